@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The kernel's side of the seam: /dev/hfi1_N and sysfs, through ordinary libc calls. */
+
+#ifndef HFI1_KERNEL_H
+#define HFI1_KERNEL_H
+
+#include "hfi1_error.h"
+#include "hfi1_seam.h"
+
+/* unit is a number, an RDMA device name or a PCI address. */
+int hfi1_kernel_attach(const char *unit, struct hfi1_adapter **adapter, struct hfi1_error *error);
+
+#endif /* HFI1_KERNEL_H */

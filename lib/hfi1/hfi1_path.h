@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* What sysfs says of an adapter and of the path that packets take from one of its ports. */
+
+#ifndef HFI1_PATH_H
+#define HFI1_PATH_H
+
+#include "hfi1_error.h"
+#include "hfi1_seam.h"
+
+/* Facts that hold while the adapter is present. */
+struct hfi1_identity {
+	uint64_t guid;
+	int numa_node;	   /* -1 if unknown */
+	unsigned int port; /* from 1: the first Active port, else the first with a link, else 1 */
+	unsigned int contexts; /* user contexts in all */
+};
+
+/* Facts that the fabric manager may change at any time. No padding, so memcmp compares them. */
+struct hfi1_path {
+	uint32_t lid; /* 0 until one is assigned */
+	uint32_t speed_mbps;
+	uint16_t mtu; /* largest payload on this VL; 0 if the VL is not usable */
+	uint16_t pkey;
+	uint8_t lmc;
+	uint8_t sl;
+	uint8_t sc;
+	uint8_t vl;
+};
+
+/* Asks for the first usable entry of the port's table. */
+#define HFI1_PKEY_ANY 0U
+
+int hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *identity,
+		       struct hfi1_error *error);
+
+/*
+ * The table's entry for the partition of pkey is used, a full member's before a limited one's.
+ * If there is none, the rest of the path is filled in, its pkey is 0 and the result is -ENOKEY.
+ */
+int hfi1_path_read(struct hfi1_adapter *adapter, unsigned int port, uint16_t pkey, uint8_t sl,
+		   struct hfi1_path *path, struct hfi1_error *error);
+
+/* Reads an attribute that starts with a decimal or 0x number. */
+__attribute__((format(printf, 3, 4))) int
+hfi1_attribute_number(struct hfi1_adapter *adapter, int64_t *value, const char *format, ...);
+
+#endif /* HFI1_PATH_H */

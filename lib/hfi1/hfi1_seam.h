@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * The seam between the driver and an adapter. One side is the kernel, the other the software
+ * adapter. Calls that can fail return a negative errno, as the kernel's would set it.
+ */
+
+#ifndef HFI1_SEAM_H
+#define HFI1_SEAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct hfi1_seam;
+
+/* One process's handle on an adapter. Each side keeps its own state behind it. */
+struct hfi1_adapter {
+	const struct hfi1_seam *seam;
+	unsigned int unit; /* lets another process reach the same adapter */
+	char name[96];	   /* for messages */
+};
+
+/* One process's handle on an open file, which holds at most one context. */
+struct hfi1_file {
+	const struct hfi1_seam *seam;
+	int fd; /* for epoll and for handing over; fixed once the context is assigned */
+};
+
+/* The context must never hold senders back. Silicon's default, so the kernel side ignores it. */
+#define HFI1_OPEN_LOSSY 1U
+
+struct hfi1_seam {
+	int (*open)(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **file);
+	/* Takes over fd, which another process passed, of its file for that context. */
+	int (*adopt)(struct hfi1_adapter *adapter, int fd, unsigned int context,
+		     struct hfi1_file **file);
+	int (*ioctl)(struct hfi1_file *file, unsigned long request, void *argument);
+	/* The offset is a token without its low 12 bits; the mapping is shared. */
+	int (*mmap)(struct hfi1_file *file, uint64_t offset, size_t length, int protection,
+		    void **address);
+	void (*munmap)(struct hfi1_file *file, void *address, size_t length);
+	/* Returns 1 if headers wait. Otherwise arms the one-shot interrupt, waits and may return 0.
+	 */
+	int (*poll)(struct hfi1_file *file, int timeout_ms);
+	/*
+	 * Pushes PIO stores out. Called by whoever may write the ring, between packets. Returns
+	 * true if packets wait that only a later flush will move, which on silicon is never.
+	 */
+	bool (*flush)(struct hfi1_file *file);
+	void (*close)(struct hfi1_file *file);
+	/* Reads a file below the adapter's sysfs directory and returns its length. */
+	ssize_t (*read_attribute)(struct hfi1_adapter *adapter, const char *path, void *buffer,
+				  size_t size);
+	/* Frees the handle, once its files are closed. */
+	void (*release)(struct hfi1_adapter *adapter);
+};
+
+#endif /* HFI1_SEAM_H */

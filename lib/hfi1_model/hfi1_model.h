@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The software adapter's side of the seam: all that the driver knows of the model. */
+
+#ifndef HFI1_MODEL_H
+#define HFI1_MODEL_H
+
+#include "hfi1_error.h"
+#include "hfi1_seam.h"
+
+/* Plugs a new adapter into the named fabric, which is made with default settings if need be. */
+int hfi1_model_attach(const char *fabric, struct hfi1_adapter **adapter, struct hfi1_error *error);
+
+/* Reaches an adapter that another process plugged in. */
+int hfi1_model_join(const char *fabric, unsigned int unit, struct hfi1_adapter **adapter,
+		    struct hfi1_error *error);
+
+/* A directory that lasts as long as the fabric, where its users may keep files of their own. */
+const char *hfi1_model_directory(const struct hfi1_adapter *adapter);
+
+#endif /* HFI1_MODEL_H */
