@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# Each topic is a file fuzz_<topic>.c. devtools/fuzz.sh builds and runs them.
+fuzzers = [
+]
+
+# Code that targets share.
+fuzz_helpers = files(
+)
+
+fuzz_targets = []
+foreach topic: fuzzers
+    fuzz_targets += executable('fuzz_' + topic, 'fuzz_@0@.c'.format(topic), fuzz_helpers,
+            link_args: '-fsanitize=fuzzer',
+            dependencies: [test_dep, asan_dep],
+            override_options: 'optimization=1',
+    )
+endforeach
+if fuzz_targets.length() > 0
+    alias_target('fuzzers', fuzz_targets)
+endif

@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
+suites = [
+]
+
+# Code that suites share.
+suite_helpers = files(
+        'hfi1_test.c',
+)
+
+if not have_dpdk_source
+    error('The tests need DPDK\'s test runner:', no_source_remedy + ', or set -Dtests=false')
+endif
+
+test_includes = [pmd_includes, include_directories('.')]
+runner_dir = dpdk_source / 'app/test'
+test_dep = declare_dependency(
+        compile_args: '-idirafter' + runner_dir,
+        include_directories: test_includes,
+        dependencies: dpdk_driver_dep,
+)
+
+# The packaged dpdk-test exports nothing that a plugin could register with, so build it again:
+# its main program, and the tests which that refers to.
+runner_sources = []
+foreach name: ['commands', 'packet_burst_generator', 'sample_packet_forward', 'test', 'test_debug',
+        'test_mp_secondary', 'test_pdump', 'test_pmd_perf', 'test_timer_secondary']
+    runner_sources += runner_dir / name + '.c'
+endforeach
+runner_dep = declare_dependency(
+        link_whole: static_library('runner', runner_sources,
+            c_args: ['-w', '-idirafter' + dpdk_source / 'lib/eal/linux/include'],
+            dependencies: dpdk_driver_dep,
+            override_options: ['optimization=0', 'debug=false'],
+        ),
+        dependencies: [test_dep, cc.find_library('rte_net_ring', dirs: dpdk_libdir)],
+)
+
+suite_sources = suite_helpers
+foreach topic: suites
+    suite_sources += files('test_@0@.c'.format(topic))
+endforeach
+
+runners = {
+    'plain': executable('dpdk-test', suite_sources,
+            dependencies: [runner_dep, pmd_dep],
+            override_options: 'optimization=1',
+    ),
+}
+
+# The whole driver again, instrumented.
+asan_args = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-fno-omit-frame-pointer']
+asan_c_args = asan_args + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : [])
+asan_parts = {
+    'hfi1_asan': [pmd_sources + hfi1_eal_sources, dpdk_driver_dep, []],
+    'hfi1_gfni_asan': [pmd_gfni_sources, dpdk_driver_dep, pmd_gfni_args],
+    'hfi1_model_asan': [model_sources + hfi1_libc_sources, libc_dep, []],
+}
+asan_libs = []
+foreach name, part: asan_parts
+    asan_libs += static_library(name, part[0],
+            dependencies: part[1],
+            c_args: asan_c_args + part[2],
+            include_directories: pmd_includes,
+            override_options: 'optimization=1',
+            build_by_default: false,
+    )
+endforeach
+asan_dep = declare_dependency(
+        compile_args: asan_c_args,
+        link_args: asan_args,
+        link_whole: asan_libs,
+)
+
+if get_option('sanitizers')
+    runners += {
+        'asan': executable('dpdk-test-asan', suite_sources,
+                dependencies: [runner_dep, asan_dep],
+                override_options: 'optimization=1',
+        ),
+    }
+    subdir('race')
+endif
+if get_option('fuzz')
+    subdir('fuzz')
+endif
+
+foreach variant, runner: runners
+    foreach topic: suites
+        name = 'hfi1_@0@_autotest'.format(topic)
+        test(name, runner,
+                args: ['--no-huge', '-m', '512', '--no-pci', '--no-shconf', '--file-prefix', name],
+                env: {'DPDK_TEST': name, 'UBSAN_OPTIONS': 'print_stacktrace=1'},
+                suite: variant,
+                is_parallel: false,
+                timeout: 300,
+        )
+    endforeach
+endforeach

@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# Sourced by the other scripts: moves to the top of the tree and defines what they share.
+
+set -euo pipefail
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Debian's Python modules are for Debian's interpreter, whatever comes first in PATH.
+export PYTHON=/usr/bin/python3
+
+say() {
+	printf '== %s\n' "$*"
+}
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 1
+}
+
+# Prints the comment that follows the calling script's licence lines.
+usage() {
+	sed -n '5,/^$/s/^# \?//p' "devtools/${0##*/}"
+}
+
+# configure DIRECTORY [OPTION...]: makes a build directory, or sets the options of an existing one.
+configure() {
+	local directory=$1 again=() output
+	shift
+	if [[ -f $directory/build.ninja ]]; then
+		again=(--reconfigure)
+	fi
+	if ! output=$(meson setup "${again[@]}" "$directory" "$@" 2>&1); then
+		printf '%s\n' "$output" >&2
+		return 1
+	fi
+}

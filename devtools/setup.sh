@@ -1,0 +1,112 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# Usage: devtools/setup.sh [--tests]
+# Installs the Debian packages that the build needs, with sudo if any are missing, and fetches
+# the source of the installed DPDK into .deps, for its driver headers and test runner.
+#   --tests  also install what the linters, guides, tests and benchmarks need
+
+# shellcheck source=devtools/common.sh
+. "$(dirname "$0")/common.sh"
+
+build_packages=(
+	build-essential dpdk dpdk-dev dpkg-dev libdpdk-dev meson ninja-build pkg-config
+	python3-pyelftools python3-sphinx
+)
+test_packages=(
+	babeltrace2 clang clang-format clang-tidy ethtool git iperf3 iproute2 iputils-ping
+	libclang-rt-dev libfabric-bin libpsm2-dev man-db mypy openvswitch-switch-dpdk
+	python3-matplotlib python3-pytest python3-venv shellcheck tshark valgrind
+)
+# Debian 12 has no ruff.
+ruff_version=0.14
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		die "there is no sudo; run this as root, then try again: $*"
+	fi
+}
+
+install_packages() {
+	local package missing=()
+	for package; do
+		if [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+			missing+=("$package")
+		fi
+	done
+	((${#missing[@]} > 0)) || return 0
+	say "Installing ${missing[*]}"
+	# One unreachable repository fails the update; the installation shows whether it matters.
+	as_root apt-get update -qq || true
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints a deb-src line for each Debian suite that this system takes packages from.
+source_list() {
+	# shellcheck disable=SC2016 # apt expands these
+	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Component: main' |
+		grep -E " ($(. /etc/os-release && echo "$VERSION_CODENAME")|(old)*stable)(-updates|-security)?$" |
+		sort -u |
+		sed 's|.*|deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] & main|'
+}
+
+# apt gets lists of its own, so this needs no root and leaves the system's set-up alone.
+fetch_dpdk_source() {
+	local version apt
+	version=$(dpkg-query -Wf '${source:Version}' libdpdk-dev)
+	if grep -qsF "dpdk ($version)" .deps/dpdk/debian/changelog; then
+		return
+	fi
+	say "Fetching the source of DPDK $version"
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	mkdir -p "$scratch"/{lists/partial,empty} .deps
+	source_list >"$scratch/sources.list"
+	apt=(apt-get -qq -o Dir::Etc::SourceList="$scratch/sources.list"
+		-o Dir::Etc::SourceParts="$scratch/empty" -o Dir::State::Lists="$scratch/lists"
+		-o Dir::Cache="$scratch" -o APT::Sandbox::User="$(id -un)")
+	"${apt[@]}" update || true
+	(cd "$scratch" && "${apt[@]}" source --download-only "dpdk=$version" >/dev/null) ||
+		die "cannot fetch the source of DPDK $version; if Debian has replaced it, upgrade libdpdk-dev"
+	rm -rf .deps/dpdk .deps/dpdk.partial
+	# apt has checked the files against Debian's signed index.
+	dpkg-source --no-check --no-copy -q -x "$scratch"/dpdk_*.dsc .deps/dpdk.partial >/dev/null
+	mv .deps/dpdk.partial .deps/dpdk
+}
+
+install_ruff() {
+	if [[ -x .deps/ruff/bin/ruff ]] || command -v ruff >/dev/null; then
+		return
+	fi
+	say "Installing ruff $ruff_version into .deps"
+	rm -rf .deps/ruff
+	if command -v micromamba >/dev/null; then
+		micromamba create -qy -p "$PWD/.deps/ruff" -c conda-forge "ruff=$ruff_version" >/dev/null
+	else
+		"$PYTHON" -m venv .deps/ruff
+		.deps/ruff/bin/python -m pip install -q "ruff==$ruff_version.*"
+	fi
+}
+
+command -v apt-get >/dev/null ||
+	die "this script is for Debian; for other systems see doc/guides/howto/install.rst"
+
+case $* in
+'')
+	install_packages "${build_packages[@]}"
+	fetch_dpdk_source
+	;;
+--tests)
+	install_packages "${build_packages[@]}" "${test_packages[@]}"
+	fetch_dpdk_source
+	install_ruff
+	;;
+-h | --help) usage ;;
+*) die "unknown argument '$*'; try --help" ;;
+esac

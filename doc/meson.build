@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+sphinx = find_program('sphinx-build', required: false)
+if not sphinx.found()
+    warning('No guides and no man page: Sphinx is missing')
+    subdir_done()
+endif
+
+guides = meson.current_source_dir() / 'guides'
+sphinx_command = [sphinx, '-q', '-W', '--keep-going', '-D', 'version=' + meson.project_version()]
+
+run_target('guides', command: [sphinx_command, '-b', 'html', guides, meson.current_build_dir() / 'html'])
+
+if fs.is_file('guides/tools/dpdk-hfi1.rst')
+    custom_target('man_page',
+            input: 'guides/tools/dpdk-hfi1.rst',
+            output: 'dpdk-hfi1.1',
+            command: [sphinx_command, '-b', 'man', '-d', '@PRIVATE_DIR@', guides, '@OUTDIR@'],
+            install: true,
+            install_dir: get_option('mandir') / 'man1',
+    )
+endif

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+subdir('net/hfi1')
+
+pmd_gfni_lib = static_library('hfi1_gfni', pmd_gfni_sources,
+        c_args: pmd_gfni_args,
+        include_directories: pmd_includes,
+        dependencies: dpdk_driver_dep,
+        gnu_symbol_visibility: 'hidden',
+)
+pmd_lib = static_library('hfi1_pmd', pmd_sources, hfi1_eal_sources,
+        include_directories: pmd_includes,
+        dependencies: dpdk_driver_dep,
+        gnu_symbol_visibility: 'hidden',
+)
+
+# What dpdk-pmdinfo.py reads.
+pmd_info = []
+if not have_dpdk_source
+    warning('dpdk-pmdinfo.py will not list the driver:', no_source_remedy)
+elif pmd_sources.length() > 0
+    pmd_info = custom_target('pmd_info',
+            input: pmd_lib.extract_objects(pmd_sources),
+            output: 'rte_net_hfi1.pmd.c',
+            command: [python, dpdk_source / 'buildtools/pmdinfogen.py', 'elf', '@INPUT@', '@OUTPUT@'],
+    )
+endif
+
+pmd_objects = []
+foreach part: [pmd_lib, pmd_gfni_lib, model_lib]
+    pmd_objects += part.extract_all_objects(recursive: false)
+endforeach
+
+plugin = shared_library('rte_net_hfi1', pmd_info,
+        objects: pmd_objects,
+        dependencies: dpdk_driver_dep,
+        install: true,
+        install_dir: pmd_dir,
+)
+pmd_static = static_library('rte_net_hfi1', pmd_info,
+        objects: pmd_objects,
+        install: true,
+)
+
+# The driver inside a program, which can then call its internals and the software adapter's.
+# Linked whole, since only a constructor refers to it.
+pmd_dep = declare_dependency(
+        link_whole: pmd_static,
+        include_directories: pmd_includes,
+        dependencies: dpdk_driver_dep,
+)

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# These use libc alone, so that the software adapter and the tool can link them.
+hfi1_libc_sources = files(
+)
+
+# These may use EAL.
+hfi1_eal_sources = files(
+)
+
+hfi1_includes = include_directories('.')
