@@ -12,23 +12,30 @@
 
 /* Facts that hold while the adapter is present. */
 struct hfi1_identity {
-	uint64_t guid;
+	uint64_t guid;	   /* 0 if unknown */
 	int numa_node;	   /* -1 if unknown */
 	unsigned int port; /* from 1: the first Active port, else the first with a link, else 1 */
-	unsigned int contexts; /* user contexts in all */
+	unsigned int contexts; /* user contexts in all; 0 if unknown */
 };
 
 /* Facts that the fabric manager may change at any time. No padding, so memcmp compares them. */
 struct hfi1_path {
-	uint32_t lid; /* 0 until one is assigned */
-	uint32_t speed_mbps;
-	uint16_t mtu; /* largest payload on this VL; 0 if the VL is not usable */
+	uint32_t lid;	     /* 0 until one is assigned */
+	uint32_t speed_mbps; /* never 0: OPA100's if unknown */
+	uint16_t mtu;	     /* largest payload on this VL; 0 if the VL is not usable */
 	uint16_t pkey;
 	uint8_t lmc;
 	uint8_t sl;
 	uint8_t sc;
 	uint8_t vl;
 };
+
+/* The numbers in ports/N/state and phys_state: Linux ib_verbs.h ib_port_state, ib_port_phys_state
+ */
+#define HFI1_PORT_DOWN 1
+#define HFI1_PORT_ACTIVE 4
+#define HFI1_PHYSICAL_DISABLED 3
+#define HFI1_PHYSICAL_LINK_UP 5
 
 /* Asks for the first usable entry of the port's table. */
 #define HFI1_PKEY_ANY 0U
