@@ -3,6 +3,7 @@
 
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
+        'sysfs',
 ]
 
 # Code that suites share.

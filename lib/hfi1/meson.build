@@ -3,6 +3,11 @@
 
 # These use libc alone, so that the software adapter and the tool can link them.
 hfi1_libc_sources = files(
+        'hfi1_cc_table.c',
+        'hfi1_errno.c',
+        'hfi1_kernel.c',
+        'hfi1_path.c',
+        'hfi1_unit.c',
 )
 
 # These may use EAL.

@@ -3,6 +3,7 @@
 
 # Each topic is a file fuzz_<topic>.c. devtools/fuzz.sh builds and runs them.
 fuzzers = [
+        'cc_table',
 ]
 
 # Code that targets share.
