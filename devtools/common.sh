@@ -37,3 +37,8 @@ configure() {
 		return 1
 	fi
 }
+
+# The fuzzers and clang-tidy work from a second build directory, which uses clang.
+configure_clang() {
+	CC=clang configure build/clang -Dfuzz=true -Dwerror=true
+}

@@ -87,7 +87,7 @@ install_ruff() {
 	say "Installing ruff $ruff_version into .deps"
 	rm -rf .deps/ruff
 	if command -v micromamba >/dev/null; then
-		micromamba create -qy -p "$PWD/.deps/ruff" -c conda-forge "ruff=$ruff_version" >/dev/null
+		micromamba create -qy --no-deps -p "$PWD/.deps/ruff" -c conda-forge "ruff=$ruff_version" >/dev/null
 	else
 		"$PYTHON" -m venv .deps/ruff
 		.deps/ruff/bin/python -m pip install -q "ruff==$ruff_version.*"

@@ -6,18 +6,14 @@ fuzzers = [
         'cc_table',
 ]
 
-# Code that targets share.
+# Code that targets share. Names that start with fuzz_ are for targets alone.
 fuzz_helpers = files(
 )
 
-fuzz_targets = []
 foreach topic: fuzzers
-    fuzz_targets += executable('fuzz_' + topic, 'fuzz_@0@.c'.format(topic), fuzz_helpers,
+    executable('fuzz_' + topic, 'fuzz_@0@.c'.format(topic), fuzz_helpers,
             link_args: '-fsanitize=fuzzer',
             dependencies: [test_dep, asan_dep],
             override_options: 'optimization=1',
     )
 endforeach
-if fuzz_targets.length() > 0
-    alias_target('fuzzers', fuzz_targets)
-endif

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Drives the distribution's unmodified dpdk-testpmd through its prompt."""
+
+import os
+import re
+
+from harness import DEADLINE, PLUGIN, Process, wait_until
+
+PROMPT = "testpmd> "
+NO_HUGE = ("--no-huge", "-m", "512")
+
+# EAL refuses a plugin's path below a world-writable directory, but takes a bare name.
+PLUGIN_ARGUMENTS = ("-d", PLUGIN.name)
+PLUGIN_ENVIRONMENT = {"LD_LIBRARY_PATH": str(PLUGIN.parent)}
+
+
+def eal_arguments(*vdevs, lcores=2, memory=NO_HUGE):
+    """For any DPDK program. Lcores float over all CPUs, so any number fits any machine."""
+    cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:8]))
+    return [
+        f"--lcores=(0-{lcores - 1})@({cpus})",
+        "--no-pci",
+        *memory,
+        *(f"--vdev={vdev}" for vdev in vdevs),
+    ]
+
+
+class Testpmd(Process):
+    """
+    vdevs    --vdev values, in port order
+    options  testpmd's own options
+    eal      more EAL options; lcores and memory are those of eal_arguments()
+    wrapper  words before the command, such as Fabric.wrapper or Namespace.wrapper
+    plugin   False leaves out -d
+    """
+
+    __test__ = False
+
+    def __init__(
+        self,
+        *vdevs,
+        prefix,
+        options=(),
+        eal=(),
+        wrapper=(),
+        env=None,
+        cwd=None,
+        plugin=True,
+        **resources,
+    ):
+        self.prefix = prefix
+        super().__init__(
+            *wrapper,
+            "dpdk-testpmd",
+            *(PLUGIN_ARGUMENTS if plugin else ()),
+            *eal_arguments(*vdevs, **resources),
+            f"--file-prefix={prefix}",
+            *eal,
+            "--",
+            "--interactive",
+            "--no-mlockall",
+            "--total-num-mbufs=16384",
+            *options,
+            env=(PLUGIN_ENVIRONMENT if plugin else {}) | (env or {}),
+            cwd=cwd,
+        )
+
+    def wait_for_prompt(self):
+        self.expect(PROMPT)
+
+    def command(self, line, timeout=DEADLINE):
+        """Types one command and returns what it printed."""
+        start = len(self.output)
+        self.type(line)
+        reply = self.expect(rf"(?s)\n(.*?){PROMPT}", start, timeout)[1]
+        assert not re.search(r"(?m)^(Bad arguments|Command not found)", reply), f"{line}: {reply}"
+        return reply
+
+    def stats(self, port=0):
+        """rx_packets, rx_missed, rx_bytes, rx_errors, rx_nombuf, tx_packets, tx_errors, ..."""
+        reply = self.command(f"show port stats {port}")
+        pairs = re.findall(r"([RT]X-\w+): +(\d+)", reply)
+        assert pairs, reply
+        return {name.lower().replace("-", "_"): int(value) for name, value in pairs}
+
+    def xstats(self, port=0):
+        reply = self.command(f"show port xstats {port}")
+        pairs = re.findall(r"(?m)^(\w+): (\d+)$", reply)
+        assert pairs, reply
+        return {name: int(value) for name, value in pairs}
+
+    def info(self, port=0):
+        """The "name: value" lines of "show port info", such as "MAC address" and "MTU"."""
+        return dict(re.findall(r"(?m)^([^:\n]+): +(.*)$", self.command(f"show port info {port}")))
+
+    def wait_for_link(self, port=0, state="up"):
+        wait_until(lambda: self.info(port)["Link status"] == state, f"link {state} on port {port}")
+
+    def wait_for_frames(self, count, port=0):
+        """Waits until the port has received that many more."""
+        goal = self.stats(port)["rx_packets"] + count
+        wait_until(lambda: self.stats(port)["rx_packets"] >= goal, f"{count} frames on port {port}")
+
+    def quit(self):
+        """Leaves as a user does, which must succeed."""
+        self.type("quit")
+        assert self.wait() == 0

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Usage: count_results.py JUNIT_FILE
+
+Prints how many tests passed, failed and were skipped. Meson sees a dpdk-test suite as one test,
+so its cases are counted from its output.
+"""
+
+import re
+import sys
+from collections import Counter
+from xml.etree import ElementTree
+
+CASE = re.compile(r"^ \+ TestCase \[.*\] : .* (succeeded|failed|skipped|unsupported)$", re.M)
+
+
+def outcomes(test: ElementTree.Element) -> list[str]:
+    cases: list[str] = CASE.findall(test.findtext("system-out", ""))
+    if test.find("failure") is not None or test.find("error") is not None:
+        return cases if "failed" in cases else [*cases, "failed"]
+    return cases or ["succeeded" if test.find("skipped") is None else "skipped"]
+
+
+def main(report: str) -> None:
+    tests = ElementTree.parse(report).iter("testcase")
+    count = Counter(outcome for test in tests for outcome in outcomes(test))
+    print(count["succeeded"], count["failed"], count["skipped"] + count["unsupported"])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
