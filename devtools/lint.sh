@@ -36,7 +36,7 @@ check_headers_and_sizes() {
 			result=1
 		fi
 	done
-	return $result
+	return "$result"
 }
 
 # shellcheck disable=SC2317 # called through each

@@ -49,9 +49,11 @@ install_packages() {
 
 # Prints a deb-src line for each Debian suite that this system takes packages from.
 source_list() {
+	local codename
+	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 	# shellcheck disable=SC2016 # apt expands these
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Component: main' |
-		grep -E " ($(. /etc/os-release && echo "$VERSION_CODENAME")|(old)*stable)(-updates|-security)?$" |
+		grep -E " ($codename|(old)*stable)(-updates|-security)?$" |
 		sort -u |
 		sed 's|.*|deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] & main|'
 }
