@@ -4,6 +4,9 @@
 # Programs are defined here, so that they land in build/app; their directories list the sources.
 
 subdir('hfi1')
+subdir('ping')
+
+executable('dpdk-hfi1-ping', ping_sources, dependencies: libdpdk, install: true)
 
 if tool_sources.length() > 0
     tool = executable('dpdk-hfi1', tool_sources, tool_shared_sources,

@@ -43,6 +43,14 @@ pmd_static = static_library('rte_net_hfi1', pmd_info,
         install: true,
 )
 
+# As with DPDK's own drivers, only --static links it; otherwise EAL loads the plugin.
+import('pkgconfig').generate(
+        name: 'libdpdk-hfi1',
+        description: 'DPDK with the net_hfi1 driver for Omni-Path',
+        requires: 'libdpdk',
+        libraries_private: '-Wl,--whole-archive,${libdir}/librte_net_hfi1.a,--no-whole-archive',
+)
+
 # The driver inside a program, which can then call its internals and the software adapter's.
 # Linked whole, since only a constructor refers to it.
 pmd_dep = declare_dependency(

@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+# Usage: devtools/build-deb.sh
+# Builds a Debian package of the plugin, the tools, the man page and the static library, for the
+# installed DPDK, and prints its path.
+
+# shellcheck source=devtools/common.sh
+. "$(dirname "$0")/common.sh"
+
+if (($# > 0)); then
+	usage
+	exit
+fi
+
+work=build/deb
+root=$work/debian/dpdk-hfi1
+umask 022
+
+devtools/setup.sh >&2
+configure $work --prefix=/usr -Dtests=false -Ddebug=false
+ninja --quiet -C $work >&2
+rm -rf $work/debian
+meson install -C $work --quiet --no-rebuild --strip --destdir "$PWD/$root"
+gzip -9n $root/usr/share/man/man1/*.1
+install -D -m 644 LICENSE $root/usr/share/doc/dpdk-hfi1/copyright
+
+version=$(pkg-config --modversion $work/meson-private/libdpdk-hfi1.pc)
+dpdk_version=$(dpkg-query -Wf '${source:Upstream-Version}' libdpdk-dev)
+# A driver shares structures with DPDK that are stable only within one release.
+cat >$work/debian/control <<CONTROL
+Source: dpdk-hfi1
+Section: net
+Priority: optional
+Maintainer: The dpdk-hfi1 contributors <root@localhost>
+
+Package: dpdk-hfi1
+Architecture: amd64
+Depends: \${shlibs:Depends}, dpdk (>= $dpdk_version), dpdk (<< ${dpdk_version%.*}+)
+Description: DPDK poll-mode driver for Omni-Path adapters
+ net_hfi1 makes an Omni-Path adapter, or an adapter on a software fabric, an
+ Ethernet port for any DPDK application.
+CONTROL
+cat >$work/debian/changelog <<CHANGELOG
+dpdk-hfi1 ($version) unstable; urgency=medium
+
+  * Built for DPDK $dpdk_version.
+
+ -- The dpdk-hfi1 contributors <root@localhost>  $(date -R)
+CHANGELOG
+
+mkdir $root/DEBIAN
+(
+	cd $work
+	find debian/dpdk-hfi1 -type f \( -name '*.so' -o -path '*/bin/*' \) -exec dpkg-shlibdeps {} +
+	dpkg-gencontrol -Pdebian/dpdk-hfi1
+)
+package=$PWD/build/dpdk-hfi1_${version}_amd64.deb
+dpkg-deb --root-owner-group --build $root "$package" >/dev/null
+echo "$package"
