@@ -1,10 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-# Each benchmark program and its sources. They hold the driver, so they need no -d.
-benchmarks = {
-}
+perf_port = static_library('perf_port', 'perf_port.c', dependencies: libdpdk)
 
-foreach name, sources: benchmarks
-    executable(name, sources, dependencies: pmd_dep)
-endforeach
+# Loads its driver as testpmd does, so that it can time any.
+executable('hfi1-round-trip', 'round_trip.c', link_with: perf_port, dependencies: libdpdk)

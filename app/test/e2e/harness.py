@@ -33,12 +33,12 @@ def skip_without(privilege):
     pytest.skip(SKIP_PREFIX + privilege)
 
 
-def wait_until(condition, what, timeout=DEADLINE):
+def wait_until(condition, what, timeout=DEADLINE, pause=time.sleep):
     """Returns the first true value of condition(). `what` completes "waiting for"."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up after {timeout} s waiting for {what}"
-        time.sleep(0.01)
+        pause(0.01)
     return value
 
 
@@ -72,6 +72,7 @@ class Process:
     def __init__(self, *command, env=None, cwd=None):
         self.arguments = [str(word) for word in command]
         self._chunks = []
+        self._printed = threading.Event()
         self._terminal, far_end = pty.openpty()
         self._child = subprocess.Popen(
             # Nothing keeps spinning if pytest itself is killed.
@@ -92,6 +93,7 @@ class Process:
         try:
             while chunk := os.read(self._terminal, 65536):
                 self._chunks.append(chunk.decode(errors="replace").replace("\r", ""))
+                self._printed.set()
         except OSError:
             return  # a terminal reports its end as EIO
 
@@ -111,12 +113,17 @@ class Process:
         """Waits for a regular expression in output[start:], and returns the match."""
 
         def search():
+            self._printed.clear()
             ended = not self._reader.is_alive()
             match = re.search(pattern, self.output[start:])
-            assert match or not ended, f"ended with {self.wait()} before it printed {pattern!r}"
+            assert match or not ended, (
+                f"ended with {self.wait()} before it printed {pattern!r}:\n{self.output[-1000:]}"
+            )
             return match
 
-        return wait_until(search, f"{pattern!r} from {self.arguments[0]}", timeout)
+        return wait_until(
+            search, f"{pattern!r} from {self.arguments[0]}", timeout, self._printed.wait
+        )
 
     def signal(self, number):
         self._child.send_signal(number)

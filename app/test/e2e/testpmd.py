@@ -16,9 +16,9 @@ PLUGIN_ARGUMENTS = ("-d", PLUGIN.name)
 PLUGIN_ENVIRONMENT = {"LD_LIBRARY_PATH": str(PLUGIN.parent)}
 
 
-def eal_arguments(*vdevs, lcores=2, memory=NO_HUGE):
-    """For any DPDK program. Lcores float over all CPUs, so any number fits any machine."""
-    cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:8]))
+def eal_arguments(*vdevs, lcores=2, memory=NO_HUGE, cpus=None):
+    """For any DPDK program. Lcores float over the CPUs, so any number fits any machine."""
+    cpus = ",".join(map(str, cpus or sorted(os.sched_getaffinity(0))[:8]))
     return [
         f"--lcores=(0-{lcores - 1})@({cpus})",
         "--no-pci",
@@ -31,7 +31,7 @@ class Testpmd(Process):
     """
     vdevs    --vdev values, in port order
     options  testpmd's own options
-    eal      more EAL options; lcores and memory are those of eal_arguments()
+    eal      more EAL options; lcores, memory and cpus are those of eal_arguments()
     wrapper  words before the command, such as Fabric.wrapper or Namespace.wrapper
     plugin   False leaves out -d
     """

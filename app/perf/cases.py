@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""What is compared with what."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from pathlib import Path
+
+IMIX = 0
+# Seven small frames, four medium and one large, interleaved.
+IMIX_LENGTHS = (64, 594, 64, 64, 594, 64, 1514, 64, 594, 64, 64, 594)
+LENGTHS = (64, 512, 1514, 9000)
+
+
+class Mode(Enum):
+    ONE_WAY = "oneway"
+    FORWARD = "forward"
+    ROUND_TRIP = "rtt"
+
+
+class Driver(Enum):
+    HFI1 = "hfi1"
+    MEMIF = "memif"
+    MEMIF_ZERO_COPY = "memif-zc"
+    VHOST = "vhost"
+    NULL = "null"
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A link between two programs. The fields after the driver apply to net_hfi1."""
+
+    name: str
+    driver: Driver = Driver.HFI1
+    plugin: Path | None = None
+    devargs: str = ""
+    lossy: bool = False
+    ports: int = 2
+    unicast: bool = False
+    many_flows: bool = False
+    queues: int = 1
+
+
+@dataclass(frozen=True)
+class Case:
+    """The first contender is the subject: each ratio is its figure over another's."""
+
+    name: str
+    mode: Mode
+    length: int
+    contenders: tuple[Contender, ...]
+
+    def against(self, plugin: Path) -> "Case":
+        """The subject beside itself, as another build of the driver runs it."""
+        subject = self.contenders[0]
+        return replace(self, contenders=(subject, replace(subject, name="other", plugin=plugin)))
+
+    def with_rivals(self, names: list[str]) -> "Case":
+        """Leaves out the other drivers that are not named."""
+        kept = (c for c in self.contenders if c.driver is Driver.HFI1 or c.name in names)
+        return replace(self, contenders=tuple(kept))
+
+
+def mean_length(length: int) -> float:
+    return length or sum(IMIX_LENGTHS) / len(IMIX_LENGTHS)
+
+
+def _drivers(mode: Mode, length: int) -> Case:
+    drivers = [d for d in Driver if d is not Driver.NULL or mode is not Mode.ROUND_TRIP]
+    contenders = tuple(Contender(driver.value, driver) for driver in drivers)
+    return Case(f"{mode.value}-{length or 'imix'}", mode, length, contenders)
+
+
+def _feature(name: str, plain: Contender, subject: Contender) -> Case:
+    return Case(name, Mode.ONE_WAY, 64, (subject, plain))
+
+
+DRIVER_CASES = (
+    *(_drivers(Mode.ONE_WAY, length) for length in (*LENGTHS, IMIX)),
+    *(_drivers(Mode.FORWARD, length) for length in (*LENGTHS, IMIX)),
+    *(_drivers(Mode.ROUND_TRIP, length) for length in (64, 1514)),
+)
+FEATURE_CASES = (
+    _feature("unicast", Contender("flooded"), Contender("unicast", unicast=True)),
+    _feature(
+        "ports-16",
+        Contender("2 ports", unicast=True),
+        Contender("16 ports", unicast=True, ports=16),
+    ),
+    _feature(
+        "rss",
+        Contender("1 queue", many_flows=True),
+        Contender("RSS to 4 queues", many_flows=True, queues=4),
+    ),
+    _feature("cc-lossless", Contender("cc=off", devargs="cc=off"), Contender("cc=on")),
+    _feature(
+        "cc-lossy",
+        Contender("cc=off", devargs="cc=off", lossy=True),
+        Contender("cc=on", lossy=True),
+    ),
+)
+CASES = DRIVER_CASES + FEATURE_CASES

@@ -1,0 +1,257 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Keeps one contender's programs alive, and lets them run for a turn at a time."""
+
+import itertools
+import math
+import re
+import secrets
+import struct
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cases import IMIX, IMIX_LENGTHS, Case, Contender, Driver, Mode, mean_length
+from harness import BUILD, TOOL, Process, tool
+from testpmd import NO_HUGE, Testpmd, eal_arguments
+
+PROGRAMS = BUILD / "app/perf"
+# testpmd's default destination, which no port has.
+UNKNOWN_MAC = "02:00:00:00:00:00"
+STANDARD_LENGTH = 1514
+JUMBO_MBUF = "--mbuf-size=9344"
+CIRCULATING_BURSTS = 8
+WARM_UP_SECONDS = 0.02
+
+_segments = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where the programs run."""
+
+    plugin: Path
+    cpus: Sequence[int]
+    # Of the near and the far port on real adapters; empty for a software fabric.
+    devargs: Sequence[str]
+
+
+def write_imix(path: Path) -> None:
+    """Writes a capture file of UDP frames for net_pcap to play without end."""
+    with path.open("wb") as file:
+        file.write(struct.pack("=IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 65535, 1))
+        for length in IMIX_LENGTHS * 8:
+            ethernet = bytes.fromhex(UNKNOWN_MAC.replace(":", "") + "020000000001 0800")
+            ipv4 = struct.pack("!BxH4xBB10x", 0x45, length - 14, 64, 17)
+            udp = struct.pack("!HHH2x", 9, 9, length - 34)
+            file.write(struct.pack("=8xII", length, length))
+            file.write((ethernet + ipv4 + udp).ljust(length, b"\0"))
+
+
+def rate(testpmd: Any, direction: str) -> float:
+    """Frames a second since the last call, by testpmd's own counter and clock."""
+    reply = testpmd.command("show port stats 0")
+    return float(re.findall(rf"{direction}-pps: +(\d+)", reply)[0])
+
+
+class Rig:
+    """The near program sends first; the far one receives, or sends back."""
+
+    def __init__(self, case: Case, contender: Contender, setting: Setting, cleanup: ExitStack):
+        self._case = case
+        self._contender = contender
+        self._setting = setting
+        self._cleanup = cleanup
+        self._directory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="hfi1-")))
+        self._plugin = contender.plugin or setting.plugin
+        self._far: Any = None
+
+        near, far, *bystanders = self._vdevs()
+        if far:
+            self._far = self._start_far(far)
+        if bystanders:
+            self._testpmd(setting.cpus[1], bystanders, ["--rxd=128", "--txd=128"])
+        if case.mode is Mode.ROUND_TRIP:
+            self._near = self._start_client(near)
+        else:
+            self._near = self._start_near(near)
+        if far:
+            self._far.wait_for_link()
+
+    def _vdevs(self) -> list[str]:
+        """The near port, the far one if there is one, and any more on the segment."""
+        socket = self._directory / "socket"
+        memif = f"net_memif0,socket={socket},socket-abstract=no"
+        match self._contender.driver:
+            case Driver.HFI1:
+                return self._hfi1_vdevs()
+            case Driver.MEMIF:
+                return [memif, f"{memif},role=server"]
+            case Driver.MEMIF_ZERO_COPY:
+                return [f"{memif},zero-copy=yes", f"{memif},role=server"]
+            case Driver.VHOST:
+                return [f"net_virtio_user0,path={socket}", f"net_vhost0,iface={socket}"]
+            case Driver.NULL:
+                return [f"net_null0,size={self._case.length or 64}", ""]
+
+    def _hfi1_vdevs(self) -> list[str]:
+        contender = self._contender
+        adapters = self._setting.devargs or [f"fabric={self._new_fabric()}"]
+        common = f"segment={next(_segments)},{contender.devargs}".rstrip(",")
+        return [
+            f"net_hfi1_{port},{adapters[-1 if port else 0]},{common}"
+            for port in range(contender.ports)
+        ]
+
+    def _new_fabric(self) -> str:
+        name = f"perf-{secrets.token_hex(4)}"
+        if self._contender.lossy:
+            tool("create", name, "--lossy")
+        if TOOL.exists():
+            self._cleanup.callback(tool, "remove", name, check=False)
+        return name
+
+    def _eal(self) -> list[str]:
+        match self._contender.driver:
+            case Driver.HFI1:
+                return ["-d", self._plugin.name]
+            case Driver.MEMIF_ZERO_COPY | Driver.VHOST:
+                return ["--single-file-segments"]
+            case _:
+                return []
+
+    def _environment(self) -> dict[str, str]:
+        return {
+            "LD_LIBRARY_PATH": str(self._plugin.parent),
+            "RUNTIME_DIRECTORY": str(self._directory),
+        }
+
+    def _keep(self, process: Any) -> None:
+        def leave() -> None:
+            with suppress(OSError):
+                process.type("quit")
+            process.wait()
+
+        self._cleanup.callback(process.close)
+        self._cleanup.callback(leave)
+
+    def _testpmd(self, cpu: int, vdevs: list[str], options: list[str]) -> Any:
+        if self._case.length > STANDARD_LENGTH:
+            # testpmd checks --txpkts against what it has read so far.
+            options.insert(0, JUMBO_MBUF)
+            # The others carry long frames unasked, and memif refuses to be asked.
+            if self._contender.driver is Driver.HFI1:
+                options.append(f"--max-pkt-len={self._case.length + 4}")
+        testpmd = Testpmd(
+            *vdevs,
+            prefix=secrets.token_hex(4),
+            options=["--disable-link-check", *options],
+            eal=self._eal(),
+            env=self._environment(),
+            plugin=False,
+            cpus=[cpu],
+        )
+        self._keep(testpmd)
+        testpmd.wait_for_prompt()
+        return testpmd
+
+    def _start_far(self, vdev: str) -> Any:
+        engine = "rxonly" if self._case.mode is Mode.ONE_WAY else "macswap"
+        queues = self._contender.queues
+        options = [f"--forward-mode={engine}", f"--rxq={queues}", f"--txq={queues}"]
+        return self._testpmd(self._setting.cpus[1], [vdev], options)
+
+    def _start_near(self, vdev: str) -> Any:
+        vdevs = [vdev]
+        if self._case.length == IMIX:
+            write_imix(self._directory / "imix")
+            vdevs.append(f"net_pcap0,rx_pcap={self._directory / 'imix'},infinite_rx=1")
+            options = ["--forward-mode=io"]
+        else:
+            engine = "txonly" if self._case.mode is Mode.ONE_WAY else "macswap"
+            options = [f"--forward-mode={engine}", f"--txpkts={self._case.length}"]
+        if self._case.length == IMIX or not self._far:
+            # These sources never run dry, so emptying them at each start would take seconds.
+            options.append("--no-flush-rx")
+        if self._contender.unicast:
+            options.append(f"--eth-peer=0,{self._far.info()['MAC address']}")
+        if self._contender.many_flows:
+            options.append("--txonly-multi-flow")
+        testpmd = self._testpmd(self._setting.cpus[0], vdevs, options)
+        testpmd.wait_for_link()
+        return testpmd
+
+    def _start_client(self, vdev: str) -> Any:
+        client = Process(
+            PROGRAMS / "hfi1-round-trip",
+            *eal_arguments(vdev, lcores=1, memory=NO_HUGE, cpus=self._setting.cpus[:1]),
+            *self._eal(),
+            f"--file-prefix={secrets.token_hex(4)}",
+            "--",
+            self._case.length,
+            env=self._environment(),
+        )
+        self._keep(client)
+        client.expect("ready\n")
+        return client
+
+    def turn(self, seconds: float) -> float:
+        """Frames delivered a second, or the median round trip in nanoseconds."""
+        if self._far:
+            self._far.command("start")
+        if self._case.mode is Mode.ROUND_TRIP:
+            start = len(self._near.output)
+            self._near.type(seconds)
+            figure = float(self._near.expect(r"median (\d+) ns\n", start)[1])
+        else:
+            figure = self._stream(seconds)
+        if self._far:
+            self._far.command("stop")
+        return figure
+
+    def _stream(self, seconds: float) -> float:
+        one_way = self._case.mode is Mode.ONE_WAY
+        circulate = not one_way and self._case.length != IMIX
+        counter = self._far if one_way and self._far else self._near
+        # net_null delivers nothing, so its figure is what testpmd hands it.
+        direction = "Rx" if self._far else "Tx"
+
+        self._near.command(f"start tx_first {CIRCULATING_BURSTS}" if circulate else "start")
+        time.sleep(WARM_UP_SECONDS)
+        rate(counter, direction)
+        time.sleep(seconds)
+        figure = rate(counter, direction)
+        self._near.command("stop")
+        return figure
+
+    def check_frames(self) -> None:
+        """testpmd passes over settings that it dislikes, and would then measure something else."""
+        if not self._far:
+            return
+        stats = self._far.stats()
+        length = stats["rx_bytes"] / max(stats["rx_packets"], 1)
+        if not math.isclose(length, mean_length(self._case.length), rel_tol=0.1):
+            raise RuntimeError(
+                f"{self._case.name}: {self._contender.name} delivered {stats['rx_packets']} "
+                f"frames of {length:.0f} bytes\n{self._near.output[-2000:]}"
+            )
+
+
+def measure(case: Case, setting: Setting, rounds: int, seconds: float) -> dict[str, list[float]]:
+    """Each contender's figure in each round. The order reverses, so a drift favours nobody."""
+    with ExitStack() as cleanup:
+        rigs = [(c.name, Rig(case, c, setting, cleanup)) for c in case.contenders]
+        figures: dict[str, list[float]] = {name: [] for name, _ in rigs}
+        for _, rig in rigs:
+            rig.turn(WARM_UP_SECONDS)
+            rig.check_frames()
+        for _ in range(rounds):
+            for name, rig in rigs:
+                figures[name].append(rig.turn(seconds))
+            rigs.reverse()
+    return figures
