@@ -91,8 +91,8 @@ install_ruff() {
 	if command -v micromamba >/dev/null; then
 		micromamba create -qy --no-deps -p "$PWD/.deps/ruff" -c conda-forge "ruff=$ruff_version" >/dev/null
 	else
-		"$PYTHON" -m venv .deps/ruff
-		.deps/ruff/bin/python -m pip install -q "ruff==$ruff_version.*"
+		"$PYTHON" -m venv .deps/ruff &&
+			.deps/ruff/bin/python -m pip install -q "ruff==$ruff_version.*"
 	fi
 }
 
@@ -107,7 +107,7 @@ case $* in
 --tests)
 	install_packages "${build_packages[@]}" "${test_packages[@]}"
 	fetch_dpdk_source
-	install_ruff
+	install_ruff || say "Could not install ruff; the lint stage will fail until one is in PATH"
 	;;
 -h | --help) usage ;;
 *) die "unknown argument '$*'; try --help" ;;
