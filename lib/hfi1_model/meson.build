@@ -2,6 +2,26 @@
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 model_sources = files(
+        'hfi1_model_adapter.c',
+        'hfi1_model_context.c',
+        'hfi1_model_directory.c',
+        'hfi1_model_drain.c',
+        'hfi1_model_egress.c',
+        'hfi1_model_fabric.c',
+        'hfi1_model_inject.c',
+        'hfi1_model_inspect.c',
+        'hfi1_model_ioctl.c',
+        'hfi1_model_memory.c',
+        'hfi1_model_peers.c',
+        'hfi1_model_receive.c',
+        'hfi1_model_seam.c',
+        'hfi1_model_send.c',
+        'hfi1_model_settings.c',
+        'hfi1_model_settings_file.c',
+        'hfi1_model_switch.c',
+        'hfi1_model_sysfs.c',
+        'hfi1_model_tap.c',
+        'hfi1_model_watch.c',
 )
 
 model_includes = [hfi1_includes, include_directories('.')]

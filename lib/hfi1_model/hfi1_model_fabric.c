@@ -1,0 +1,416 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The life of a fabric, and each process's one handle on it. */
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "hfi1_model_private.h"
+
+#define NEW_SWITCH_FILE "switch.new"
+#define CLOSE_PATIENCE (2 * MODEL_SECOND)
+#define MAX_SETTINGS_SIZE 65536
+
+static pthread_mutex_t handles_mutex = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, hfi1_model_fabric) handles = LIST_HEAD_INITIALIZER(handles);
+
+/* A fabric's directory, locked. */
+struct place {
+	const char *name;
+	int fd;
+	char path[MODEL_PATH_SIZE];
+};
+
+static int
+enter(struct place *place, const char *name, bool make, uint64_t patience, struct hfi1_error *error)
+{
+	place->name = name;
+	place->fd = hfi1_model_directory_enter(name, make, patience, place->path, error);
+	return place->fd < 0 ? place->fd : 0;
+}
+
+static int
+fail(const struct place *place, const char *file, int result, struct hfi1_error *error)
+{
+	return hfi1_model_memory_failure(place->name, place->path, file, result, error);
+}
+
+static int
+map_switch(int directory_fd, struct model_view *view)
+{
+	return hfi1_model_memory_map(directory_fd, MODEL_SWITCH_FILE, sizeof(struct model_switch),
+				     MODEL_SWITCH_MAGIC, view);
+}
+
+static bool
+has_users(int directory_fd)
+{
+	struct flock all = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+	int fd = openat(directory_fd, MODEL_SWITCH_FILE, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+	bool used = fd < 0 || fcntl(fd, F_OFD_GETLK, &all) < 0 || all.l_type != F_UNLCK;
+
+	if (fd >= 0)
+		close(fd);
+	return used;
+}
+
+/* Whether it is half made, or was made on first use and has lost its users. Needs the lock. */
+static bool
+is_vacant(int directory_fd)
+{
+	struct model_view view;
+	int result = map_switch(directory_fd, &view);
+	bool created;
+
+	if (result < 0)
+		return result == -ENOENT;
+	created = ((struct model_switch *)view.base)->created != 0;
+	hfi1_model_memory_unmap(&view);
+	return !created && !has_users(directory_fd);
+}
+
+/* Unlocks, and returns whether the fabric is still there. */
+static bool
+leave(int lock_fd, const char *path)
+{
+	bool vacant = is_vacant(lock_fd);
+
+	if (vacant)
+		hfi1_model_directory_remove(lock_fd, path);
+	hfi1_model_directory_unlock(lock_fd);
+	return !vacant;
+}
+
+static int
+write_settings(int directory_fd, const struct hfi1_model_settings *settings)
+{
+	char text[HFI1_MODEL_TEXT_SIZE];
+	size_t length = hfi1_model_settings_format(settings, text);
+	int fd = openat(directory_fd, MODEL_SETTINGS_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+	int result;
+
+	if (fd < 0)
+		return -errno;
+	errno = ENOSPC;
+	result = write(fd, text, length) == (ssize_t)length ? 0 : -errno;
+	close(fd);
+	return result;
+}
+
+static int
+read_settings(const struct place *place, struct hfi1_model_settings *settings,
+	      struct hfi1_error *error)
+{
+	int fd = openat(place->fd, MODEL_SETTINGS_FILE,
+			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct hfi1_error cause;
+	ssize_t length;
+	char *text;
+	int result;
+
+	if (fd < 0)
+		return fail(place, MODEL_SETTINGS_FILE, -errno, error);
+	text = malloc(MAX_SETTINGS_SIZE);
+	length = text != NULL ? read(fd, text, MAX_SETTINGS_SIZE) : -1;
+	if (length < 0 || length == MAX_SETTINGS_SIZE)
+		result = fail(place, MODEL_SETTINGS_FILE, length < 0 ? -errno : -EBADMSG, error);
+	else if (hfi1_model_settings_parse(text, (size_t)length, settings, &cause) < 0)
+		result = HFI1_FAIL(error, EINVAL, "fabric %s: %s/" MODEL_SETTINGS_FILE ": %s",
+				   place->name, place->path, cause.text);
+	else
+		result = 0;
+	free(text);
+	close(fd);
+	return result;
+}
+
+/* The switch file comes last and at once, since it is what makes the directory a fabric. */
+static int
+furnish(const struct place *place, const struct hfi1_model_settings *settings, bool created,
+	struct hfi1_error *error)
+{
+	const struct model_stamp stamp = {MODEL_SWITCH_MAGIC, MODEL_VERSION, 0};
+	struct model_view view;
+	int result;
+
+	hfi1_model_directory_empty(place->fd, place->path);
+	if (fchmod(place->fd, S_IRWXU) < 0 ||
+	    mkdirat(place->fd, MODEL_USERS_DIRECTORY, S_IRWXU) < 0)
+		return fail(place, MODEL_USERS_DIRECTORY, -errno, error);
+	result = write_settings(place->fd, settings);
+	if (result < 0)
+		return fail(place, MODEL_SETTINGS_FILE, result, error);
+	result = hfi1_model_memory_make(place->fd, NEW_SWITCH_FILE, sizeof(struct model_switch),
+					&stamp, &view);
+	if (result < 0)
+		return fail(place, MODEL_SWITCH_FILE, result, error);
+	((struct model_switch *)view.base)->created = created;
+	hfi1_model_memory_unmap(&view);
+	if (renameat(place->fd, NEW_SWITCH_FILE, place->fd, MODEL_SWITCH_FILE) < 0)
+		return fail(place, MODEL_SWITCH_FILE, -errno, error);
+	return 0;
+}
+
+static void
+free_handle(struct hfi1_model_fabric *fabric)
+{
+	if (fabric->peers != NULL)
+		hfi1_model_peers_free(fabric);
+	if (fabric->shared != NULL)
+		munmap(fabric->shared, sizeof(*fabric->shared));
+	if (fabric->switch_fd >= 0)
+		close(fabric->switch_fd);
+	if (fabric->directory_fd >= 0)
+		close(fabric->directory_fd);
+	free(fabric);
+}
+
+static int
+become_user(struct hfi1_model_fabric *fabric, int lock_fd)
+{
+	struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_len = 1};
+	struct model_view view;
+	int result = map_switch(lock_fd, &view);
+
+	if (result < 0)
+		return result;
+	if (view.size != sizeof(*fabric->shared)) {
+		hfi1_model_memory_unmap(&view);
+		return -EBADMSG;
+	}
+	fabric->shared = view.base;
+	fabric->peers = calloc(MODEL_TAP_VIEW + 1, sizeof(struct model_view *));
+	if (fabric->peers == NULL)
+		return -ENOMEM;
+	fabric->directory_fd = openat(lock_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fabric->directory_fd < 0)
+		return -errno;
+	fabric->switch_fd = openat(lock_fd, MODEL_SWITCH_FILE, O_RDWR | O_CLOEXEC);
+	if (fabric->switch_fd < 0)
+		return -errno;
+	fabric->user = hfi1_model_next_number(fabric->shared);
+	byte.l_start = fabric->user;
+	return fcntl(fabric->switch_fd, F_OFD_SETLK, &byte) < 0 ? -errno : 0;
+}
+
+static int
+fill_handle(struct hfi1_model_fabric *fabric, const struct place *place, bool make,
+	    struct hfi1_error *error)
+{
+	struct stat status;
+	int result;
+
+	if (is_vacant(place->fd)) {
+		if (!make)
+			return hfi1_model_lock_failure(place->name, -ENOENT, error);
+		hfi1_model_settings_default(&fabric->settings);
+		result = furnish(place, &fabric->settings, false, error);
+		if (result < 0)
+			return result;
+	}
+	if (fstat(place->fd, &status) < 0 || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0)
+		return HFI1_FAIL(error, EACCES,
+				 "fabric %s: other users can enter %s; give it mode 700",
+				 place->name, place->path);
+	result = become_user(fabric, place->fd);
+	if (result < 0)
+		return fail(place, MODEL_SWITCH_FILE, result, error);
+	(void)snprintf(fabric->name, sizeof(fabric->name), "%s", place->name);
+	memcpy(fabric->path, place->path, sizeof(fabric->path));
+	(void)snprintf(fabric->users_path, sizeof(fabric->users_path), "%s/" MODEL_USERS_DIRECTORY,
+		       place->path);
+	return read_settings(place, &fabric->settings, error);
+}
+
+static int
+new_handle(const struct place *place, bool make, struct hfi1_model_fabric **handle,
+	   struct hfi1_error *error)
+{
+	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
+	int result;
+
+	if (fabric == NULL)
+		return fail(place, "", -ENOMEM, error);
+	fabric->switch_fd = fabric->directory_fd = -1;
+	result = fill_handle(fabric, place, make, error);
+	if (result < 0) {
+		free_handle(fabric);
+		return result;
+	}
+	fabric->pid = getpid();
+	fabric->references = 1;
+	pthread_mutex_init(&fabric->mutex, NULL);
+	pthread_mutex_lock(&handles_mutex);
+	LIST_INSERT_HEAD(&handles, fabric, link);
+	pthread_mutex_unlock(&handles_mutex);
+	*handle = fabric;
+	return 0;
+}
+
+/* A forked child gets a handle of its own, so that its death can be told from its parent's. */
+static struct hfi1_model_fabric *
+share_handle(const char *name)
+{
+	struct hfi1_model_fabric *fabric;
+	struct stat status;
+
+	pthread_mutex_lock(&handles_mutex);
+	LIST_FOREACH(fabric, &handles, link) {
+		if (strcmp(fabric->name, name) == 0 && fabric->pid == getpid() &&
+		    fstat(fabric->switch_fd, &status) == 0 && status.st_nlink > 0) {
+			fabric->references++;
+			break;
+		}
+	}
+	pthread_mutex_unlock(&handles_mutex);
+	return fabric;
+}
+
+int
+hfi1_model_list(char (**names)[HFI1_MODEL_NAME_SIZE], struct hfi1_error *error)
+{
+	int count = hfi1_model_directory_names(names, error), kept = 0;
+
+	for (int i = 0; i < count; i++) {
+		struct hfi1_error ignored;
+		struct place place;
+		int result = enter(&place, (*names)[i], false, 0, &ignored);
+
+		if (result == 0 ? leave(place.fd, place.path) : result == -EBUSY)
+			memmove((*names)[kept++], (*names)[i], HFI1_MODEL_NAME_SIZE);
+	}
+	return count < 0 ? count : kept;
+}
+
+/* Fabrics whose users were all killed have nobody else to remove them. */
+static void
+remove_vacant_fabrics(void)
+{
+	char(*names)[HFI1_MODEL_NAME_SIZE];
+	struct hfi1_error ignored;
+
+	hfi1_model_list(&names, &ignored);
+	free(names);
+}
+
+int
+hfi1_model_open(const char *name, unsigned int flags, struct hfi1_model_fabric **fabric,
+		struct hfi1_error *error)
+{
+	bool make = (flags & HFI1_MODEL_MAKE) != 0;
+	struct place place;
+	int result;
+
+	*fabric = share_handle(name);
+	if (*fabric != NULL)
+		return 0;
+	if (make)
+		remove_vacant_fabrics();
+	result = enter(&place, name, make, MODEL_PATIENCE, error);
+	if (result < 0)
+		return result;
+	result = new_handle(&place, make, fabric, error);
+	leave(place.fd, place.path);
+	return result;
+}
+
+void
+hfi1_model_hold(struct hfi1_model_fabric *fabric)
+{
+	pthread_mutex_lock(&handles_mutex);
+	fabric->references++;
+	pthread_mutex_unlock(&handles_mutex);
+}
+
+void
+hfi1_model_close(struct hfi1_model_fabric *fabric)
+{
+	char path[MODEL_PATH_SIZE];
+	int lock_fd;
+	bool last;
+
+	if (fabric == NULL)
+		return;
+	pthread_mutex_lock(&handles_mutex);
+	last = --fabric->references == 0;
+	if (last)
+		LIST_REMOVE(fabric, link);
+	pthread_mutex_unlock(&handles_mutex);
+	if (!last)
+		return;
+	hfi1_model_watch_stop(fabric);
+	memcpy(path, fabric->path, sizeof(path));
+	lock_fd = hfi1_model_directory_lock(fabric->directory_fd, CLOSE_PATIENCE);
+	free_handle(fabric);
+	if (lock_fd >= 0)
+		leave(lock_fd, path);
+}
+
+int
+hfi1_model_create(const char *name, const struct hfi1_model_settings *settings,
+		  struct hfi1_error *error)
+{
+	int result = hfi1_model_settings_check(settings, error);
+	struct place place;
+
+	if (result == 0)
+		result = enter(&place, name, true, MODEL_PATIENCE, error);
+	if (result < 0)
+		return result;
+	if (is_vacant(place.fd))
+		result = furnish(&place, settings, true, error);
+	else
+		result = HFI1_FAIL(error, EEXIST,
+				   "fabric %s exists already; choose another name, or run "
+				   "`dpdk-hfi1 remove %s` first",
+				   name, name);
+	leave(place.fd, place.path);
+	return result;
+}
+
+static int
+refuse_if_plugged(const struct place *place, struct hfi1_error *error)
+{
+	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
+	int result;
+
+	if (fabric == NULL)
+		return fail(place, "", -ENOMEM, error);
+	fabric->switch_fd = fabric->directory_fd = -1;
+	if (become_user(fabric, place->fd) < 0) {
+		free_handle(fabric);
+		return 0;
+	}
+	hfi1_model_reclaim(fabric);
+	result = 0;
+	for (unsigned int unit = 0; unit < model_unit_limit(fabric->shared) && result == 0; unit++)
+		if (fabric->shared->adapters[unit].incarnation != 0)
+			result = HFI1_FAIL(error, EBUSY,
+					   "fabric %s is in use: process %d has adapter %u; end "
+					   "its users first",
+					   place->name, fabric->shared->adapters[unit].pid, unit);
+	free_handle(fabric);
+	return result;
+}
+
+int
+hfi1_model_remove(const char *name, struct hfi1_error *error)
+{
+	struct place place;
+	int result = enter(&place, name, false, MODEL_PATIENCE, error);
+
+	if (result < 0)
+		return result;
+	result = refuse_if_plugged(&place, error);
+	if (result == 0)
+		hfi1_model_directory_remove(place.fd, place.path);
+	hfi1_model_directory_unlock(place.fd);
+	return result;
+}

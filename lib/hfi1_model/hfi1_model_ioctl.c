@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The ioctls of a user context, with the errors of Linux file_ops.c hfi1_file_ioctl. */
+
+#include <sched.h>
+
+#include "hfi1_model_private.h"
+
+/* Linux common.h HFI1_CAP_MASK_DEFAULT */
+#define DEFAULT_FLAGS                                                                              \
+	(HFI1_CAP_SDMA | HFI1_CAP_EXTENDED_PSN | HFI1_CAP_HDRSUPP | HFI1_CAP_MULTI_PKT_EGR |       \
+	 HFI1_CAP_PKEY_CHECK | HFI1_CAP_STATIC_RATE_CTRL | HFI1_CAP_EARLY_CREDIT_RETURN)
+/* OPX opa_user.h opx_hfi1_check_hwversion */
+#define OPA100_HW_VERSION 0x03020710U
+#define CN5000_HW_VERSION 0x04030800U
+/* Linux user_sdma.c hfi1_sdma_comp_ring_size */
+#define SDMA_RING_SIZE 128
+#define EXPECTED_TIDS 2048
+/* Linux file_ops.c SEND_CTXT_HALT_TIMEOUT */
+#define HALT_TIMEOUT MODEL_SECOND
+/* Room for a packet of 512 bytes from each of a thousand peers */
+#define CONTROL_ENTRIES 1056U
+#define CONTROL_BUFFERS 20U
+#define CONTROL_BUFFER_SIZE 32768U
+
+static struct model_shape
+choose_shape(const struct model_file *file, uint32_t port_index)
+{
+	const struct hfi1_model_adapter_settings *settings = &file->adapter->settings;
+	bool control = (file->flags & HFI1_OPEN_LOSSY) != 0;
+	bool cn5000 = settings->chip == HFI1_CHIP_CN5000;
+
+	return (struct model_shape){
+		.credits = settings->credits,
+		.threshold = settings->credits * settings->credit_threshold / 100,
+		.entries = control ? CONTROL_ENTRIES : settings->header_entries,
+		.entry_shift = settings->header_entry_size == 64 ? 6 : 7,
+		.buffers = control ? CONTROL_BUFFERS : settings->eager_buffers,
+		.buffer_blocks = (control ? CONTROL_BUFFER_SIZE : settings->eager_buffer_size) /
+				 HFI1_BLOCK_SIZE,
+		.timeout_ms = settings->hol_timeout,
+		.jkey = (uint16_t)settings->jkey,
+		.cn5000 = cn5000,
+		.cabled = !cn5000 || port_index + 1 == model_cabled_port(file->adapter),
+		.dma_tail = settings->dma_tail != 0,
+		.lossy = control || settings->lossy != 0,
+		.control = control,
+		.watched = (file->flags & HFI1_MODEL_OPEN_WATCHED) != 0,
+	};
+}
+
+static bool
+is_frozen(const struct model_adapter *adapter)
+{
+	return model_now() < MODEL_LOAD(adapter->frozen_until);
+}
+
+static int
+assign(struct model_file *file, const struct hfi1_user_info *info)
+{
+	struct model_shape shape = choose_shape(file, info->port_index);
+	int result;
+
+	if (file->view.base != NULL || info->subctxt_cnt > 1 ||
+	    (shape.cn5000 && info->port_index > 1))
+		return -EINVAL;
+	if (info->userversion >> 16 != HFI1_ABI_MAJOR ||
+	    MODEL_LOAD(file->adapter->incarnation) != file->handle->incarnation)
+		return -ENODEV;
+	if (is_frozen(file->adapter) || (MODEL_LOAD(file->adapter->unusual) & MODEL_FAILED))
+		return -EIO;
+	result = hfi1_model_context_make(file, &shape);
+	return result < 0 ? result : hfi1_model_file_start(file);
+}
+
+static int
+get_context_info(const struct model_view *view, struct hfi1_ctxt_info *info)
+{
+	const struct model_shape *shape = &view->shape;
+	unsigned int cpu = 0, node = 0;
+
+	getcpu(&cpu, &node);
+	*info = (struct hfi1_ctxt_info){
+		.runtime_flags =
+			DEFAULT_FLAGS | (shape->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
+			(shape->lossy ? 0 : HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL),
+		.rcvegr_size = shape->buffer_blocks * HFI1_BLOCK_SIZE,
+		.num_active = 1,
+		.unit = shape->watched ? 0 : view->unit,
+		.ctxt = (uint16_t)(view->slot + MODEL_FIRST_CONTEXT),
+		.rcvtids = (uint16_t)(EXPECTED_TIDS + shape->buffers),
+		.credits = (uint16_t)shape->credits,
+		.numa_node = (uint16_t)node,
+		.rec_cpu = (uint16_t)cpu,
+		.send_ctxt = (uint16_t)model_send_context(view),
+		.egrtids = (uint16_t)shape->buffers,
+		.rcvhdrq_cnt = (uint16_t)shape->entries,
+		.rcvhdrq_entsize = (uint16_t)(1U << shape->entry_shift),
+		.sdma_ring_size = SDMA_RING_SIZE,
+	};
+	return 0;
+}
+
+static int
+get_base_info(const struct model_view *view, struct hfi1_base_info *info)
+{
+	uint8_t context = (uint8_t)(view->slot + MODEL_FIRST_CONTEXT);
+
+	*info = (struct hfi1_base_info){
+		.hw_version = view->shape.cn5000 ? CN5000_HW_VERSION : OPA100_HW_VERSION,
+		.sw_version = HFI1_ABI_VERSION,
+		.jkey = view->shape.jkey,
+		.bthqp = MODEL_KDETH_QP_PREFIX,
+		.sc_credits_addr =
+			hfi1_token(HFI1_MAP_CREDITS, context, MODEL_CREDIT_WORD * sizeof(uint64_t)),
+		.pio_bufbase_sop = hfi1_token(HFI1_MAP_PIO_SOP, context, 0),
+		.pio_bufbase = hfi1_token(HFI1_MAP_PIO_BODY, context, 0),
+		.rcvhdr_bufbase = hfi1_token(HFI1_MAP_HEADER_QUEUE, context, 0),
+		.rcvegr_bufbase = hfi1_token(HFI1_MAP_EAGER, context, 0),
+		.sdma_comp_bufbase = hfi1_token(HFI1_MAP_SDMA_COMPLETIONS, context, 0),
+		.user_regbase = hfi1_token(HFI1_MAP_REGISTERS, context, 0),
+		.events_bufbase =
+			hfi1_token(HFI1_MAP_EVENTS, context, MODEL_EVENT_WORD * sizeof(uint64_t)),
+		.status_bufbase = hfi1_token(HFI1_MAP_STATUS, context, 0),
+		.rcvhdrtail_base =
+			view->shape.dma_tail ? hfi1_token(HFI1_MAP_DMA_TAIL, context, 0) : 0,
+	};
+	return 0;
+}
+
+/* Linux file_ops.c set_ctxt_pkey. No fabric manager has given the uncabled port a table. */
+static int
+set_pkey(struct model_file *file, uint16_t pkey)
+{
+	if ((pkey & HFI1_PKEY_PARTITION) == HFI1_PKEY_PARTITION)
+		return -EINVAL;
+	for (unsigned int i = 0; i < HFI1_MODEL_PKEYS && file->view.shape.cabled; i++) {
+		if (MODEL_LOAD(file->adapter->settings.pkeys[i]) == pkey) {
+			MODEL_STORE(file->view.context->send.pkey, MODEL_PKEY_SET | pkey);
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
+static bool
+has_halted(const struct model_file *file)
+{
+	const struct model_context *context = file->view.context;
+
+	return (MODEL_LOAD(context->send.condition) != 0 ||
+		(MODEL_LOAD(context->credits[MODEL_CREDIT_WORD]) & HFI1_CREDIT_HALTED)) &&
+	       model_now() >= MODEL_LOAD(context->send.resettable_at);
+}
+
+static bool
+has_thawed(const struct model_file *file)
+{
+	return !is_frozen(file->adapter);
+}
+
+static bool
+await(const struct model_file *file, bool (*condition)(const struct model_file *file))
+{
+	uint64_t deadline = model_now() + HALT_TIMEOUT;
+
+	while (!condition(file)) {
+		if (model_now() >= deadline)
+			return false;
+		hfi1_model_sleep(MODEL_MS);
+	}
+	return true;
+}
+
+/* Linux file_ops.c ctxt_reset */
+static int
+reset(struct model_file *file)
+{
+	struct model_view *view = &file->view;
+	uint32_t condition;
+
+	if (!await(file, has_halted))
+		return -ENOLCK;
+	if ((MODEL_LOAD(view->context->send.condition) & MODEL_FROZEN) && !await(file, has_thawed))
+		return -ENOLCK;
+	if (MODEL_LOAD(file->adapter->unusual) & MODEL_FAILED)
+		return -ENODEV;
+	/* The watcher may be in the midst of the ring. */
+	pthread_mutex_lock(&file->fabric->mutex);
+	hfi1_model_send_reset(view);
+	condition = MODEL_SWAP(view->context->send.condition, 0);
+	pthread_mutex_unlock(&file->fabric->mutex);
+	if (condition & MODEL_FROZEN)
+		hfi1_model_receive_start(file->fabric, view);
+	return 0;
+}
+
+static int
+apply(struct model_file *file, unsigned long request, void *argument)
+{
+	struct model_view *view = &file->view;
+
+	switch (request) {
+	case HFI1_IOCTL_CTXT_INFO:
+		return get_context_info(view, argument);
+	case HFI1_IOCTL_USER_INFO:
+		return get_base_info(view, argument);
+	case HFI1_IOCTL_SET_PKEY:
+		return set_pkey(file, *(uint16_t *)argument);
+	case HFI1_IOCTL_CTXT_RESET:
+		return reset(file);
+	case HFI1_IOCTL_CREDIT_UPD:
+		hfi1_model_credits_force(view);
+		return 0;
+	case HFI1_IOCTL_RECV_CTRL:
+		if (*(int *)argument != 0)
+			hfi1_model_receive_start(file->fabric, view);
+		else
+			hfi1_model_receive_stop(file->fabric, view);
+		return 0;
+	case HFI1_IOCTL_POLL_TYPE:
+		MODEL_STORE(view->context->poll_type, *(uint32_t *)argument);
+		return 0;
+	case HFI1_IOCTL_ACK_EVENT:
+		MODEL_CLEAR(view->context->events[MODEL_EVENT_WORD], *(unsigned long *)argument);
+		return 0;
+	default:
+		return -EINVAL;
+	}
+}
+
+int
+hfi1_model_ioctl(struct hfi1_file *handle, unsigned long request, void *argument)
+{
+	struct model_file *file = (struct model_file *)handle;
+
+	if (argument == NULL && request != HFI1_IOCTL_CREDIT_UPD &&
+	    request != HFI1_IOCTL_CTXT_RESET)
+		return -EFAULT;
+	if (request == HFI1_IOCTL_GET_VERS) {
+		*(int *)argument = HFI1_ABI_VERSION;
+		return 0;
+	}
+	if (request == HFI1_IOCTL_ASSIGN_CTXT)
+		return assign(file, argument);
+	return file->view.base != NULL ? apply(file, request, argument) : -EINVAL;
+}

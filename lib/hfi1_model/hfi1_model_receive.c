@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* A receive context off the routine path: registers, start and stop, repair and the interrupt. */
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "hfi1_model_deliver.h"
+
+/* A sender holds the lock for microseconds, unless it has lost its CPU or been stopped. */
+#define LOCK_PATIENCE (100 * MODEL_MS)
+#define LOCK_RETRY (20 * MODEL_US)
+#define LOCK_SPINS 1024
+/* Linux chip_registers.h RCV_EGR_INDEX_HEAD_HEAD_MASK; OPX fi_opx_hfi1_jkr.h opx_jkr_rhf */
+#define EAGER_HEAD 13, 0
+
+static uint32_t
+head_entry(const struct model_view *view)
+{
+	uint64_t head = MODEL_LOAD(view->context->registers[HFI1_REG_HEADER_HEAD]);
+
+	return (uint32_t)(HFI1_GET(HFI1_REG_HEADER_OFFSET_DW, head) << 2 >>
+			  view->shape.entry_shift);
+}
+
+void
+hfi1_model_heads_read(struct model_view *view)
+{
+	struct model_receive *receive = &view->context->receive;
+	uint32_t head = head_entry(view);
+
+	receive->eager_head = (uint32_t)HFI1_GET(
+		EAGER_HEAD, MODEL_LOAD(view->context->registers[HFI1_REG_EAGER_HEAD]));
+	if (head == receive->header_head)
+		return;
+	receive->header_head = head;
+	MODEL_COUNT(receive->moves, 1);
+	MODEL_STORE(receive->stall, MODEL_MOVING);
+}
+
+void
+hfi1_model_tails_show(struct model_view *view)
+{
+	uint64_t *registers = view->context->registers;
+	uint32_t eager_tail = view->context->receive.eager_tail;
+
+	MODEL_STORE(registers[HFI1_REG_HEADER_TAIL], model_tail_dw(view));
+	MODEL_STORE(registers[HFI1_REG_EAGER_TAIL], HFI1_GET(MODEL_TAIL_BUFFER, eager_tail));
+	MODEL_STORE(registers[HFI1_REG_EAGER_OFFSET_TAIL], HFI1_GET(MODEL_TAIL_BLOCK, eager_tail));
+}
+
+uint32_t
+hfi1_model_receive_queued(const struct model_view *view)
+{
+	uint32_t entries = view->shape.entries;
+
+	return model_ring_add(model_tail_entry(view),
+			      entries - model_min(head_entry(view), entries), entries);
+}
+
+/* The lock's last holder may have died between an entry's RHF and the tail. */
+void
+hfi1_model_receive_repair(struct model_view *view)
+{
+	struct model_receive *receive = &view->context->receive;
+	uint32_t entry = model_tail_entry(view);
+	uint64_t rhf, sequence;
+
+	if (MODEL_LOAD(receive->reception) == MODEL_CLOSED)
+		return;
+	rhf = MODEL_LOAD(*model_rhf(view, entry));
+	sequence = view->shape.cn5000 ? HFI1_GET(HFI1_CN5000_RHF_SEQUENCE, rhf)
+				      : HFI1_GET(HFI1_OPA100_RHF_SEQUENCE, rhf);
+	if (sequence == HFI1_GET(MODEL_TAIL_SEQUENCE, receive->header_tail))
+		model_tail_advance(receive, model_ring_add(entry, 1, view->shape.entries));
+	MODEL_STORE(view->context->dma_tail[0], model_tail_dw(view));
+}
+
+bool
+hfi1_model_receive_lock(const struct hfi1_model_fabric *fabric, struct model_view *view,
+			uint64_t patience)
+{
+	uint32_t *lock = &view->context->receive.lock;
+	uint64_t deadline = model_now() + patience;
+
+	while (!hfi1_model_lock_try(fabric, lock, LOCK_SPINS)) {
+		if (hfi1_model_lock_inherit(fabric, lock)) {
+			hfi1_model_receive_repair(view);
+			break;
+		}
+		if (model_now() >= deadline)
+			return false;
+		hfi1_model_sleep(LOCK_RETRY);
+	}
+	return true;
+}
+
+/* Linux chip.c hfi1_rcvctrl, going from disabled to enabled */
+static void
+clear_queue(struct model_view *view)
+{
+	struct model_context *context = view->context;
+	struct model_receive *receive = &context->receive;
+
+	memset(view->headers, 0, (size_t)(view->eager - view->headers));
+	MODEL_STORE(receive->header_tail, HFI1_PUT(MODEL_TAIL_SEQUENCE, 1));
+	MODEL_STORE(receive->stall, MODEL_MOVING);
+	receive->eager_tail = receive->header_head = receive->eager_head = 0;
+	receive->contention = receive->false_full = 0;
+	MODEL_STORE(context->registers[HFI1_REG_HEADER_HEAD], 0);
+	MODEL_STORE(context->registers[HFI1_REG_EAGER_HEAD], 0);
+	MODEL_STORE(context->dma_tail[0], 0);
+	hfi1_model_tails_show(view);
+}
+
+/* Ends a restart. Needs the lock. */
+void
+hfi1_model_receive_empty(struct model_view *view)
+{
+	clear_queue(view);
+	MODEL_CAS(view->context->receive.reception, MODEL_RESTARTING, MODEL_RUNNING);
+}
+
+void
+hfi1_model_receive_start(const struct hfi1_model_fabric *fabric, struct model_view *view)
+{
+	struct model_receive *receive = &view->context->receive;
+
+	if (!view->shape.cabled || !MODEL_CAS(receive->reception, MODEL_STOPPED, MODEL_RESTARTING))
+		return;
+	if (!hfi1_model_receive_lock(fabric, view, LOCK_PATIENCE)) {
+		/* The holder is stopped. Whoever follows it wipes out what it still writes. */
+		if (MODEL_LOAD(receive->reception) == MODEL_RESTARTING)
+			clear_queue(view);
+		return;
+	}
+	if (MODEL_LOAD(receive->reception) == MODEL_RESTARTING)
+		hfi1_model_receive_empty(view);
+	MODEL_STORE(receive->lock, 0);
+}
+
+/* Waits for the packet that may be on its way in. */
+void
+hfi1_model_receive_stop(const struct hfi1_model_fabric *fabric, struct model_view *view)
+{
+	struct model_receive *receive = &view->context->receive;
+
+	MODEL_CAS(receive->reception, MODEL_RESTARTING, MODEL_STOPPED);
+	MODEL_CAS(receive->reception, MODEL_RUNNING, MODEL_STOPPED);
+	if (hfi1_model_receive_lock(fabric, view, LOCK_PATIENCE))
+		MODEL_STORE(receive->lock, 0);
+}
+
+/* One shot: Linux intr.c handle_user_interrupt */
+void
+hfi1_model_interrupt(const struct hfi1_model_fabric *fabric, struct model_view *view)
+{
+	uint8_t armed = MODEL_SWAP(view->context->receive.armed, 0);
+	int fd;
+
+	if (armed == 0)
+		return;
+	fd = hfi1_model_context_open(fabric, view, true);
+	if (fd < 0 || write(fd, "", 1) < 0)
+		MODEL_STORE(view->context->receive.armed, armed);
+	if (fd >= 0)
+		close(fd);
+}
+
+static bool
+take_interrupts(int fd)
+{
+	char bytes[256];
+
+	return read(fd, bytes, sizeof(bytes)) > 0;
+}
+
+static int
+await_interrupt(int fd, int timeout_ms)
+{
+	struct pollfd wait = {.fd = fd, .events = POLLIN};
+
+	return timeout_ms != 0 && poll(&wait, 1, timeout_ms) < 0 ? -errno : 0;
+}
+
+/*
+ * A sender has no fence between its packet and its look at `armed`. But one that missed the arming
+ * holds the lock, and its packet shows by the time that it lets go or is interrupted.
+ */
+static void
+arm(struct model_receive *receive, uint8_t kind)
+{
+	MODEL_SWAP(receive->armed, kind);
+	for (int i = 0; i < LOCK_SPINS && MODEL_LOAD(receive->lock) != 0; i++)
+		__builtin_ia32_pause();
+}
+
+/* Linux file_ops.c poll_next, poll_urgent */
+int
+hfi1_model_poll(struct hfi1_file *handle, int timeout_ms)
+{
+	const struct model_view *view = &((struct model_file *)handle)->view;
+	uint32_t kind = view->base != NULL ? MODEL_LOAD(view->context->poll_type) + 1 : 0;
+
+	if (kind == MODEL_ARMED_URGENT) {
+		if (take_interrupts(handle->fd))
+			return 1;
+		arm(&view->context->receive, MODEL_ARMED_URGENT);
+		return await_interrupt(handle->fd, timeout_ms) ?: take_interrupts(handle->fd);
+	}
+	if (kind != MODEL_ARMED_ANY)
+		return -EIO;
+	if (hfi1_model_receive_queued(view) != 0)
+		return 1;
+	take_interrupts(handle->fd);
+	arm(&view->context->receive, MODEL_ARMED_ANY);
+	if (hfi1_model_receive_queued(view) != 0)
+		return 1;
+	return await_interrupt(handle->fd, timeout_ms) ?: hfi1_model_receive_queued(view) != 0;
+}

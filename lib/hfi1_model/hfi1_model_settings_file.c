@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Settings as they are stored. People may edit the file, so it is read as they would type it. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "hfi1_model_private.h"
+#include "hfi1_number.h"
+
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define VERSION_KEY "version"
+
+size_t
+hfi1_model_settings_format(const struct hfi1_model_settings *settings,
+			   char text[HFI1_MODEL_TEXT_SIZE])
+{
+	size_t length =
+		(size_t)snprintf(text, HFI1_MODEL_TEXT_SIZE, VERSION_KEY " = %u\n", MODEL_VERSION);
+	char value[HFI1_MODEL_TEXT_SIZE];
+
+	for (unsigned int i = 0; hfi1_model_setting(i) != NULL; i++) {
+		hfi1_model_settings_get(settings, i, value);
+		length += (size_t)snprintf(text + length, HFI1_MODEL_TEXT_SIZE - length,
+					   "%s = %s\n", hfi1_model_setting(i)->name, value);
+	}
+	return length;
+}
+
+static int
+parse_version(const char *name, const char *value, struct hfi1_error *error)
+{
+	const size_t length = strlen(VERSION_KEY);
+	const char *rest = NULL;
+	int64_t version;
+
+	if (strncasecmp(name, VERSION_KEY, length) == 0 &&
+	    name[length + strspn(name + length, BLANKS)] == '\0')
+		rest = hfi1_number_scan(value, &version);
+	if (rest == NULL || rest[strspn(rest, BLANKS)] != '\0')
+		return HFI1_FAIL(error, EINVAL, "fabric settings start with \"version = %u\"",
+				 MODEL_VERSION);
+	if (version != MODEL_VERSION)
+		return HFI1_FAIL(error, EPROTO,
+				 "the settings are of version %lld, and this dpdk-hfi1 reads "
+				 "version %u; upgrade it, or make the fabric anew",
+				 (long long)version, MODEL_VERSION);
+	return 0;
+}
+
+static int
+parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error *error)
+{
+	struct hfi1_error cause;
+	bool versioned = false;
+
+	for (unsigned int number = 1; rest != NULL; number++) {
+		char *value = strsep(&rest, "\n"), *name;
+		int result;
+
+		value[strcspn(value, "#\r")] = '\0';
+		value += strspn(value, BLANKS);
+		if (*value == '\0')
+			continue;
+		name = strsep(&value, "=");
+		result = versioned ? hfi1_model_settings_set(settings, name, value, &cause)
+				   : parse_version(name, value ?: "", &cause);
+		if (result < 0)
+			return HFI1_FAIL(error, -result, "line %u: %s", number, cause.text);
+		versioned = true;
+	}
+	if (!versioned)
+		return HFI1_FAIL(error, EINVAL,
+				 "the file is empty or truncated; make the fabric anew");
+	return hfi1_model_settings_check(settings, error);
+}
+
+int
+hfi1_model_settings_parse(const char *text, size_t length, struct hfi1_model_settings *settings,
+			  struct hfi1_error *error)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+	char *copy;
+	int result;
+
+	if (memchr(text, '\0', length) != NULL)
+		return HFI1_FAIL(error, EINVAL, "the file is not text; save it as UTF-8");
+	copy = strndup(text, length);
+	if (copy == NULL)
+		return HFI1_FAIL(error, ENOMEM, "no memory to read the settings");
+	hfi1_model_settings_default(settings);
+	result = parse_lines(strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy,
+			     settings, error);
+	free(copy);
+	return result;
+}

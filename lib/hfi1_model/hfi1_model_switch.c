@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The switch when not all is well: blocked heads of line, contention, slow links and faults. */
+
+#include "hfi1_model_deliver.h"
+
+/* About as long as another sender takes over a ringful */
+#define LOCK_SPINS 128
+#define PROBE_PERIOD MODEL_MS
+/* What a slow link may have sent ahead of time, and what the switch holds for one */
+#define EGRESS_BYTES 32768U
+#define SWITCH_BYTES 524288U
+/* A queue's chance of a mark rises evenly between these parts of its size. */
+#define WHOLE_SHIFT 16
+#define MARK_FROM (1U << (WHOLE_SHIFT - 3))
+#define MARK_ALWAYS (3U << (WHOLE_SHIFT - 2))
+/* The queue before a slow link is only a time, so contention is taken to last this many packets. */
+#define LEAST_CONTENTION 64U
+#define HEADS_EVERY 8U
+
+/* Evenly below the limit. The generator is Knuth's MMIX. */
+static uint32_t
+draw(struct model_file *file, uint32_t limit)
+{
+	file->random = file->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+	return (uint32_t)((file->random >> 32) * limit >> 32);
+}
+
+bool
+hfi1_model_switch_contend(struct model_file *file, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t now;
+
+	if (MODEL_LOAD(receive->stall) != MODEL_STALLED_LOCKED &&
+	    hfi1_model_lock_try(file->fabric, &receive->lock, LOCK_SPINS))
+		return true;
+	now = model_now();
+	if (now < file->probe_at)
+		return false;
+	file->probe_at = now + PROBE_PERIOD;
+	if (!hfi1_model_lock_inherit(file->fabric, &receive->lock))
+		return false;
+	hfi1_model_receive_repair(peer);
+	return true;
+}
+
+/* The timeout counts from the receiver's last sign of life, so a slow one loses nothing. */
+int
+hfi1_model_switch_block(struct model_file *file, struct model_view *peer, enum model_stall cause)
+{
+	struct model_send *send = &file->view.context->send;
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t progress, now;
+
+	if (MODEL_LOAD(receive->stall) != MODEL_MOVING)
+		return HFI1_MODEL_DROP_STALLED;
+	progress = MODEL_LOAD(receive->moves) +
+		   MODEL_LOAD(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_PACKETS));
+	now = model_now();
+	if (send->waiting_since == 0 || send->waiting_progress != progress) {
+		send->waiting_since = now;
+		send->waiting_progress = progress;
+	}
+	if (now - send->waiting_since < peer->shape.timeout_ms * MODEL_MS)
+		return MODEL_WAIT;
+	MODEL_STORE(receive->stall, (uint8_t)cause);
+	return HFI1_MODEL_DROP_STALLED;
+}
+
+/* Senders contend for as long as the queue holds packets of more than one adapter. */
+void
+hfi1_model_switch_new_sender(const struct model_file *file, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+
+	if (receive->last_sender != 0 && !peer->shape.control) {
+		uint32_t entries = peer->shape.entries;
+		uint32_t queued =
+			model_ring_add(model_tail_entry(peer),
+				       entries - model_min(receive->header_head, entries), entries);
+
+		if (receive->contention == 0)
+			hfi1_model_heads_read(peer);
+		receive->contention = queued > LEAST_CONTENTION ? queued : LEAST_CONTENTION;
+	}
+	receive->last_sender = file->view.unit + 1U;
+}
+
+static void
+set_fecn(struct model_packet *packet)
+{
+	packet->fecn = true;
+	if (packet->is_16b)
+		((struct hfi1_header_16b *)packet->header)->destination |= HFI1_16B_FECN;
+	else
+		((struct hfi1_header_9b *)packet->header)->bth.qp |= htobe32(HFI1_BTH_9B_FECN);
+}
+
+static void
+set_becn(struct model_packet *packet)
+{
+	packet->becn = true;
+	if (packet->is_16b)
+		((struct hfi1_header_16b *)packet->header)->source |= HFI1_16B_BECN;
+	else
+		((struct hfi1_header_9b *)packet->header)->bth.qp |= htobe32(HFI1_BTH_9B_BECN);
+}
+
+static uint64_t
+link_time(const struct model_adapter *adapter, uint32_t bytes)
+{
+	/* 4194 / 2^22 is a thousandth, with no divide. */
+	return (uint64_t)bytes * MODEL_LOAD(adapter->byte_ps) * 4194 >> 22;
+}
+
+static uint64_t
+backlog(const uint64_t *idle_at, uint64_t now)
+{
+	uint64_t then = MODEL_LOAD(*idle_at);
+
+	return then > now ? then - now : 0;
+}
+
+static void
+occupy(uint64_t *idle_at, uint64_t now, uint64_t time)
+{
+	uint64_t then;
+
+	do
+		then = MODEL_LOAD(*idle_at);
+	while (!MODEL_CAS(*idle_at, then, (then > now ? then : now) + time));
+}
+
+static bool
+is_above(uint64_t used, uint64_t size, uint32_t level)
+{
+	return used << WHOLE_SHIFT > size * level;
+}
+
+static bool
+is_ring_above(uint32_t tail, uint32_t head, uint32_t size, uint32_t level)
+{
+	return is_above(model_ring_add(tail, size - model_min(head, size), size), size, level);
+}
+
+void
+hfi1_model_switch_mark(struct model_file *file, struct model_view *peer,
+		       struct model_packet *packet)
+{
+	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+	struct model_receive *receive = &peer->context->receive;
+	uint32_t level = MARK_FROM + draw(file, MARK_ALWAYS - MARK_FROM);
+	uint32_t entry = model_tail_entry(peer);
+
+	receive->contention--;
+	if ((entry & (HEADS_EVERY - 1)) == 0)
+		hfi1_model_heads_read(peer);
+	if (is_ring_above(entry, receive->header_head, peer->shape.entries, level) ||
+	    is_ring_above(HFI1_GET(MODEL_TAIL_BUFFER, receive->eager_tail), receive->eager_head,
+			  peer->shape.buffers, level) ||
+	    ((MODEL_LOAD(adapter->unusual) & MODEL_SLOW) &&
+	     is_above(backlog(&adapter->ingress_idle_at, model_now()),
+		      link_time(adapter, SWITCH_BYTES), level)))
+		set_fecn(packet);
+}
+
+/* Control contexts pass slow links freely, as if on a lane of their own. */
+int
+hfi1_model_switch_leave(const struct model_file *file)
+{
+	const struct model_adapter *adapter = file->adapter;
+	uint32_t unusual = MODEL_LOAD(adapter->unusual);
+
+	if (unusual & MODEL_LINK_DOWN)
+		return HFI1_MODEL_DROP_LINK_DOWN;
+	if ((unusual & MODEL_SLOW) && !file->view.shape.control &&
+	    backlog(&adapter->egress_idle_at, model_now()) > link_time(adapter, EGRESS_BYTES))
+		return MODEL_WAIT;
+	return MODEL_DELIVER;
+}
+
+void
+hfi1_model_switch_left(const struct model_file *file, uint32_t length)
+{
+	if (!file->view.shape.control)
+		occupy(&file->adapter->egress_idle_at, model_now(),
+		       link_time(file->adapter, length));
+}
+
+static bool
+befalls(struct model_file *file, struct model_adapter *adapter, enum hfi1_model_fault_kind kind,
+	const struct model_packet *packet)
+{
+	unsigned int index = kind - HFI1_MODEL_LOSS;
+	struct model_packet_fault *fault = &adapter->faults[index];
+	int64_t left;
+
+	if (!(MODEL_LOAD(adapter->unusual) & MODEL_FAULT(index)) ||
+	    (fault->context != 0 && fault->context != packet->context) ||
+	    draw(file, HFI1_MODEL_EVERY_PACKET) >= fault->share)
+		return false;
+	left = MODEL_ADD(fault->left, -1);
+	if (left == 0)
+		MODEL_CLEAR(adapter->unusual, MODEL_FAULT(index));
+	return left >= 0;
+}
+
+/* A packet for a slow link arrives at once, but takes up the link's time. */
+int
+hfi1_model_switch_arrive(struct model_file *file, struct model_view *peer,
+			 struct model_packet *packet)
+{
+	struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+
+	if ((MODEL_LOAD(adapter->unusual) & MODEL_SLOW) && !peer->shape.control) {
+		uint64_t now = model_now();
+
+		if (backlog(&adapter->ingress_idle_at, now) > link_time(adapter, SWITCH_BYTES))
+			return peer->shape.lossy ? HFI1_MODEL_DROP_LINK_FULL : MODEL_WAIT;
+		occupy(&adapter->ingress_idle_at, now, link_time(adapter, packet->length));
+	}
+	if (befalls(file, adapter, HFI1_MODEL_LOSS, packet))
+		return HFI1_MODEL_DROP_INJECTED;
+	if (befalls(file, adapter, HFI1_MODEL_FECN, packet))
+		set_fecn(packet);
+	if (befalls(file, adapter, HFI1_MODEL_BECN, packet))
+		set_becn(packet);
+	if (befalls(file, adapter, HFI1_MODEL_DAMAGE, packet)) {
+		packet->errors = adapter->faults[HFI1_MODEL_DAMAGE - HFI1_MODEL_LOSS].errors;
+		MODEL_COUNT(MODEL_RX_COUNTER(&peer->context->receive, HFI1_MODEL_RX_ERRORS), 1);
+	}
+	return MODEL_DELIVER;
+}
