@@ -8,21 +8,17 @@ subdir('ping')
 
 executable('dpdk-hfi1-ping', ping_sources, dependencies: libdpdk, install: true)
 
-if tool_sources.length() > 0
-    tool = executable('dpdk-hfi1', tool_sources, tool_shared_sources,
-            c_args: '-DHFI1_PRELOAD_DIR="@0@"'.format(get_option('prefix') / preload_dir),
-            dependencies: [model_dep, tool_deps],
-            install: true,
-    )
-endif
-if preload_sources.length() > 0
-    preload = shared_library('dpdk-hfi1-preload', preload_sources, tool_shared_sources,
-            dependencies: model_dep,
-            gnu_symbol_visibility: 'hidden',
-            install: true,
-            install_dir: preload_dir,
-    )
-endif
+tool = executable('dpdk-hfi1', tool_sources,
+        c_args: '-DHFI1_PRELOAD_DIR="@0@"'.format(get_option('prefix') / preload_dir),
+        dependencies: [model_dep, tool_deps],
+        install: true,
+)
+preload = shared_library('dpdk-hfi1-preload', preload_sources,
+        dependencies: model_dep,
+        gnu_symbol_visibility: 'hidden',
+        install: true,
+        install_dir: preload_dir,
+)
 
 if get_option('tests')
     subdir('perf')

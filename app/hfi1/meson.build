@@ -2,14 +2,28 @@
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 tool_sources = files(
+        'capture.c',
+        'command.c',
+        'create.c',
+        'inject.c',
+        'main.c',
+        'run.c',
+        'run_tree.c',
+        'settings.c',
+        'show.c',
+        'show_diagnosis.c',
+        'show_json.c',
+        'show_snapshot.c',
+        'show_text.c',
 )
-tool_deps = []
+# DPDK depends on both.
+tool_deps = [dependency('jansson'), dependency('libpcap', include_type: 'system')]
 
 # The library that "dpdk-hfi1 run" preloads. It exports only what is marked visibility("default").
 preload_sources = files(
+        'preload_adapter.c',
+        'preload_device.c',
+        'preload_paths.c',
+        'preload_wait.c',
 )
 preload_dir = get_option('libdir') / 'dpdk-hfi1'
-
-# In both.
-tool_shared_sources = files(
-)

@@ -4,6 +4,7 @@
 """What every end-to-end test needs: paths, waiting, processes, the tool and namespaces."""
 
 import contextlib
+import json
 import os
 import pty
 import re
@@ -166,7 +167,20 @@ class Fabric:
     @property
     def wrapper(self):
         """Words to put before a command, for it to see an adapter as /dev/hfi1_0."""
-        return [TOOL, "run", self, "--"]
+        return self.wrapper_with()
+
+    def wrapper_with(self, *options):
+        """The same, for an adapter with settings of its own."""
+        return [TOOL, "run", self, *options, "--"]
+
+    def adapters(self):
+        """As `dpdk-hfi1 show --json` describes them."""
+        shown = json.loads(tool("show", self, "--json", "--interval=0.001").stdout)
+        return shown["fabrics"][0]["adapters"]
+
+    def total(self, counter):
+        """The sum of one counter over all adapters."""
+        return sum(adapter["counters"][counter] for adapter in self.adapters())
 
 
 class Namespace:

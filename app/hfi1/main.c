@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* dpdk-hfi1: picks the subcommand. */
+
+#include <stdio.h>
+#include <string.h>
+
+#include "command.h"
+
+static const struct command *const commands[] = {
+	&create_command, &remove_command,  &show_command,
+	&inject_command, &capture_command, &run_command,
+};
+
+static int
+print_help(void)
+{
+	puts("Usage: dpdk-hfi1 COMMAND [ARGUMENT...]\n\n"
+	     "Checks Omni-Path adapters, and manages the software fabrics of net_hfi1.\n");
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	puts("\n`dpdk-hfi1 COMMAND --help` describes a command; --version prints the version.");
+	return EXIT_SUCCESS;
+}
+
+static int
+dispatch(int argc, char **argv)
+{
+	if (argc == 0)
+		errx(EXIT_USAGE, "a command is missing; `dpdk-hfi1 --help` lists them");
+	if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 ||
+	    strcasecmp(argv[0], "help") == 0)
+		return print_help();
+	if (strcmp(argv[0], "--version") == 0) {
+		puts("dpdk-hfi1 " HFI1_VERSION);
+		return EXIT_SUCCESS;
+	}
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcasecmp(argv[0], commands[i]->name) == 0)
+			return command_start(commands[i], argc, argv);
+	errx(EXIT_USAGE, "'%s' is not a command; `dpdk-hfi1 --help` lists them", argv[0]);
+}
+
+int
+main(int argc, char **argv)
+{
+	int status = dispatch(argc - 1, argv + 1);
+
+	if (fflush(stdout) != 0 || ferror(stdout))
+		err(EXIT_FAILURE, "cannot write the output");
+	return status;
+}
