@@ -100,3 +100,9 @@ foreach variant, runner: runners
         )
     endforeach
 endforeach
+
+# Written for silicon, and run on the software adapter by the end-to-end tests.
+psm2 = cc.find_library('psm2', has_headers: 'psm2.h', required: false)
+if psm2.found()
+    executable('psm2-exchange', 'psm2_exchange.c', dependencies: psm2)
+endif
