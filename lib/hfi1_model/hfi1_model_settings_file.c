@@ -10,7 +10,7 @@
 #include "hfi1_model_private.h"
 #include "hfi1_number.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define VERSION_KEY "version"
 
@@ -33,14 +33,12 @@ hfi1_model_settings_format(const struct hfi1_model_settings *settings,
 static int
 parse_version(const char *name, const char *value, struct hfi1_error *error)
 {
-	const size_t length = strlen(VERSION_KEY);
 	const char *rest = NULL;
 	int64_t version;
 
-	if (strncasecmp(name, VERSION_KEY, length) == 0 &&
-	    name[length + strspn(name + length, BLANKS)] == '\0')
+	if (strcasecmp(name, VERSION_KEY) == 0)
 		rest = hfi1_number_scan(value, &version);
-	if (rest == NULL || rest[strspn(rest, BLANKS)] != '\0')
+	if (rest == NULL || *rest != '\0')
 		return HFI1_FAIL(error, EINVAL, "fabric settings start with \"version = %u\"",
 				 MODEL_VERSION);
 	if (version != MODEL_VERSION)
@@ -51,6 +49,27 @@ parse_version(const char *name, const char *value, struct hfi1_error *error)
 	return 0;
 }
 
+/* Lines end in LF, CR LF or CR. */
+static char *
+take_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+	*rest = *end == '\0' ? NULL : end + (strncmp(end, "\r\n", 2) == 0 ? 2 : 1);
+	*end = '\0';
+	return line;
+}
+
+static char *
+trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL)
+		text[--length] = '\0';
+	return text + strspn(text, BLANKS);
+}
+
 static int
 parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error *error)
 {
@@ -58,14 +77,15 @@ parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error 
 	bool versioned = false;
 
 	for (unsigned int number = 1; rest != NULL; number++) {
-		char *value = strsep(&rest, "\n"), *name;
+		char *value = take_line(&rest), *name;
 		int result;
 
-		value[strcspn(value, "#\r")] = '\0';
-		value += strspn(value, BLANKS);
+		value[strcspn(value, "#")] = '\0';
+		value = trim(value);
 		if (*value == '\0')
 			continue;
-		name = strsep(&value, "=");
+		name = trim(strsep(&value, "="));
+		value = value != NULL ? trim(value) : NULL;
 		result = versioned ? hfi1_model_settings_set(settings, name, value, &cause)
 				   : parse_version(name, value ?: "", &cause);
 		if (result < 0)
