@@ -88,8 +88,7 @@ copy_packets(struct hfi1_model_tap *tap, pcap_dumper_t *dumper, const struct lim
 	while (written < limits->packets && !ferror(file)) {
 		struct timespec now;
 
-		/* What the tap holds at the end still belongs in the file; what follows does not.
-		 */
+		/* What the tap holds at the end belongs in the file; what follows does not. */
 		if (last_ns == UINT64_MAX && (interrupted || monotonic_seconds() >= deadline)) {
 			clock_gettime(CLOCK_REALTIME, &now);
 			last_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;

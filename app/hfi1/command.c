@@ -23,6 +23,21 @@ command_start(const struct command *command, int argc, char **argv)
 	return command->main(argc, argv);
 }
 
+int
+command_help(const struct command *command)
+{
+	printf("Usage: dpdk-hfi1 %s %s\n\n%s.\n", command->name, command->synopsis,
+	       command->summary);
+	command->help();
+	return EXIT_SUCCESS;
+}
+
+bool
+asks_for_help(const char *argument)
+{
+	return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+}
+
 static noreturn void
 suggest_help(void)
 {
@@ -52,12 +67,15 @@ failure(const struct hfi1_error *error)
 void
 help_entry(const char *term, const char *text)
 {
-	int column = printf("  %s ", term);
+	int column = printf("  %s", term);
 
+	/* A long term has its line to itself. */
+	if (column >= HELP_INDENT - 1)
+		column = HELP_WIDTH;
 	while (*text != '\0') {
 		int word = (int)strcspn(text, " ");
 
-		if (column > HELP_INDENT && column + word > HELP_WIDTH) {
+		if (column >= HELP_INDENT && column + 1 + word > HELP_WIDTH) {
 			putchar('\n');
 			column = 0;
 		}
@@ -79,12 +97,9 @@ next_option(int argc, char **argv, const struct option *options)
 	option = getopt_long(argc, argv, "h", options, NULL);
 	if (option == '?')
 		suggest_help();
-	if (option != 'h')
-		return option;
-	printf("Usage: dpdk-hfi1 %s %s\n\n%s.\n", current->name, current->synopsis,
-	       current->summary);
-	current->help();
-	exit(EXIT_SUCCESS);
+	if (option == 'h')
+		exit(command_help(current));
+	return option;
 }
 
 const char *

@@ -10,6 +10,7 @@
 #include <err.h>
 #include <getopt.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <stdnoreturn.h>
@@ -37,6 +38,8 @@ extern const struct command run_command;
 extern const struct command show_command;
 
 int command_start(const struct command *command, int argc, char **argv);
+int command_help(const struct command *command);
+bool asks_for_help(const char *argument);
 
 __attribute__((format(printf, 1, 2))) noreturn void usage_error(const char *format, ...);
 

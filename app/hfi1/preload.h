@@ -66,8 +66,7 @@ struct device {
 };
 
 int device_open(int flags);
-/* Each takes a reference, or returns NULL. The second goes through those that epoll_fd waits for.
- */
+/* Each takes a reference, or returns NULL. The second goes through those of an epoll_fd. */
 struct device *device_get(int fd);
 struct device *device_get_awaited(int epoll_fd, int after_fd);
 void device_put(struct device *device);

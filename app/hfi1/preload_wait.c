@@ -85,8 +85,7 @@ epoll_ctl(int epoll_fd, int operation, int fd, struct epoll_event *event)
 		return result;
 	device->epoll_fd = -1;
 	if (operation != EPOLL_CTL_DEL) {
-		/* The kernel polls the file here, which arms it. Edge-triggered, it never does
-		 * again. */
+		/* The kernel polls the file here, which arms it: if edge-triggered, only here. */
 		(void)events_of(device, 0);
 		device->event = *event;
 		if (!(event->events & (EPOLLET | EPOLLONESHOT)))
@@ -96,12 +95,21 @@ epoll_ctl(int epoll_fd, int operation, int fd, struct epoll_event *event)
 	return result;
 }
 
+static bool
+has_event(const struct epoll_event *events, int count, epoll_data_t data)
+{
+	for (int i = 0; i < count; i++)
+		if (events[i].data.u64 == data.u64)
+			return true;
+	return false;
+}
+
 /* Level-triggered files are polled again before each wait, which arms those that are empty. */
 EXPORT int
 epoll_wait(int epoll_fd, struct epoll_event *events, int room, int timeout)
 {
 	struct device *device;
-	int ready = 0, others;
+	int ready = 0, others, total;
 
 	for (int fd = -1; ready < room && (device = device_get_awaited(epoll_fd, fd)) != NULL;) {
 		events[ready].data = device->event.data;
@@ -113,5 +121,10 @@ epoll_wait(int epoll_fd, struct epoll_event *events, int room, int timeout)
 	if (ready == 0)
 		return REAL(epoll_wait)(epoll_fd, events, room, timeout);
 	others = ready < room ? REAL(epoll_wait)(epoll_fd, events + ready, room - ready, 0) : 0;
-	return ready + (others > 0 ? others : 0);
+	/* The descriptor of a file that was counted above may still be readable too. */
+	total = ready;
+	for (int i = ready; i < ready + others; i++)
+		if (!has_event(events, ready, events[i].data))
+			events[total++] = events[i];
+	return total;
 }

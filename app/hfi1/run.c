@@ -199,14 +199,16 @@ run_main(int argc, char **argv)
 	struct request request = {.rdma_name = KERNEL_NAME};
 	int own_count = 1;
 
-	while (own_count < argc && strcmp(argv[own_count], "--") != 0)
-		own_count++;
+	for (; own_count < argc && strcmp(argv[own_count], "--") != 0; own_count++)
+		if (asks_for_help(argv[own_count]))
+			return command_help(&run_command);
+	/* First, or the command's options would be refused as ours. */
+	if (own_count + 1 >= argc)
+		usage_error("the command is missing; it follows --");
 	setting_options_init(&request.settings, own, HFI1_MODEL_SCOPE_ADAPTER);
 	while (setting_options_next(&request.settings, own_count, argv) == 'n')
 		request.rdma_name = parse_rdma_name(optarg);
 	request.fabric = required_operand(own_count, argv, "the fabric's name");
-	if (own_count + 1 >= argc)
-		usage_error("the command is missing; it follows --");
 	no_more_operands(own_count, argv);
 	request.command = argv + own_count + 1;
 	find_library(request.library);

@@ -63,7 +63,7 @@ read_pci_address(struct hfi1_adapter *adapter, char address[32])
 static int
 make_tree(const char *root, struct hfi1_adapter *adapter, const char *rdma_name)
 {
-	char address[32], link[PATH_MAX], target[64];
+	char address[32], link[PATH_MAX];
 	struct tree tree;
 	int result = read_pci_address(adapter, address);
 
@@ -75,8 +75,9 @@ make_tree(const char *root, struct hfi1_adapter *adapter, const char *rdma_name)
 	if (result < 0)
 		return result;
 	(void)snprintf(link, sizeof(link), "%s/device", tree.rdma);
-	(void)snprintf(target, sizeof(target), "../.." RUN_TREE_PCI "/%s", address);
-	return symlink(target, link) < 0 ? -errno : 0;
+	/* Absolute, for programs that follow links themselves and would climb into the real sysfs.
+	 */
+	return symlink(tree.pci, link) < 0 ? -errno : 0;
 }
 
 int

@@ -124,8 +124,7 @@ compare_jkey(const struct fabric_view *fabric, const struct hfi1_model_adapter_i
 			continue;
 		tell(listener,
 		     "job key mismatch: this adapter has 0x%04x and adapter %u has 0x%04x, so "
-		     "neither "
-		     "hears the other; " SAME_USER,
+		     "neither hears the other; " SAME_USER,
 		     adapter->settings.jkey, other->unit, other->settings.jkey);
 		return;
 	}

@@ -67,7 +67,8 @@ static const struct {
 	 "(on a software fabric, `dpdk-hfi1 create --contexts`)"},
 	{HFI1_IOCTL_ASSIGN_CTXT, ENODEV, OTHER_INTERFACE},
 	{HFI1_IOCTL_ASSIGN_CTXT, EIO,
-	 "the chip is frozen, as it is for a moment after the link goes down; try again"},
+	 "the chip is frozen, as it is for a moment after the link goes down; try again, and if it "
+	 "persists, see the kernel's log"},
 	{HFI1_IOCTL_ASSIGN_CTXT, ENOMEM,
 	 "the kernel has no memory for the rings, or no send context left; free some memory, or "
 	 "lower the hfi1 module's eager_buffer_size or num_user_contexts"},

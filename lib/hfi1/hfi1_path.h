@@ -30,8 +30,7 @@ struct hfi1_path {
 	uint8_t vl;
 };
 
-/* The numbers in ports/N/state and phys_state: Linux ib_verbs.h ib_port_state, ib_port_phys_state
- */
+/* In ports/N/state and phys_state: Linux ib_verbs.h ib_port_state, ib_port_phys_state */
 #define HFI1_PORT_DOWN 1
 #define HFI1_PORT_ACTIVE 4
 #define HFI1_PHYSICAL_DISABLED 3
