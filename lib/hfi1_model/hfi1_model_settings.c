@@ -186,7 +186,7 @@ refuse(const struct field *field, const char *value, struct hfi1_error *error)
 	if (is_list(field))
 		return HFI1_FAIL(
 			error, EINVAL,
-			"%s cannot be \"%.40s\"; give %s with at most %u numbers from 0 to "
+			"%s cannot hold \"%.40s\"; give %s with at most %u numbers from 0 to "
 			"0xffff",
 			name, value, field->about.argument,
 			field->kind == PKEYS ? HFI1_MODEL_PKEYS : HFI1_CC_MAX_ENTRIES);
@@ -201,27 +201,28 @@ refuse(const struct field *field, const char *value, struct hfi1_error *error)
 			 value, field->least, field->most);
 }
 
-/* Returns how many numbers there are, or 0 if the text is not such a list. */
+/* Returns how many numbers there are, or 0 with rest at the first entry that is wrong. */
 static uint32_t
-scan_list(const char *text, uint16_t *list, uint32_t most)
+scan_list(const char **rest, uint16_t *list, uint32_t most)
 {
 	uint32_t count = 0;
 	int64_t number;
 
-	while (!is_blank(text)) {
-		text = hfi1_number_scan(text, &number);
+	while (!is_blank(*rest)) {
+		const char *text = hfi1_number_scan(*rest, &number);
+
 		if (text == NULL || number < 0 || number > UINT16_MAX || count == most ||
 		    strchr("," BLANKS, *text) == NULL)
 			return 0;
 		list[count++] = (uint16_t)number;
 		text += strspn(text, BLANKS);
-		text += *text == ',';
+		*rest = text + (*text == ',');
 	}
 	return count;
 }
 
 static bool
-set_list(struct hfi1_model_settings *settings, const struct field *field, const char *text)
+set_list(struct hfi1_model_settings *settings, const struct field *field, const char **text)
 {
 	uint16_t list[HFI1_CC_MAX_ENTRIES] = {0};
 	uint32_t count = 0;
@@ -232,10 +233,10 @@ set_list(struct hfi1_model_settings *settings, const struct field *field, const 
 		memcpy(settings->adapter.pkeys, list, sizeof(settings->adapter.pkeys));
 		return true;
 	}
-	if (means(text, "linear")) {
+	if (means(*text, "linear")) {
 		for (count = 1; count < LINEAR_ENTRIES; count++)
 			list[count] = (uint16_t)(HFI1_PUT(HFI1_CC_SHIFT, LINEAR_SHIFT) | count);
-	} else if (!means(text, "none")) {
+	} else if (!means(*text, "none")) {
 		count = scan_list(text, list, HFI1_CC_MAX_ENTRIES);
 		if (count == 0)
 			return false;
@@ -250,8 +251,6 @@ set_value(struct hfi1_model_settings *settings, const struct field *field, const
 {
 	int64_t number;
 
-	if (is_list(field))
-		return set_list(settings, field, text);
 	if (field->kind == WORD) {
 		const struct word *word = field->words;
 
@@ -278,8 +277,10 @@ hfi1_model_settings_set(struct hfi1_model_settings *settings, const char *name, 
 		return index;
 	if (value == NULL)
 		value = fields[index].about.argument == NULL ? "on" : "";
-	return set_value(settings, &fields[index], value) ? 0
-							  : refuse(&fields[index], value, error);
+	if (is_list(&fields[index]) ? set_list(settings, &fields[index], &value)
+				    : set_value(settings, &fields[index], value))
+		return 0;
+	return refuse(&fields[index], value, error);
 }
 
 static void

@@ -10,8 +10,9 @@
 #include "hfi1_model_private.h"
 #include "hfi1_number.h"
 
-#define BLANKS " \t"
+#define WRAPPING " \t\"'"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define VERSION_KEY "version"
 
 size_t
@@ -60,14 +61,15 @@ take_line(char **rest)
 	return line;
 }
 
+/* Takes off blanks and quotes. */
 static char *
 trim(char *text)
 {
 	size_t length = strlen(text);
 
-	while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL)
+	while (length > 0 && strchr(WRAPPING, text[length - 1]) != NULL)
 		text[--length] = '\0';
-	return text + strspn(text, BLANKS);
+	return text + strspn(text, WRAPPING);
 }
 
 static int
@@ -84,6 +86,9 @@ parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error 
 		value = trim(value);
 		if (*value == '\0')
 			continue;
+		if (strstr(value, NO_BREAK_SPACE) != NULL)
+			return HFI1_FAIL(error, EINVAL,
+					 "line %u has a no-break space; type a plain one", number);
 		name = trim(strsep(&value, "="));
 		value = value != NULL ? trim(value) : NULL;
 		result = versioned ? hfi1_model_settings_set(settings, name, value, &cause)
