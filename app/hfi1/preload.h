@@ -11,11 +11,9 @@
 #ifndef HFI1_PRELOAD_H
 #define HFI1_PRELOAD_H
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 #undef _FORTIFY_SOURCE
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -191,10 +191,8 @@ EXPORT_AS(glob64, glob);
 	static_assert(sizeof(struct stat) == sizeof(struct stat64), "the 64-bit twins are alike")
 
 /* What fortified programs call instead. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 ssize_t __readlink_chk(const char *path, char *target, size_t size, size_t room);
 char *__realpath_chk(const char *path, char *resolved, size_t room);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* clang-format off */
 REDIRECT(int, stat, (const char *path, struct stat *status), path, status);

@@ -3,7 +3,9 @@
 
 """The software adapter answers to Debian's unmodified PSM2, which was written for silicon."""
 
+import os
 import re
+import signal
 
 import pytest
 from harness import wait_until
@@ -26,20 +28,28 @@ def test_messages_of_every_size_arrive(fabric, spawn, options):
     exchange.finish()
 
 
-@pytest.mark.parametrize(
-    ("fault", "halt"),
-    [(("halt",), "injected"), (("link-bounce", "--ms=50"), "link went down")],
-    ids=["halt", "link-bounce"],
-)
-def test_psm2_recovers(fabric, spawn, fault, halt):
+def halt(fabric, unit, program):
+    fabric.inject("halt", f"--unit={unit}")
+
+
+def bounce(fabric, unit, program):
+    # PSM2 fails a send that is short of credits while its link is down (psm_hal_gen1_spio.c
+    # ips_spio_transfer_frame), so this side pauses meanwhile. Its peer sends on.
+    os.killpg(program.pid, signal.SIGSTOP)
+    fabric.inject("link-bounce", "--ms=50", f"--unit={unit}")
+    os.killpg(program.pid, signal.SIGCONT)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(halt, "injected"), (bounce, "link went down")])
+def test_psm2_recovers(fabric, spawn, fault, cause):
     exchange = Exchange(spawn, fabric).start()
-    for unit in (0, 1):
+    for unit, program in enumerate(exchange.programs):
         exchange.verify_round()
-        fabric.inject(*fault, f"--unit={unit}")
+        fault(fabric, unit, program)
     exchange.verify_round()
     for adapter in fabric.adapters():
         (context,) = adapter["contexts"]
-        assert halt in context["last_halt"]
+        assert cause in context["last_halt"]
         assert context["state"] == "running"
         assert adapter["last_violation"] is None
     exchange.finish()
