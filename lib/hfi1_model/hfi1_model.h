@@ -11,10 +11,10 @@
 #include "hfi1_seam.h"
 
 /* Plugs a new adapter into the named fabric, which is made with default settings if need be. */
-int hfi1_model_attach(const char *fabric, struct hfi1_adapter **adapter, struct hfi1_error *error);
+int hfi1_model_attach(const char *name, struct hfi1_adapter **adapter, struct hfi1_error *error);
 
 /* Reaches an adapter that another process plugged in. */
-int hfi1_model_join(const char *fabric, unsigned int unit, struct hfi1_adapter **adapter,
+int hfi1_model_join(const char *name, unsigned int unit, struct hfi1_adapter **adapter,
 		    struct hfi1_error *error);
 
 /* A directory that lasts as long as the fabric, where its users may keep files of their own. */

@@ -282,19 +282,21 @@ furnish(struct model_file *file, const struct model_shape *shape, unsigned int s
 	unsigned int unit = file->handle->adapter.unit;
 	struct model_view *view = &file->view;
 	char name[MODEL_FILE_NAME_SIZE];
-	uint64_t sentinel;
 	int result;
 
-	if (getrandom(&sentinel, sizeof(sentinel), 0) < 0)
-		return -errno;
 	retire(fabric, unit, slot);
 	result = hfi1_model_memory_make(fabric->directory_fd, file_name(name, MEMORY, unit, slot),
 					file_size(shape), &stamp, view);
 	if (result < 0)
 		return result;
+	/* Never on the stack, whose leftovers PSM2 uses to fill blocks. */
+	if (getrandom(&view->context->send.sentinel, sizeof(uint64_t), 0) < 0) {
+		result = -errno;
+		hfi1_model_memory_unmap(view);
+		return result;
+	}
 	view->context->shape = view->shape = *shape;
 	view->context->pid = getpid();
-	view->context->send.sentinel = sentinel;
 	describe(view, unit, slot);
 	hfi1_model_send_reset(view);
 	view->context->receive.header_tail = HFI1_PUT(MODEL_TAIL_SEQUENCE, 1);

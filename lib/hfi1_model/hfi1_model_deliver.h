@@ -16,6 +16,7 @@
 
 /* Where a packet goes. */
 struct model_room {
+	struct model_view *peer; /* NULL unless the packet gets an entry */
 	uint32_t entry;
 	uint32_t next_entry;
 	uint32_t buffer;
@@ -26,7 +27,7 @@ struct model_room {
 MODEL_INLINE void
 model_prefetch_to_write(const void *line)
 {
-	__asm__("prefetchw %a0" : : "p"(line));
+	__asm__("prefetchw %0" : : "m"(*(const char *)line));
 }
 
 MODEL_INLINE uint8_t *

@@ -32,7 +32,7 @@ unlock_receiver(struct pass *pass)
 	receive = &peer->context->receive;
 	if (pass->delivered && peer->shape.dma_tail)
 		MODEL_STORE(peer->context->dma_tail[0], model_tail_dw(peer));
-	armed = MODEL_LOAD(receive->armed);
+	armed = MODEL_LOAD(receive->armed) & MODEL_ARMED_KIND;
 	MODEL_STORE(receive->lock, 0);
 	if (MODEL_UNLIKELY(armed != 0) && pass->delivered &&
 	    (armed == MODEL_ARMED_ANY || pass->urgent))
@@ -153,30 +153,32 @@ admit(struct pass *pass, struct model_packet *packet, struct model_room *room)
 		fate = overflow(file, peer, fate);
 	else if (MODEL_UNLIKELY(MODEL_LOAD(file->shared->adapters[peer->unit].unusual) != 0))
 		fate = hfi1_model_switch_arrive(file, peer, packet);
-	if (MODEL_UNLIKELY(peer->context->receive.contention != 0) &&
-	    (fate == MODEL_DELIVER || fate == HFI1_MODEL_DROP_EAGER_FULL))
+	if (MODEL_UNLIKELY(fate != MODEL_DELIVER)) {
+		if (fate != HFI1_MODEL_DROP_EAGER_FULL)
+			return fate;
+		room->eager = false;
+		packet->errors = HFI1_ERROR_TID;
+	}
+	room->peer = peer;
+	if (MODEL_UNLIKELY(peer->context->receive.contention != 0))
 		hfi1_model_switch_mark(file, peer, packet);
 	return fate;
 }
 
 /* Returns false if the program left a block unwritten. */
 MODEL_INLINE bool
-carry_out(struct pass *pass, struct model_packet *packet, struct model_room *room, int fate)
+carry_out(struct pass *pass, const struct model_packet *packet, const struct model_room *room)
 {
-	struct model_view *peer = pass->locked;
+	struct model_view *peer = room->peer;
 
-	if (MODEL_LIKELY(fate == MODEL_DELIVER && room->eager)) {
+	if (MODEL_LIKELY(peer != NULL && room->eager)) {
 		if (!model_write_payload(pass->file, peer, packet, room))
 			return false;
 	} else if (packet->blocks > 1 && !hfi1_model_body_discard(&pass->file->view, packet)) {
 		return false;
 	}
-	if (MODEL_UNLIKELY(fate == HFI1_MODEL_DROP_EAGER_FULL)) {
-		room->eager = false;
-		packet->errors = HFI1_ERROR_TID;
-	} else if (MODEL_UNLIKELY(fate != MODEL_DELIVER)) {
+	if (MODEL_UNLIKELY(peer == NULL))
 		return true;
-	}
 	model_write_entry(peer, packet, room);
 	model_count_arrival(&peer->context->receive, packet);
 	pass->delivered = true;
@@ -250,7 +252,7 @@ send_packet(struct pass *pass, uint32_t position, uint64_t known_credits)
 		return STEP_WAITS;
 	if (MODEL_UNLIKELY(MODEL_LOAD(file->shared->tap) != 0))
 		hfi1_model_tap_record(file, &packet, fate);
-	if (MODEL_UNLIKELY(!carry_out(pass, &packet, &room, fate))) {
+	if (MODEL_UNLIKELY(!carry_out(pass, &packet, &room))) {
 		hfi1_model_violation(file, hfi1_model_ring_diagnose(&file->view, packet.body,
 								    packet.blocks - 1));
 		return STEP_HALTED;

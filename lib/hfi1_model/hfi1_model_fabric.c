@@ -16,6 +16,8 @@
 #define NEW_SWITCH_FILE "switch.new"
 #define CLOSE_PATIENCE (2 * MODEL_SECOND)
 #define MAX_SETTINGS_SIZE 65536
+/* Missing settings get their defaults, so only this tells that the stored ones are whole. */
+#define LAST_LINE "# end\n"
 
 static pthread_mutex_t handles_mutex = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, hfi1_model_fabric) handles = LIST_HEAD_INITIALIZER(handles);
@@ -90,8 +92,10 @@ leave(int lock_fd, const char *path)
 static int
 write_settings(int directory_fd, const struct hfi1_model_settings *settings)
 {
-	char text[HFI1_MODEL_TEXT_SIZE];
-	size_t length = hfi1_model_settings_format(settings, text);
+	char text[HFI1_MODEL_TEXT_SIZE + sizeof(LAST_LINE)];
+	size_t length =
+		(size_t)(stpcpy(text + hfi1_model_settings_format(settings, text), LAST_LINE) -
+			 text);
 	int fd = openat(directory_fd, MODEL_SETTINGS_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 			S_IRUSR | S_IWUSR);
 	int result;
@@ -105,12 +109,27 @@ write_settings(int directory_fd, const struct hfi1_model_settings *settings)
 }
 
 static int
+parse_settings(const struct place *place, const char *text, size_t length,
+	       struct hfi1_model_settings *settings, struct hfi1_error *error)
+{
+	struct hfi1_error cause;
+	int result = hfi1_model_settings_parse(text, length, settings, &cause);
+
+	if (result != -EPROTO && length > 0 && memchr(text, '\0', length) == NULL &&
+	    memmem(text, length, LAST_LINE, strlen(LAST_LINE)) == NULL)
+		return fail(place, MODEL_SETTINGS_FILE, -ENODATA, error);
+	if (result < 0)
+		return HFI1_FAIL(error, -result, "fabric %s: %s/" MODEL_SETTINGS_FILE ": %s",
+				 place->name, place->path, cause.text);
+	return 0;
+}
+
+static int
 read_settings(const struct place *place, struct hfi1_model_settings *settings,
 	      struct hfi1_error *error)
 {
 	int fd = openat(place->fd, MODEL_SETTINGS_FILE,
 			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	struct hfi1_error cause;
 	ssize_t length;
 	char *text;
 	int result;
@@ -121,11 +140,8 @@ read_settings(const struct place *place, struct hfi1_model_settings *settings,
 	length = text != NULL ? read(fd, text, MAX_SETTINGS_SIZE) : -1;
 	if (length < 0 || length == MAX_SETTINGS_SIZE)
 		result = fail(place, MODEL_SETTINGS_FILE, length < 0 ? -errno : -EBADMSG, error);
-	else if (hfi1_model_settings_parse(text, (size_t)length, settings, &cause) < 0)
-		result = HFI1_FAIL(error, EINVAL, "fabric %s: %s/" MODEL_SETTINGS_FILE ": %s",
-				   place->name, place->path, cause.text);
 	else
-		result = 0;
+		result = parse_settings(place, text, (size_t)length, settings, error);
 	free(text);
 	close(fd);
 	return result;
@@ -140,9 +156,10 @@ furnish(const struct place *place, const struct hfi1_model_settings *settings, b
 	struct model_view view;
 	int result;
 
+	if (fchmod(place->fd, S_IRWXU) < 0)
+		return fail(place, "", -errno, error);
 	hfi1_model_directory_empty(place->fd, place->path);
-	if (fchmod(place->fd, S_IRWXU) < 0 ||
-	    mkdirat(place->fd, MODEL_USERS_DIRECTORY, S_IRWXU) < 0)
+	if (mkdirat(place->fd, MODEL_USERS_DIRECTORY, S_IRWXU) < 0)
 		return fail(place, MODEL_USERS_DIRECTORY, -errno, error);
 	result = write_settings(place->fd, settings);
 	if (result < 0)
@@ -360,8 +377,9 @@ hfi1_model_create(const char *name, const struct hfi1_model_settings *settings,
 	int result = hfi1_model_settings_check(settings, error);
 	struct place place;
 
-	if (result == 0)
-		result = enter(&place, name, true, MODEL_PATIENCE, error);
+	if (result < 0)
+		return result;
+	result = enter(&place, name, true, MODEL_PATIENCE, error);
 	if (result < 0)
 		return result;
 	if (is_vacant(place.fd))

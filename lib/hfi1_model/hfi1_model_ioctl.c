@@ -76,16 +76,18 @@ assign(struct model_file *file, const struct hfi1_user_info *info)
 }
 
 static int
-get_context_info(const struct model_view *view, struct hfi1_ctxt_info *info)
+get_context_info(const struct model_file *file, struct hfi1_ctxt_info *info)
 {
+	/* As from cap_mask, every context of the adapter has the same flags. */
+	const uint64_t lossless = HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL;
+	const struct model_view *view = &file->view;
 	const struct model_shape *shape = &view->shape;
 	unsigned int cpu = 0, node = 0;
 
 	getcpu(&cpu, &node);
 	*info = (struct hfi1_ctxt_info){
-		.runtime_flags =
-			DEFAULT_FLAGS | (shape->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
-			(shape->lossy ? 0 : HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL),
+		.runtime_flags = DEFAULT_FLAGS | (shape->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
+				 (file->adapter->settings.lossy ? 0 : lossless),
 		.rcvegr_size = shape->buffer_blocks * HFI1_BLOCK_SIZE,
 		.num_active = 1,
 		.unit = shape->watched ? 0 : view->unit,
@@ -204,7 +206,7 @@ apply(struct model_file *file, unsigned long request, void *argument)
 
 	switch (request) {
 	case HFI1_IOCTL_CTXT_INFO:
-		return get_context_info(view, argument);
+		return get_context_info(file, argument);
 	case HFI1_IOCTL_USER_INFO:
 		return get_base_info(view, argument);
 	case HFI1_IOCTL_SET_PKEY:

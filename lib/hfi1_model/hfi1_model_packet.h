@@ -49,6 +49,12 @@ model_ring_add(uint32_t index, uint32_t step, uint32_t size)
 	return index + step >= size ? index + step - size : index + step;
 }
 
+static inline uint32_t
+model_ring_used(uint32_t tail, uint32_t head, uint32_t size)
+{
+	return model_ring_add(tail, size - model_min(head, size), size);
+}
+
 /* hfi1_model_send.c */
 void hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason);
 /* Says why a ring that should hold a whole packet does not. */

@@ -29,13 +29,14 @@ void
 hfi1_model_heads_read(struct model_view *view)
 {
 	struct model_receive *receive = &view->context->receive;
-	uint32_t head = head_entry(view);
-
-	receive->eager_head = (uint32_t)HFI1_GET(
+	uint32_t header_head = head_entry(view);
+	uint32_t eager_head = (uint32_t)HFI1_GET(
 		EAGER_HEAD, MODEL_LOAD(view->context->registers[HFI1_REG_EAGER_HEAD]));
-	if (head == receive->header_head)
+
+	if (header_head == receive->header_head && eager_head == receive->eager_head)
 		return;
-	receive->header_head = head;
+	receive->header_head = header_head;
+	receive->eager_head = eager_head;
 	MODEL_COUNT(receive->moves, 1);
 	MODEL_STORE(receive->stall, MODEL_MOVING);
 }
@@ -54,10 +55,7 @@ hfi1_model_tails_show(struct model_view *view)
 uint32_t
 hfi1_model_receive_queued(const struct model_view *view)
 {
-	uint32_t entries = view->shape.entries;
-
-	return model_ring_add(model_tail_entry(view),
-			      entries - model_min(head_entry(view), entries), entries);
+	return model_ring_used(model_tail_entry(view), head_entry(view), view->shape.entries);
 }
 
 /* The lock's last holder may have died between an entry's RHF and the tail. */
@@ -153,20 +151,21 @@ hfi1_model_receive_stop(const struct hfi1_model_fabric *fabric, struct model_vie
 		MODEL_STORE(receive->lock, 0);
 }
 
-/* One shot: Linux intr.c handle_user_interrupt */
+/*
+ * One shot: Linux intr.c handle_user_interrupt. Disarming comes last, so that a sender's death
+ * leaves the sleeper for the next packet to wake.
+ */
 void
 hfi1_model_interrupt(const struct hfi1_model_fabric *fabric, struct model_view *view)
 {
-	uint8_t armed = MODEL_SWAP(view->context->receive.armed, 0);
-	int fd;
+	uint8_t armed = MODEL_LOAD(view->context->receive.armed);
+	int fd = armed & MODEL_ARMED_KIND ? hfi1_model_context_open(fabric, view, true) : -1;
 
-	if (armed == 0)
+	if (fd < 0)
 		return;
-	fd = hfi1_model_context_open(fabric, view, true);
-	if (fd < 0 || write(fd, "", 1) < 0)
-		MODEL_STORE(view->context->receive.armed, armed);
-	if (fd >= 0)
-		close(fd);
+	if (write(fd, "", 1) > 0)
+		MODEL_CAS(view->context->receive.armed, armed, armed & ~MODEL_ARMED_KIND);
+	close(fd);
 }
 
 static bool
@@ -192,7 +191,7 @@ await_interrupt(int fd, int timeout_ms)
 static void
 arm(struct model_receive *receive, uint8_t kind)
 {
-	MODEL_SWAP(receive->armed, kind);
+	MODEL_SWAP(receive->armed, (MODEL_LOAD(receive->armed) | MODEL_ARMED_KIND) + 1 + kind);
 	for (int i = 0; i < LOCK_SPINS && MODEL_LOAD(receive->lock) != 0; i++)
 		__builtin_ia32_pause();
 }

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Settings as they are stored. People may edit the file, so it is read as they would type it. */
+/* Settings as a file. People write these too, so it is read as they would type it. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,10 +73,26 @@ trim(char *text)
 }
 
 static int
+set_once(struct hfi1_model_settings *settings, const char *name, const char *value, uint64_t *given,
+	 struct hfi1_error *error)
+{
+	int index = hfi1_model_setting_find(name, error);
+
+	if (index < 0)
+		return index;
+	if (*given & HFI1_BIT(index))
+		return HFI1_FAIL(error, EINVAL, "%s is given twice; remove one of the lines",
+				 hfi1_model_setting((unsigned int)index)->name);
+	*given |= HFI1_BIT(index);
+	return hfi1_model_settings_set(settings, name, value, error);
+}
+
+static int
 parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error *error)
 {
 	struct hfi1_error cause;
 	bool versioned = false;
+	uint64_t given = 0;
 
 	for (unsigned int number = 1; rest != NULL; number++) {
 		char *value = take_line(&rest), *name;
@@ -91,7 +107,7 @@ parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error 
 					 "line %u has a no-break space; type a plain one", number);
 		name = trim(strsep(&value, "="));
 		value = value != NULL ? trim(value) : NULL;
-		result = versioned ? hfi1_model_settings_set(settings, name, value, &cause)
+		result = versioned ? set_once(settings, name, value, &given, &cause)
 				   : parse_version(name, value ?: "", &cause);
 		if (result < 0)
 			return HFI1_FAIL(error, -result, "line %u: %s", number, cause.text);
@@ -99,7 +115,9 @@ parse_lines(char *rest, struct hfi1_model_settings *settings, struct hfi1_error 
 	}
 	if (!versioned)
 		return HFI1_FAIL(error, EINVAL,
-				 "the file is empty or truncated; make the fabric anew");
+				 "the file is empty or truncated; fabric settings start with "
+				 "\"version = %u\"",
+				 MODEL_VERSION);
 	return hfi1_model_settings_check(settings, error);
 }
 

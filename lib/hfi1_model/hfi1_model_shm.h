@@ -141,7 +141,8 @@ enum model_stall {
 	MODEL_STALLED_LOCKED,
 };
 
-/* Values of `armed`: the poll type plus one */
+/* `armed` counts armings above its kind, which is the poll type plus one, or 0. */
+#define MODEL_ARMED_KIND 3U
 #define MODEL_ARMED_ANY 1U
 #define MODEL_ARMED_URGENT 2U
 
@@ -156,7 +157,7 @@ struct model_receive {
 	uint32_t eager_tail;  /* buffer << 16 | block */
 	uint32_t header_head; /* as the registers last read */
 	uint32_t eager_head;
-	uint32_t moves; /* times that the header head was seen to have moved */
+	uint32_t moves; /* times that a head was seen to have moved */
 	uint32_t last_sender;
 	uint32_t contention; /* packets until the last other sender's has left the queue */
 	uint64_t counters[HFI1_MODEL_COUNTERS - HFI1_MODEL_RX_PACKETS];

@@ -17,8 +17,7 @@
 #define MARK_FROM (1U << (WHOLE_SHIFT - 3))
 #define MARK_ALWAYS (3U << (WHOLE_SHIFT - 2))
 /* The queue before a slow link is only a time, so contention is taken to last this many packets. */
-#define LEAST_CONTENTION 64U
-#define HEADS_EVERY 8U
+#define SLOW_LINK_CONTENTION 64U
 
 /* Evenly below the limit. The generator is Knuth's MMIX. */
 static uint32_t
@@ -77,14 +76,12 @@ hfi1_model_switch_new_sender(const struct model_file *file, struct model_view *p
 	struct model_receive *receive = &peer->context->receive;
 
 	if (receive->last_sender != 0 && !peer->shape.control) {
-		uint32_t entries = peer->shape.entries;
-		uint32_t queued =
-			model_ring_add(model_tail_entry(peer),
-				       entries - model_min(receive->header_head, entries), entries);
-
 		if (receive->contention == 0)
 			hfi1_model_heads_read(peer);
-		receive->contention = queued > LEAST_CONTENTION ? queued : LEAST_CONTENTION;
+		receive->contention = model_ring_used(model_tail_entry(peer), receive->header_head,
+						      peer->shape.entries);
+		if (MODEL_LOAD(file->shared->adapters[peer->unit].unusual) & MODEL_SLOW)
+			receive->contention += SLOW_LINK_CONTENTION;
 	}
 	receive->last_sender = file->view.unit + 1U;
 }
@@ -140,10 +137,22 @@ is_above(uint64_t used, uint64_t size, uint32_t level)
 	return used << WHOLE_SHIFT > size * level;
 }
 
+/* The receiver may be at the very end of the oldest eager buffer, so that one does not count. */
 static bool
-is_ring_above(uint32_t tail, uint32_t head, uint32_t size, uint32_t level)
+is_queue_above(const struct model_view *peer, uint32_t level)
 {
-	return is_above(model_ring_add(tail, size - model_min(head, size), size), size, level);
+	const struct model_receive *receive = &peer->context->receive;
+	const struct model_shape *shape = &peer->shape;
+	uint32_t entries =
+		model_ring_used(model_tail_entry(peer), receive->header_head, shape->entries);
+	uint64_t buffers = model_ring_used(HFI1_GET(MODEL_TAIL_BUFFER, receive->eager_tail),
+					   receive->eager_head, shape->buffers);
+	uint64_t blocks = buffers == 0 ? 0
+				       : (buffers - 1) * shape->buffer_blocks +
+						 HFI1_GET(MODEL_TAIL_BLOCK, receive->eager_tail);
+
+	return is_above(entries, shape->entries, level) ||
+	       is_above(blocks, (uint64_t)shape->buffers * shape->buffer_blocks, level);
 }
 
 void
@@ -151,16 +160,13 @@ hfi1_model_switch_mark(struct model_file *file, struct model_view *peer,
 		       struct model_packet *packet)
 {
 	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
-	struct model_receive *receive = &peer->context->receive;
 	uint32_t level = MARK_FROM + draw(file, MARK_ALWAYS - MARK_FROM);
-	uint32_t entry = model_tail_entry(peer);
 
-	receive->contention--;
-	if ((entry & (HEADS_EVERY - 1)) == 0)
+	peer->context->receive.contention--;
+	/* Old heads make a queue look longer, never shorter. */
+	if (is_queue_above(peer, level))
 		hfi1_model_heads_read(peer);
-	if (is_ring_above(entry, receive->header_head, peer->shape.entries, level) ||
-	    is_ring_above(HFI1_GET(MODEL_TAIL_BUFFER, receive->eager_tail), receive->eager_head,
-			  peer->shape.buffers, level) ||
+	if (is_queue_above(peer, level) ||
 	    ((MODEL_LOAD(adapter->unusual) & MODEL_SLOW) &&
 	     is_above(backlog(&adapter->ingress_idle_at, model_now()),
 		      link_time(adapter, SWITCH_BYTES), level)))
