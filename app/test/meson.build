@@ -3,12 +3,19 @@
 
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
+        'model_adapter',
+        'model_files',
+        'model_inject',
+        'model_processes',
+        'model_settings',
+        'model_switch',
         'sysfs',
 ]
 
 # Code that suites share.
 suite_helpers = files(
         'hfi1_test.c',
+        'test_model_rig.c',
 )
 
 if not have_dpdk_source

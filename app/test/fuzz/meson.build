@@ -4,10 +4,13 @@
 # Each topic is a file fuzz_<topic>.c. devtools/fuzz.sh builds and runs them.
 fuzzers = [
         'cc_table',
+        'model_pio',
+        'model_settings',
 ]
 
 # Code that targets share. Names that start with fuzz_ are for targets alone.
 fuzz_helpers = files(
+        '../test_model_rig.c',
 )
 
 foreach topic: fuzzers
