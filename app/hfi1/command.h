@@ -76,12 +76,4 @@ void catch_interrupts(void);
 double monotonic_seconds(void);
 void pause_seconds(double seconds);
 
-static inline const char *
-chip_name(uint32_t chip)
-{
-	if (chip == HFI1_CHIP_OPA100)
-		return "OPA100";
-	return chip == HFI1_CHIP_CN5000 ? "CN5000" : "unknown chip";
-}
-
 #endif /* HFI1_TOOL_COMMAND_H */

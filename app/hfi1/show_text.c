@@ -31,7 +31,7 @@ print_adapter(const struct fabric_view *fabric, const struct adapter_view *view)
 
 	printf("  adapter %u: %s, link %s, LID %u, job key 0x%04x, MTU %u, %u credits, %u of %u "
 	       "contexts, process %d\n",
-	       adapter->unit, chip_name(adapter->settings.chip), adapter_state(adapter),
+	       adapter->unit, hfi1_chip_name(adapter->settings.chip), adapter_state(adapter),
 	       adapter->lid, adapter->settings.jkey, adapter->settings.mtu,
 	       adapter->settings.credits, adapter->context_count, adapter->settings.contexts,
 	       adapter->pid);

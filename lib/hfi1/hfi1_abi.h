@@ -87,6 +87,14 @@ enum hfi1_chip {
 };
 #define HFI1_HW_VERSION_CHIP(version) (((version) >> 8) & 0xff)
 
+static inline const char *
+hfi1_chip_name(uint32_t chip)
+{
+	if (chip == HFI1_CHIP_OPA100)
+		return "OPA100";
+	return chip == HFI1_CHIP_CN5000 ? "CN5000" : "unknown chip";
+}
+
 /* runtime_flags: Linux hfi1_user.h HFI1_CAP_* */
 #define HFI1_CAP_DMA_RTAIL (UINT64_C(1) << 0)
 #define HFI1_CAP_SDMA (UINT64_C(1) << 1)

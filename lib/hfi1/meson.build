@@ -12,6 +12,13 @@ hfi1_libc_sources = files(
 
 # These may use EAL.
 hfi1_eal_sources = files(
+        'hfi1_block.c',
+        'hfi1_cc.c',
+        'hfi1_context.c',
+        'hfi1_head.c',
+        'hfi1_pio.c',
+        'hfi1_receive.c',
+        'hfi1_send.c',
 )
 
 hfi1_includes = include_directories('.')

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * Which peer each MAC address is behind. An entry is one atomic word, so bursts on any lcore, in
+ * any process, look up and learn with no lock. An address that finds no room is flooded.
+ */
+
+#ifndef HFI1_ADDRESSES_H
+#define HFI1_ADDRESSES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <rte_common.h>
+
+#include "hfi1_atomic.h"
+#include "hfi1_chip.h"
+
+#define HFI1_ADDRESS_BUCKET_BITS 12
+#define HFI1_ADDRESS_WAYS 16U
+
+#define HFI1_ADDRESS_MAC 47, 0
+#define HFI1_ADDRESS_SLOT 58, 48
+#define HFI1_ADDRESS_EPOCH 62, 59
+/* Announced by the peer as its own: never aged, and never displaced by learning. */
+#define HFI1_ADDRESS_OWN HFI1_BIT(63)
+
+#define HFI1_MAC_GROUP HFI1_BIT(0)
+#define HFI1_NO_SLOT 0x7ffU
+
+struct hfi1_addresses {
+	uint64_t buckets[1U << HFI1_ADDRESS_BUCKET_BITS][HFI1_ADDRESS_WAYS];
+	uint64_t epoch; /* in its place in an entry */
+};
+
+static inline uint64_t
+hfi1_mac(const void *bytes)
+{
+	uint32_t low;
+	uint16_t high;
+
+	memcpy(&low, bytes, sizeof(low));
+	memcpy(&high, (const uint8_t *)bytes + sizeof(low), sizeof(high));
+	return (uint64_t)high << 32 | low;
+}
+
+static inline uint64_t *
+hfi1_addresses_bucket(struct hfi1_addresses *table, uint64_t mac)
+{
+	/* Addresses count up in their last bytes, which the swap brings to the low end. */
+	uint64_t hash = (__builtin_bswap64(mac) >> 16) * UINT64_C(0x9E3779B97F4A7C15);
+
+	return table->buckets[hash >> (64 - HFI1_ADDRESS_BUCKET_BITS)];
+}
+
+/* The entry of an address other than zero, or 0. */
+static inline uint64_t
+hfi1_addresses_find(struct hfi1_addresses *table, uint64_t mac)
+{
+	const uint64_t *bucket = hfi1_addresses_bucket(table, mac);
+
+	for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
+		uint64_t entry = HFI1_LOAD(bucket[way]);
+
+		if (HFI1_GET(HFI1_ADDRESS_MAC, entry) == mac)
+			return entry;
+	}
+	return 0;
+}
+
+static inline uint32_t
+hfi1_addresses_lookup(struct hfi1_addresses *table, uint64_t mac)
+{
+	uint64_t entry = (mac & HFI1_MAC_GROUP) != 0 ? 0 : hfi1_addresses_find(table, mac);
+
+	return entry == 0 ? HFI1_NO_SLOT : HFI1_GET(HFI1_ADDRESS_SLOT, entry);
+}
+
+/* False if there is no room. An own address makes room by dropping a learnt one. */
+bool hfi1_addresses_enter(struct hfi1_addresses *table, uint64_t entry);
+
+/* Notes a frame's source address. Writes nothing unless that tells something new. */
+static inline bool
+hfi1_addresses_learn(struct hfi1_addresses *table, uint64_t mac, uint32_t slot)
+{
+	uint64_t entry = mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot) | HFI1_LOAD(table->epoch);
+	uint64_t known = hfi1_addresses_find(table, mac);
+
+	if (known == entry || (known & HFI1_ADDRESS_OWN) != 0 || (mac & HFI1_MAC_GROUP) != 0 ||
+	    mac == 0)
+		return true;
+	return hfi1_addresses_enter(table, entry);
+}
+
+/* Removes an address if it is that peer's own. */
+void hfi1_addresses_disown(struct hfi1_addresses *table, uint64_t mac, uint32_t slot);
+
+/* Removes all that lies behind the peers whose bits are set. */
+void hfi1_addresses_purge(struct hfi1_addresses *table, const uint64_t *slots);
+
+/* Starts the next epoch, and removes learnt addresses that were last seen a full turn ago. */
+void hfi1_addresses_age(struct hfi1_addresses *table);
+
+#endif /* HFI1_ADDRESSES_H */

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_congestion.h"
+
+#include "hfi1_control.h"
+#include "hfi1_frame.h"
+#include "hfi1_tx.h"
+
+#define ECN_MASK 0x3U
+#define ECN_CE 0x3U
+/* Where the ECN bits are in the second byte of an IP header. */
+#define IPV6_ECN_SHIFT 4
+
+/* Dropped rather than waited for, as in Linux ud.c return_cnp. */
+static void
+notify(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_packet *packet,
+       const struct hfi1_peer *peer)
+{
+	const struct hfi1_wire_header *marked = packet->software;
+	struct hfi1_message message = {
+		.to = {packet->slid, marked->control_context},
+		.opcode = HFI1_OPCODE_NOTIFICATION,
+		.takes_16b = packet->is_16b,
+		.header = local->port->self,
+	};
+	bool sent;
+
+	message.header.to = marked->from;
+	message.header.ticket = HFI1_LOAD(peer->ticket);
+	sent = hfi1_notifier_admit(&rx->notifier, &local->port->cc, rte_get_tsc_cycles()) &&
+	       hfi1_control_send(local, &message, local->holder);
+	hfi1_count(&rx->counters, sent ? HFI1_NOTIFICATIONS_SENT : HFI1_NOTIFICATIONS_DROPPED, 1);
+}
+
+/* Linux driver.c hfi1_process_ecn_slowpath */
+void
+hfi1_congestion_slow_path(struct hfi1_local *local, struct hfi1_rx *rx,
+			  const struct hfi1_packet *packet)
+{
+	struct hfi1_port *port = local->port;
+	uint32_t slot = hfi1_peers_identify(&port->peers, packet->software);
+	struct hfi1_peer *peer;
+
+	if ((packet->marks & HFI1_MARK_FECN) != 0)
+		hfi1_count(&rx->counters, HFI1_FECN_SEEN, 1);
+	if ((packet->marks & HFI1_MARK_BACKLOG) != 0)
+		hfi1_count(&rx->counters, HFI1_BACKLOG_MARKS, 1);
+	if (!port->cc_enabled || slot == HFI1_NO_SLOT || packet->multicast)
+		return;
+	peer = &port->peers.slots[slot];
+
+	if ((packet->marks & (HFI1_MARK_FECN | HFI1_MARK_BACKLOG)) != 0 &&
+	    packet->opcode == HFI1_OPCODE_FRAMES)
+		notify(local, rx, packet, peer);
+	if ((packet->marks & HFI1_MARK_BECN) != 0) {
+		hfi1_count(&rx->counters, HFI1_NOTIFICATIONS_RECEIVED, 1);
+		if (hfi1_cc_raise(&port->cc, &peer->congestion, rte_get_tsc_cycles()))
+			hfi1_rx_post(rx, (struct hfi1_event){.type = HFI1_EVENT_CONGESTED,
+							     .lid = packet->slid,
+							     .detail = slot});
+	}
+}
+
+bool
+hfi1_congestion_admit(struct hfi1_tx *tx, uint32_t slot)
+{
+	struct hfi1_port *port = tx->half.port;
+	uint64_t now = rte_get_tsc_cycles();
+	uint32_t index = hfi1_cc_index(&port->cc, &port->peers.slots[slot].congestion, now);
+
+	return hfi1_pacer_admit(&tx->state->routes[slot].pacer, hfi1_cc_byte_time(&port->cc, index),
+				now);
+}
+
+/* The checksum is adjusted (RFC 1624), so a wrong one stays wrong. */
+static void
+adjust_ipv4_checksum(struct rte_ipv4_hdr *ip, uint8_t added)
+{
+	uint32_t sum = (uint16_t)~rte_be_to_cpu_16(ip->hdr_checksum) + (uint32_t)added;
+
+	ip->hdr_checksum = rte_cpu_to_be_16(~(sum + (sum >> 16)));
+}
+
+static bool
+mark_frame(struct rte_mbuf *frame)
+{
+	rte_be16_t type;
+	uint32_t offset = hfi1_frame_l2_length(frame, &type);
+	uint8_t *ip = rte_pktmbuf_mtod_offset(frame, uint8_t *, offset);
+	const bool ipv4 = type == RTE_BE16(RTE_ETHER_TYPE_IPV4);
+	const unsigned int shift = ipv4 ? 0 : IPV6_ECN_SHIFT;
+	uint8_t ecn;
+
+	if ((!ipv4 && type != RTE_BE16(RTE_ETHER_TYPE_IPV6)) ||
+	    frame->data_len <
+		    offset + (ipv4 ? sizeof(struct rte_ipv4_hdr) : sizeof(struct rte_ipv6_hdr)) ||
+	    ip[0] >> 4 != (ipv4 ? 4 : 6))
+		return false;
+	ecn = ip[1] >> shift & ECN_MASK;
+	if (ecn == 0 || ecn == ECN_CE)
+		return false;
+	ip[1] |= ECN_CE << shift;
+	if (ipv4)
+		adjust_ipv4_checksum((struct rte_ipv4_hdr *)ip, ECN_CE - ecn);
+	return true;
+}
+
+uint32_t
+hfi1_mark_ce(struct rte_mbuf *const *frames, uint32_t count)
+{
+	uint32_t marked = 0;
+
+	for (uint32_t frame = 0; frame < count; frame++)
+		marked += mark_frame(frames[frame]);
+	return marked;
+}

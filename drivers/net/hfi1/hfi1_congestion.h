@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Congestion control on the burst path: marks, notifications and pacing. */
+
+#ifndef HFI1_CONGESTION_H
+#define HFI1_CONGESTION_H
+
+#include "hfi1_decode.h"
+#include "hfi1_port.h"
+
+/* Beside HFI1_MARK_FECN and HFI1_MARK_BECN: the packet found a lossy queue deep. */
+#define HFI1_MARK_BACKLOG 4U
+
+void hfi1_congestion_slow_path(struct hfi1_local *local, struct hfi1_rx *rx,
+			       const struct hfi1_packet *packet);
+
+/* The one test, for every kind of packet that is ours: Linux hfi.h process_ecn */
+static __rte_always_inline void
+hfi1_congestion_check(struct hfi1_local *local, struct hfi1_rx *rx,
+		      const struct hfi1_packet *packet)
+{
+	if (unlikely(packet->marks != 0)) {
+		/* Only the copy escapes, so the caller's descriptor can stay in registers. */
+		struct hfi1_packet copy = *packet;
+
+		hfi1_congestion_slow_path(local, rx, &copy);
+	}
+}
+
+static inline bool
+hfi1_is_congested(const struct hfi1_port *port, uint32_t slot)
+{
+	return HFI1_LOAD(port->peers.slots[slot].congestion) != 0;
+}
+
+/* Whether a queue may send a batch to a congested peer now. */
+bool hfi1_congestion_admit(struct hfi1_tx *tx, uint32_t slot);
+
+/* Sets CE in those frames that are ECN-capable, and returns how many. */
+uint32_t hfi1_mark_ce(struct rte_mbuf *const *frames, uint32_t count);
+
+#endif /* HFI1_CONGESTION_H */

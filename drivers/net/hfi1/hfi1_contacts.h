@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The ports that this one greets until they answer. All of it needs the port's lock. */
+
+#ifndef HFI1_CONTACTS_H
+#define HFI1_CONTACTS_H
+
+#include "hfi1_port.h"
+
+struct hfi1_contact {
+	struct hfi1_endpoint endpoint;
+	bool explained; /* its silence, or its refusal */
+	uint64_t until;
+	uint64_t since; /* the first greeting that is unanswered; 0 for none */
+	uint64_t next_greeting;
+};
+
+/* How long a contact from the peer argument lasts. */
+#define HFI1_FOR_EVER UINT64_MAX
+
+struct hfi1_contacts {
+	uint32_t count;
+	uint64_t next_run;
+	uint64_t awaited_until; /* an answer to a first greeting may come until then */
+	struct hfi1_contact list[2 * HFI1_PEER_SLOTS];
+};
+
+/* Adds a contact, or has it last longer. */
+void hfi1_contacts_add(struct hfi1_local *local, struct hfi1_endpoint endpoint, uint64_t until);
+void hfi1_contacts_refused(struct hfi1_local *local, struct hfi1_endpoint endpoint);
+/* Starts every back-off again. In loopback mode the port itself becomes a contact. */
+void hfi1_contacts_restart(struct hfi1_local *local);
+void hfi1_contacts_run(struct hfi1_local *local, uint64_t now);
+
+#endif /* HFI1_CONTACTS_H */

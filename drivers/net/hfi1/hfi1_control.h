@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The control context: a port's stable address, for announcements and notifications. */
+
+#ifndef HFI1_CONTROL_H
+#define HFI1_CONTROL_H
+
+#include "hfi1_port.h"
+
+struct hfi1_message {
+	struct hfi1_endpoint to;
+	enum hfi1_opcode opcode;
+	bool takes_16b;
+	struct hfi1_wire_header header;
+	const struct hfi1_wire_announcement *announcement; /* or NULL */
+};
+
+/* Never waits: false if the context is busy, out of credits or cannot reach that LID. */
+bool hfi1_control_send(struct hfi1_local *local, const struct hfi1_message *message,
+		       uint32_t holder);
+
+static inline bool
+hfi1_control_is_pending(const struct hfi1_local *local)
+{
+	return hfi1_receive_is_pending(&local->port->channels[HFI1_CONTROL]->rx.receive,
+				       &local->contexts[HFI1_CONTROL]);
+}
+
+/* Acts on notifications and posts the rest to the service. Returns how many entries it read. */
+uint32_t hfi1_control_receive(struct hfi1_local *local, uint32_t holder);
+
+#endif /* HFI1_CONTROL_H */

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The device arguments, as people type them. */
+
+#ifndef HFI1_DEVARGS_H
+#define HFI1_DEVARGS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rte_ether.h>
+
+#include "hfi1_error.h"
+#include "hfi1_tuning.h"
+
+#define HFI1_FABRIC_NAME_SIZE 256
+
+#define HFI1_DEVARGS_SYNOPSIS                                                                      \
+	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> peer=<LID:context> "  \
+	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off"
+
+/* Where a port's control context is. */
+struct hfi1_endpoint {
+	uint32_t lid;
+	uint8_t context;
+};
+
+struct hfi1_devargs {
+	char unit[64];
+	char fabric[HFI1_FABRIC_NAME_SIZE];
+	char rendezvous[PATH_MAX - NAME_MAX];
+	struct hfi1_endpoint peers[HFI1_MAX_PEERS];
+	unsigned int peer_count;
+	struct rte_ether_addr mac; /* zero if not given */
+	uint32_t segment;
+	uint32_t pkey;
+	uint32_t sl;
+	bool use_16b;
+	bool cc;
+};
+
+int hfi1_devargs_parse(const char *text, struct hfi1_devargs *devargs, struct hfi1_error *error);
+
+#endif /* HFI1_DEVARGS_H */

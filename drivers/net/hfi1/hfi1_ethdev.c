@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ *   probe -> configure <-> set queues up -> start <-> stop -> close
+ *
+ * The control context is open from probe to close, and a queue's from its first set-up to close.
+ */
+
+#include "hfi1_ethdev.h"
+
+#include "hfi1_announcement.h"
+#include "hfi1_filter.h"
+#include "hfi1_queue.h"
+#include "hfi1_rss.h"
+#include "hfi1_rx.h"
+#include "hfi1_rx_intr.h"
+#include "hfi1_service.h"
+#include "hfi1_stats.h"
+#include "hfi1_tx.h"
+
+/* The kernel fixes the sizes of the rings. Applications size their pools by this. */
+#define NOMINAL_DESCRIPTORS 512U
+
+static uint32_t
+speed_capability(const struct hfi1_port *port)
+{
+	uint32_t flag = rte_eth_speed_bitflag(port->path.speed_mbps, RTE_ETH_LINK_FULL_DUPLEX);
+
+	return flag != 0 ? flag : RTE_ETH_LINK_SPEED_100G;
+}
+
+static int
+hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
+{
+	const struct hfi1_port *port = hfi1_port_of(dev);
+	/* One context is the port's own. */
+	const uint16_t queues = port->identity.contexts > 1
+					? RTE_MIN(port->identity.contexts - 1, HFI1_MAX_QUEUES)
+					: HFI1_MAX_QUEUES;
+	const struct rte_eth_dev_portconf usual = {
+		.burst_size = 32, .ring_size = NOMINAL_DESCRIPTORS, .nb_queues = 1};
+
+	info->max_rx_queues = queues;
+	info->max_tx_queues = queues;
+	info->max_mac_addrs = HFI1_MAX_UNICAST;
+	info->min_mtu = RTE_ETHER_MIN_MTU;
+	info->max_mtu = HFI1_LOAD(port->max_mtu);
+	/* The fabric has its own CRC, so frames carry none. */
+	info->max_rx_pktlen = info->max_mtu + RTE_ETHER_HDR_LEN;
+	info->min_rx_bufsize = HFI1_BLOCK_SIZE;
+	info->rx_queue_offload_capa = HFI1_RX_QUEUE_OFFLOADS;
+	info->rx_offload_capa = HFI1_RX_QUEUE_OFFLOADS | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |
+				RTE_ETH_RX_OFFLOAD_RSS_HASH;
+	info->tx_queue_offload_capa = HFI1_TX_QUEUE_OFFLOADS;
+	info->tx_offload_capa = HFI1_TX_QUEUE_OFFLOADS;
+	info->reta_size = HFI1_RETA_SIZE;
+	info->hash_key_size = HFI1_RSS_KEY_SIZE;
+	info->flow_type_rss_offloads = hfi1_rss_supported();
+	info->speed_capa = speed_capability(port);
+	info->dev_capa =
+		RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP;
+	info->default_rxportconf = usual;
+	info->default_txportconf = usual;
+	return 0;
+}
+
+static int
+hfi1_dev_configure(struct rte_eth_dev *dev)
+{
+	const struct rte_eth_conf *conf = &dev->data->dev_conf;
+	struct hfi1_port *port = hfi1_port_of(dev);
+	int result = hfi1_require_primary(dev, "configure the port");
+
+	if (result != 0)
+		return result;
+	if ((conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0 ||
+	    conf->txmode.mq_mode != RTE_ETH_MQ_TX_NONE)
+		return HFI1_REFUSE(port->name, EINVAL,
+				   "there is no VMDq or DCB; use RSS or no multi-queue mode");
+	if (conf->link_speeds != RTE_ETH_LINK_SPEED_AUTONEG &&
+	    (conf->link_speeds & speed_capability(port)) == 0)
+		return HFI1_REFUSE(
+			port->name, EINVAL,
+			"the fabric manager sets the speed, now %u Mb/s; ask for autonegotiation",
+			port->path.speed_mbps);
+	hfi1_port_lock(port);
+	result = hfi1_rss_configure(dev);
+	if (result == 0) {
+		port->loopback = conf->lpbk_mode != 0;
+		port->filter_vlans = (conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
+		hfi1_segment_hail(hfi1_local_of(dev));
+	}
+	hfi1_port_unlock(port);
+	return result;
+}
+
+static int
+hfi1_dev_stop(struct rte_eth_dev *dev)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	int result = hfi1_require_primary(dev, "stop the port");
+
+	if (result != 0)
+		return result;
+	hfi1_port_lock(local->port);
+	local->port->started = false;
+	hfi1_link_report(local);
+	hfi1_rx_intr_remove(local);
+	hfi1_port_unlock(local->port);
+	hfi1_queues_stop(dev);
+	return 0;
+}
+
+static int
+hfi1_dev_start(struct rte_eth_dev *dev)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_port *port = local->port;
+	int result = hfi1_require_primary(dev, "start the port");
+
+	if (result == 0 && HFI1_LOAD(port->removed))
+		result = HFI1_REFUSE(port->name, EIO, "the adapter has failed; close the port");
+	if (result == 0)
+		result = hfi1_queues_check_mtu(dev, dev->data->mtu);
+	if (result != 0)
+		return result;
+	result = hfi1_queues_start(dev);
+
+	hfi1_port_lock(port);
+	if (result == 0)
+		result = hfi1_rx_intr_install(local);
+	port->mtu = dev->data->mtu;
+	port->started = result == 0;
+	if (result == 0)
+		(void)hfi1_announcement_update(port);
+	hfi1_contacts_restart(local);
+	hfi1_port_unlock(port);
+	if (result != 0)
+		hfi1_queues_stop(dev);
+	else
+		hfi1_service_settle(local);
+	return result;
+}
+
+static int
+hfi1_dev_close(struct rte_eth_dev *dev)
+{
+	hfi1_local_destroy(hfi1_local_of(dev));
+	return 0;
+}
+
+static int
+hfi1_link_update(struct rte_eth_dev *dev, int wait __rte_unused)
+{
+	hfi1_service_pass(hfi1_local_of(dev));
+	return 0;
+}
+
+/* The adapter's link serves other users too, so only this port leaves the segment. */
+static int
+set_link(struct rte_eth_dev *dev, bool up)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+
+	hfi1_port_lock(port);
+	port->set_down = !up;
+	HFI1_FOREACH_CHANNEL(port, channel)
+		hfi1_link_gate(port, channel);
+	(void)hfi1_announcement_update(port);
+	hfi1_port_unlock(port);
+	hfi1_service_settle(hfi1_local_of(dev));
+	return 0;
+}
+
+static int
+hfi1_set_link_up(struct rte_eth_dev *dev)
+{
+	return set_link(dev, true);
+}
+
+static int
+hfi1_set_link_down(struct rte_eth_dev *dev)
+{
+	return set_link(dev, false);
+}
+
+static int
+hfi1_is_removed(struct rte_eth_dev *dev)
+{
+	return HFI1_LOAD(hfi1_port_of(dev)->removed);
+}
+
+static int
+hfi1_mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+
+	/* A stopped port may yet get other queues; its start checks them. */
+	if (dev->data->dev_started && hfi1_queues_check_mtu(dev, mtu) != 0)
+		return -EINVAL;
+	hfi1_port_lock(port);
+	port->mtu = mtu;
+	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	return 0;
+}
+
+static int
+hfi1_firmware_version(struct rte_eth_dev *dev, char *version, size_t size)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	char text[64] = "";
+	ssize_t length = local->adapter->seam->read_attribute(local->adapter, "fw_ver", text,
+							      sizeof(text) - 1);
+	const struct hfi1_context_info *info = &local->port->channels[HFI1_CONTROL]->info;
+	size_t needed;
+
+	text[strcspn(text, "\n")] = '\0';
+	needed = snprintf(version, size, "%s %s", hfi1_chip_name(info->chip),
+			  length > 0 ? text : "unknown") +
+		 1;
+	return needed > size ? (int)needed : 0;
+}
+
+static const uint32_t *
+hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused)
+{
+	static const uint32_t ptypes[] = {
+		RTE_PTYPE_L2_ETHER,    RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
+		RTE_PTYPE_L3_IPV4,     RTE_PTYPE_L3_IPV4_EXT,	RTE_PTYPE_L3_IPV6,
+		RTE_PTYPE_L3_IPV6_EXT, RTE_PTYPE_L4_FRAG,	RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,      RTE_PTYPE_L4_SCTP,	RTE_PTYPE_UNKNOWN,
+	};
+
+	return ptypes;
+}
+
+static const struct eth_dev_ops operations = {
+	.dev_infos_get = hfi1_dev_info,
+	.dev_configure = hfi1_dev_configure,
+	.dev_start = hfi1_dev_start,
+	.dev_stop = hfi1_dev_stop,
+	.dev_close = hfi1_dev_close,
+	.link_update = hfi1_link_update,
+	.dev_set_link_up = hfi1_set_link_up,
+	.dev_set_link_down = hfi1_set_link_down,
+	.is_removed = hfi1_is_removed,
+	.mtu_set = hfi1_mtu_set,
+	.fw_version_get = hfi1_firmware_version,
+	.dev_supported_ptypes_get = hfi1_supported_ptypes,
+	.dev_ptypes_set = hfi1_ptypes_set,
+
+	.rx_queue_setup = hfi1_rx_queue_setup,
+	.tx_queue_setup = hfi1_tx_queue_setup,
+	.rx_queue_start = hfi1_rx_queue_start,
+	.rx_queue_stop = hfi1_rx_queue_stop,
+	.tx_queue_start = hfi1_tx_queue_start,
+	.tx_queue_stop = hfi1_tx_queue_stop,
+	.rxq_info_get = hfi1_rx_queue_info,
+	.txq_info_get = hfi1_tx_queue_info,
+	.rx_burst_mode_get = hfi1_rx_burst_mode,
+	.tx_burst_mode_get = hfi1_tx_burst_mode,
+	.set_queue_rate_limit = hfi1_tx_rate_limit,
+	.rx_queue_intr_enable = hfi1_rx_intr_enable,
+	.rx_queue_intr_disable = hfi1_rx_intr_disable,
+	.get_monitor_addr = hfi1_rx_monitor_address,
+
+	.mac_addr_set = hfi1_mac_set,
+	.mac_addr_add = hfi1_mac_add,
+	.mac_addr_remove = hfi1_mac_remove,
+	.set_mc_addr_list = hfi1_multicast_set,
+	.promiscuous_enable = hfi1_promiscuous_enable,
+	.promiscuous_disable = hfi1_promiscuous_disable,
+	.allmulticast_enable = hfi1_allmulticast_enable,
+	.allmulticast_disable = hfi1_allmulticast_disable,
+	.vlan_filter_set = hfi1_vlan_filter_set,
+	.vlan_offload_set = hfi1_vlan_offload_set,
+
+	.rss_hash_update = hfi1_rss_hash_update,
+	.rss_hash_conf_get = hfi1_rss_hash_get,
+	.reta_update = hfi1_reta_update,
+	.reta_query = hfi1_reta_query,
+
+	.stats_get = hfi1_stats_get,
+	.stats_reset = hfi1_stats_reset,
+	.xstats_get = hfi1_xstats_get,
+	.xstats_get_names = hfi1_xstats_names,
+	.xstats_reset = hfi1_xstats_reset,
+};
+
+void
+hfi1_ethdev_install(struct rte_eth_dev *dev)
+{
+	dev->dev_ops = &operations;
+	dev->rx_pkt_burst = hfi1_rx_burst;
+	dev->tx_pkt_burst = hfi1_tx_burst;
+	dev->rx_queue_count = hfi1_rx_queue_count;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The port as ethdev sees it. */
+
+#ifndef HFI1_ETHDEV_H
+#define HFI1_ETHDEV_H
+
+#include "hfi1_port.h"
+
+/* Sets this process's operations and burst functions. */
+void hfi1_ethdev_install(struct rte_eth_dev *dev);
+
+/* Frees this process's part of a port, however far its set-up came; the primary's takes all. */
+void hfi1_local_destroy(struct hfi1_local *local);
+
+#endif /* HFI1_ETHDEV_H */

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_filter.h"
+
+#include "hfi1_announcement.h"
+
+void
+hfi1_filter_apply(struct hfi1_port *port)
+{
+	uint8_t common = (port->parse_ptypes ? HFI1_RX_PTYPE : 0) |
+			 (port->filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
+			 (port->filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
+
+	HFI1_FOREACH_CHANNEL(port, channel) {
+		uint64_t offloads = channel->rx_setup.offloads;
+
+		HFI1_STORE(channel->rx.work,
+			   common |
+				   ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0
+					    ? HFI1_RX_IP_CHECKSUM
+					    : 0) |
+				   ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0
+					    ? HFI1_RX_TCP_CHECKSUM
+					    : 0) |
+				   ((offloads & RTE_ETH_RX_OFFLOAD_UDP_CKSUM) != 0
+					    ? HFI1_RX_UDP_CHECKSUM
+					    : 0));
+	}
+}
+
+static int
+set_switch(struct hfi1_port *port, bool *which, bool on)
+{
+	hfi1_port_lock(port);
+	HFI1_STORE(*which, on);
+	hfi1_filter_apply(port);
+	hfi1_port_unlock(port);
+	return 0;
+}
+
+static void
+set_unicast(struct rte_eth_dev *dev, uint32_t index, uint64_t mac)
+{
+	struct hfi1_filter *filter = &hfi1_port_of(dev)->filter;
+	uint32_t end = HFI1_MAX_UNICAST;
+
+	hfi1_port_lock(hfi1_port_of(dev));
+	HFI1_STORE(filter->unicast[index], mac);
+	while (end > 0 && filter->unicast[end - 1] == 0)
+		end--;
+	HFI1_STORE(filter->unicast_end, end);
+	hfi1_announce_and_unlock(hfi1_local_of(dev));
+}
+
+int
+hfi1_mac_set(struct rte_eth_dev *dev, struct rte_ether_addr *address)
+{
+	return hfi1_mac_add(dev, address, 0, 0);
+}
+
+int
+hfi1_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *address, uint32_t index,
+	     uint32_t pool __rte_unused)
+{
+	set_unicast(dev, index, hfi1_mac(address));
+	return 0;
+}
+
+void
+hfi1_mac_remove(struct rte_eth_dev *dev, uint32_t index)
+{
+	set_unicast(dev, index, 0);
+}
+
+int
+hfi1_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addresses, uint32_t count)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+
+	if (count > HFI1_MAX_MULTICAST)
+		return HFI1_REFUSE(
+			port->name, ENOSPC,
+			"%u multicast addresses are more than the limit of %u; use allmulticast",
+			count, HFI1_MAX_MULTICAST);
+	for (uint32_t index = 0; index < count; index++) {
+		if (!rte_is_multicast_ether_addr(&addresses[index]))
+			return HFI1_REFUSE(port->name, EINVAL,
+					   "entry %u of the multicast list is unicast; add it as a "
+					   "MAC address",
+					   index);
+	}
+	hfi1_port_lock(port);
+	for (uint32_t index = 0; index < count; index++)
+		HFI1_STORE(port->filter.multicast[index], hfi1_mac(&addresses[index]));
+	HFI1_STORE(port->filter.multicast_end, count);
+	hfi1_port_unlock(port);
+	return 0;
+}
+
+int
+hfi1_promiscuous_enable(struct rte_eth_dev *dev)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.promiscuous, true);
+}
+
+int
+hfi1_promiscuous_disable(struct rte_eth_dev *dev)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.promiscuous, false);
+}
+
+int
+hfi1_allmulticast_enable(struct rte_eth_dev *dev)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.all_multicast, true);
+}
+
+int
+hfi1_allmulticast_disable(struct rte_eth_dev *dev)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.all_multicast, false);
+}
+
+int
+hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
+{
+	uint64_t *word = &hfi1_port_of(dev)->filter.vlans[vlan / 64];
+
+	if (on)
+		__atomic_fetch_or(word, HFI1_BIT(vlan % 64), __ATOMIC_RELAXED);
+	else
+		__atomic_fetch_and(word, ~HFI1_BIT(vlan % 64), __ATOMIC_RELAXED);
+	return 0;
+}
+
+int
+hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask __rte_unused)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter_vlans,
+			  (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) !=
+				  0);
+}
+
+int
+hfi1_ptypes_set(struct rte_eth_dev *dev, uint32_t mask)
+{
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->parse_ptypes,
+			  mask != RTE_PTYPE_UNKNOWN);
+}

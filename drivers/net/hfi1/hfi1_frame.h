@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* What is inside an Ethernet frame. */
+
+#ifndef HFI1_FRAME_H
+#define HFI1_FRAME_H
+
+#include <rte_ether.h>
+#include <rte_ip.h>
+#include <rte_mbuf.h>
+#include <rte_net.h>
+#include <rte_tcp.h>
+#include <rte_udp.h>
+
+/* A frame is at most its MTU, the Ethernet header and this many VLAN tags. */
+#define HFI1_MAX_VLAN_TAGS 2U
+#define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
+
+static inline bool
+hfi1_is_vlan_type(rte_be16_t type)
+{
+	return type == RTE_BE16(RTE_ETHER_TYPE_VLAN) || type == RTE_BE16(RTE_ETHER_TYPE_QINQ);
+}
+
+/* The length of the Ethernet header with its VLAN tags, and the type that follows them. */
+static inline uint32_t
+hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
+{
+	for (uint32_t length = RTE_ETHER_HDR_LEN;; length += sizeof(struct rte_vlan_hdr)) {
+		const unaligned_uint16_t *found =
+			rte_pktmbuf_read(frame, length - sizeof(*type), sizeof(*type), type);
+
+		*type = found != NULL ? *found : 0;
+		if (!hfi1_is_vlan_type(*type) || length == HFI1_FRAME_OVERHEAD)
+			return length;
+	}
+}
+
+/* As rte_net_get_ptype, which is only called for frames that are not plain TCP or UDP on IPv4. */
+static inline uint32_t
+hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
+{
+	const struct rte_ether_hdr *ether = rte_pktmbuf_mtod(frame, const struct rte_ether_hdr *);
+	const struct rte_ipv4_hdr *ip = (const void *)(ether + 1);
+	const size_t headers = sizeof(*ether) + sizeof(*ip) + sizeof(struct rte_tcp_hdr);
+
+	if (frame->data_len >= headers && ether->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
+	    ip->version_ihl == RTE_IPV4_VHL_DEF &&
+	    (ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK | RTE_IPV4_HDR_MF_FLAG)) ==
+		    0 &&
+	    (ip->next_proto_id == IPPROTO_TCP || ip->next_proto_id == IPPROTO_UDP)) {
+		lengths->l2_len = sizeof(*ether);
+		lengths->l3_len = sizeof(*ip);
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 |
+		       (ip->next_proto_id == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
+	}
+	*lengths = (struct rte_net_hdr_lens){0};
+	return rte_net_get_ptype(frame, lengths,
+				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+}
+
+/* Both addresses of an IP header, which lie side by side. */
+static inline uint32_t
+hfi1_ip_addresses_offset(bool ipv4)
+{
+	return ipv4 ? offsetof(struct rte_ipv4_hdr, src_addr)
+		    : offsetof(struct rte_ipv6_hdr, src_addr);
+}
+
+static inline uint32_t
+hfi1_ip_addresses_size(bool ipv4)
+{
+	return ipv4 ? 2 * sizeof(struct in_addr) : 2 * sizeof(struct in6_addr);
+}
+
+/* The length of an IP packet as its header states it. */
+static inline uint32_t
+hfi1_ip_length(const void *header, bool ipv4)
+{
+	if (ipv4)
+		return rte_be_to_cpu_16(((const struct rte_ipv4_hdr *)header)->total_length);
+	return sizeof(struct rte_ipv6_hdr) +
+	       rte_be_to_cpu_16(((const struct rte_ipv6_hdr *)header)->payload_len);
+}
+
+/* Adds the pseudo-header to the sum of a TCP or UDP segment. */
+static inline uint16_t
+hfi1_l4_sum(const void *ip_header, bool ipv4, uint8_t protocol, uint16_t length,
+	    uint16_t segment_sum)
+{
+	const uint16_t parts[] = {
+		rte_raw_cksum((const uint8_t *)ip_header + hfi1_ip_addresses_offset(ipv4),
+			      hfi1_ip_addresses_size(ipv4)),
+		rte_cpu_to_be_16(protocol),
+		rte_cpu_to_be_16(length),
+		segment_sum,
+	};
+
+	return rte_raw_cksum(parts, sizeof(parts));
+}
+
+#endif /* HFI1_FRAME_H */

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The link's state and the path that packets take over it. */
+
+#ifndef HFI1_LINK_H
+#define HFI1_LINK_H
+
+#include "hfi1_port.h"
+
+struct hfi1_link {
+	bool is_active;	  /* in the status page */
+	bool path_usable; /* and read since the link last came up */
+	int table_result; /* of the last reading of the congestion table */
+	uint32_t downs;
+	uint64_t next_path;
+	uint64_t watch_path_until;
+	uint64_t next_table;
+};
+
+/* The first look, at probe. A link that is down is no failure; a path that cannot work is. */
+int hfi1_link_init(struct hfi1_local *local, struct hfi1_error *error);
+
+/* Reads sysfs if that is due. For the control thread; takes the lock. */
+void hfi1_link_reread(struct hfi1_local *local);
+
+/* Waits for callbacks that are running. */
+void hfi1_link_cancel_callbacks(struct hfi1_local *local);
+
+/* The rest need the port's lock. */
+
+/* Acts on the status page, and on each context's event word and halt bit. */
+void hfi1_link_watch(struct hfi1_local *local, uint64_t now);
+
+/* Opens or closes a channel's Tx gate as the link allows. */
+void hfi1_link_gate(const struct hfi1_port *port, struct hfi1_channel *channel);
+
+/* Brings ethdev's link status up to date, and has the callbacks told of a change. */
+void hfi1_link_report(struct hfi1_local *local);
+
+/* The adapter is gone for good. */
+void hfi1_link_fail(struct hfi1_local *local, const char *cause);
+
+#endif /* HFI1_LINK_H */

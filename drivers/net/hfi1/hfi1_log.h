@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#ifndef HFI1_LOG_H
+#define HFI1_LOG_H
+
+#include <stdint.h>
+
+#include <rte_log.h>
+
+extern int hfi1_logtype;
+
+/* One line, led by the device's name. */
+#define HFI1_LOG(level, name, format, ...)                                                         \
+	rte_log(RTE_LOG_##level, hfi1_logtype, "%s: " format "\n", name, ##__VA_ARGS__)
+
+/* Logs why a call is refused, and yields -code. */
+#define HFI1_REFUSE(name, code, ...) (HFI1_LOG(ERR, name, __VA_ARGS__), -(code))
+
+/* The lines that were logged lately. */
+struct hfi1_complaints {
+	uint32_t hashes[128];
+	unsigned int count;
+	uint64_t forget_at;
+};
+
+struct hfi1_local;
+
+/*
+ * Warns of something that may recur without end. The same line is not repeated within
+ * HFI1_LOG_PERIOD_US, and only so many lines are logged in that time. Needs the port's lock.
+ */
+__rte_format_printf(2, 3) void hfi1_complain(struct hfi1_local *local, const char *format, ...);
+
+#endif /* HFI1_LOG_H */

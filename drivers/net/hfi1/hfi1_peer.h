@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The table of peers, which the service writes and bursts read with no lock. */
+
+#ifndef HFI1_PEER_H
+#define HFI1_PEER_H
+
+#include <stdalign.h>
+
+#include "hfi1_addresses.h"
+#include "hfi1_wire.h"
+
+/* What a sender must know of a peer. Bursts take a copy, under the slot's generation. */
+struct hfi1_peer_view {
+	uint32_t incarnation;
+	uint32_t lid;
+	uint32_t epoch;	 /* changes when sequences towards the peer start again from 0 */
+	uint16_t ticket; /* the peer's, for this port */
+	uint8_t control_context;
+	bool is_live;
+	struct hfi1_wire_steering steering;
+};
+#define HFI1_VIEW_WORDS (sizeof(struct hfi1_peer_view) / sizeof(uint64_t))
+
+struct hfi1_peer {
+	alignas(RTE_CACHE_LINE_SIZE) uint32_t generation; /* odd while the view is being written */
+	uint32_t lid;
+	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
+	uint16_t ticket;      /* as in the view, for notifications */
+	uint64_t identity;    /* see hfi1_peer_identity */
+	uint64_t congestion;  /* see hfi1_cc_index */
+	uint64_t missed;      /* frames from this peer */
+	uint64_t view[HFI1_VIEW_WORDS];
+};
+
+#define HFI1_SLOT_WORDS ((HFI1_PEER_SLOTS + 63) / 64)
+
+struct hfi1_peers {
+	uint32_t only; /* the slot of the one reachable peer, else HFI1_NO_SLOT */
+	uint32_t reachable_count;
+	uint64_t reachable[HFI1_SLOT_WORDS];
+	struct hfi1_peer slots[HFI1_PEER_SLOTS];
+};
+
+/* Who holds a slot: the peer's incarnation and the ticket that this port gave it. */
+static inline uint64_t
+hfi1_peer_identity(uint32_t incarnation, uint16_t ticket)
+{
+	return (uint64_t)incarnation << 16 | ticket;
+}
+
+/* The slot of a packet's sender, or HFI1_NO_SLOT. */
+static inline uint32_t
+hfi1_peers_identify(const struct hfi1_peers *peers, const struct hfi1_wire_header *header)
+{
+	uint32_t slot = HFI1_GET(HFI1_TICKET_SLOT, header->ticket);
+
+	if (slot >= HFI1_PEER_SLOTS || header->from == 0 ||
+	    HFI1_ACQUIRE(peers->slots[slot].identity) !=
+		    hfi1_peer_identity(header->from, header->ticket))
+		return HFI1_NO_SLOT;
+	return slot;
+}
+
+static inline bool
+hfi1_peers_is_reachable(const struct hfi1_peers *peers, uint32_t slot)
+{
+	return slot < HFI1_PEER_SLOTS &&
+	       (HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64) & 1) != 0;
+}
+
+/* The first reachable slot at or after this one, or HFI1_NO_SLOT. */
+static inline uint32_t
+hfi1_peers_next(const struct hfi1_peers *peers, uint32_t slot)
+{
+	for (; slot < HFI1_PEER_SLOTS; slot = (slot | 63) + 1) {
+		uint64_t rest = HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64);
+
+		if (rest != 0)
+			return slot + __builtin_ctzll(rest);
+	}
+	return HFI1_NO_SLOT;
+}
+
+#define HFI1_FOREACH_REACHABLE(peers, slot)                                                        \
+	for (uint32_t slot = hfi1_peers_next(peers, 0); (slot) != HFI1_NO_SLOT;                    \
+	     (slot) = hfi1_peers_next(peers, (slot) + 1))
+
+/* For one writer at a time. */
+void hfi1_peers_set_reachable(struct hfi1_peers *peers, uint32_t slot, bool reachable);
+void hfi1_peer_publish(struct hfi1_peer *peer, const struct hfi1_peer_view *view);
+
+/* Never waits: false if the writer was at work, and then the view is not to be used. */
+bool hfi1_peer_read(const struct hfi1_peer *peer, struct hfi1_peer_view *view,
+		    uint32_t *generation);
+
+#endif /* HFI1_PEER_H */

@@ -1,0 +1,420 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_queue.h"
+
+#include <rte_errno.h>
+
+#include "hfi1_announcement.h"
+#include "hfi1_filter.h"
+#include "hfi1_rx.h"
+#include "hfi1_tx.h"
+
+int
+hfi1_require_primary(const struct rte_eth_dev *dev, const char *action)
+{
+	if (hfi1_local_of(dev)->service != NULL)
+		return 0;
+	return HFI1_REFUSE(hfi1_port_of(dev)->name, EPERM, "only the primary process may %s",
+			   action);
+}
+
+static int
+check_room(const struct hfi1_port *port, uint16_t queue, uint32_t room, uint64_t offloads,
+	   uint16_t mtu)
+{
+	if ((offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0 ||
+	    mtu + (uint32_t)RTE_ETHER_HDR_LEN <= room)
+		return 0;
+	return HFI1_REFUSE(port->name, EINVAL,
+			   "MTU %u is more than the %u that the mbufs of Rx queue %u hold; use "
+			   "larger mbufs or the scatter offload",
+			   mtu, room - RTE_ETHER_HDR_LEN, queue);
+}
+
+int
+hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu)
+{
+	const struct hfi1_port *port = hfi1_port_of(dev);
+	int result = 0;
+
+	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
+		const struct hfi1_channel *channel = port->channels[queue];
+
+		if (dev->data->rx_queues[queue] != NULL)
+			result = check_room(port, queue, channel->rx.room,
+					    channel->rx_setup.offloads |
+						    dev->data->dev_conf.rxmode.offloads,
+					    mtu);
+	}
+	return result;
+}
+
+/* Contexts open here, the only place where OVS answers a refusal by asking for fewer queues. */
+static int
+open_queue(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_error error;
+	int result = hfi1_require_primary(dev, "set queues up");
+
+	if (result != 0)
+		return result;
+	result = hfi1_channel_open(hfi1_local_of(dev), queue, &error);
+	return result == 0 ? 0
+			   : HFI1_REFUSE(hfi1_port_of(dev)->name, -result,
+					 "cannot open queue %u: %s", queue, error.text);
+}
+
+static int
+refuse_memory(const struct hfi1_port *port, uint16_t queue)
+{
+	return HFI1_REFUSE(port->name, ENOMEM,
+			   "no memory for queue %u; give EAL more, or use fewer queues", queue);
+}
+
+static uint64_t
+rearm_word(uint16_t port_id)
+{
+	struct rte_mbuf model = {.data_off = RTE_PKTMBUF_HEADROOM, .nb_segs = 1, .port = port_id};
+	uint64_t word;
+
+	rte_mbuf_refcnt_set(&model, 1);
+	memcpy(&word, &model.rearm_data, sizeof(word));
+	return word;
+}
+
+int
+hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptors,
+		    unsigned int socket __rte_unused, const struct rte_eth_rxconf *conf,
+		    struct rte_mempool *pool)
+{
+	const uint64_t offloads = conf->offloads | dev->data->dev_conf.rxmode.offloads;
+	const uint32_t room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
+	struct hfi1_port *port = hfi1_port_of(dev);
+	int result = check_room(port, queue, room, offloads, dev->data->mtu);
+	struct hfi1_channel *channel;
+	struct hfi1_rx *rx;
+
+	if (result == 0)
+		result = open_queue(dev, queue);
+	if (result != 0)
+		return result;
+	channel = port->channels[queue];
+	rx = &channel->rx;
+
+	hfi1_port_lock(port);
+	/* Sequences outlast a queue's set-up, so that frames lost across one are counted. */
+	if (rx->sources == NULL)
+		rx->sources = hfi1_zmalloc_near(HFI1_PEER_SLOTS * sizeof(*rx->sources),
+						port->identity.numa_node);
+	channel->rx_setup =
+		(struct hfi1_queue_setup){offloads, descriptors, conf->rx_deferred_start};
+	rx->pool = pool;
+	rx->room = room;
+	rx->rearm = rearm_word(dev->data->port_id);
+	rx->ol_flags = (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0
+			       ? RTE_MBUF_F_EXTERNAL
+			       : 0;
+	hfi1_port_unlock(port);
+	if (rx->sources == NULL)
+		return refuse_memory(port, queue);
+	dev->data->rx_queues[queue] = rx;
+	return 0;
+}
+
+int
+hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptors,
+		    unsigned int socket __rte_unused, const struct rte_eth_txconf *conf)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+	int result = open_queue(dev, queue);
+	struct hfi1_channel *channel = port->channels[queue];
+
+	if (result != 0)
+		return result;
+	hfi1_port_lock(port);
+	if (channel->tx.state == NULL)
+		channel->tx.state =
+			hfi1_zmalloc_near(sizeof(*channel->tx.state), port->identity.numa_node);
+	channel->tx_setup =
+		(struct hfi1_queue_setup){conf->offloads | dev->data->dev_conf.txmode.offloads,
+					  descriptors, conf->tx_deferred_start};
+	hfi1_port_unlock(port);
+	if (channel->tx.state == NULL)
+		return refuse_memory(port, queue);
+	dev->data->tx_queues[queue] = &channel->tx;
+	return 0;
+}
+
+static int
+start_rx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_port *port = local->port;
+	struct hfi1_channel *channel = port->channels[queue];
+	struct hfi1_rx *rx = &channel->rx;
+	int result;
+
+	/* A queue that was set up before the last configuration has that one's offloads too. */
+	channel->rx_setup.offloads |= dev->data->dev_conf.rxmode.offloads;
+	hfi1_filter_apply(port);
+	hfi1_half_seize(local, &rx->half);
+	result = hfi1_channel_start_receiving(local, channel);
+	if (result == 0) {
+		rx->scatter = (channel->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+		HFI1_STORE(rx->handler, port->link_active && channel->needs == 0
+						? rx->fast_handler
+						: HFI1_SLOW_HANDLER);
+		channel->receiving = true;
+		channel->rx_setup.started = true;
+		dev->data->scattered_rx |= rx->scatter;
+		dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
+		hfi1_gate_close(&rx->half.gate, HFI1_CLOSED_STOPPED, false);
+	}
+	hfi1_half_release(&rx->half);
+	return result == 0 ? 0
+			   : HFI1_REFUSE(port->name, -result,
+					 "cannot start Rx queue %u: %s; see the kernel's log",
+					 queue, rte_strerror(-result));
+}
+
+/* The first half of a stop. It makes room, so that what is on its way can come and be counted. */
+static void
+withdraw_rx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_channel *channel = local->port->channels[queue];
+	struct hfi1_rx *rx = &channel->rx;
+
+	hfi1_gate_close(&rx->half.gate, HFI1_CLOSED_STOPPED, true);
+	hfi1_half_seize(local, &rx->half);
+	hfi1_rx_discard(local, rx);
+	hfi1_receive_publish(&rx->receive, &local->contexts[queue]);
+	channel->rx_setup.started = false;
+	dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STOPPED;
+	hfi1_half_release(&rx->half);
+}
+
+/* Tells the peers, and only then stops the contexts of the queues that were withdrawn. */
+static void
+finish_stopping_rx(struct hfi1_local *local)
+{
+	hfi1_announce_and_unlock(local);
+	hfi1_port_lock(local->port);
+	HFI1_FOREACH_CHANNEL(local->port, channel) {
+		if (channel->rx.half.index == HFI1_CONTROL || !channel->receiving ||
+		    channel->rx_setup.started)
+			continue;
+		hfi1_half_seize(local, &channel->rx.half);
+		hfi1_channel_stop_receiving(local, channel);
+		channel->receiving = false;
+		hfi1_half_release(&channel->rx.half);
+	}
+	hfi1_port_unlock(local->port);
+}
+
+static void
+start_tx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_channel *channel = hfi1_port_of(dev)->channels[queue];
+	const uint64_t offloads = channel->tx_setup.offloads | dev->data->dev_conf.txmode.offloads;
+
+	channel->tx.checksums =
+		((offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM) != 0 ? RTE_MBUF_F_TX_IP_CKSUM : 0) |
+		((offloads & RTE_ETH_TX_OFFLOAD_TCP_CKSUM) != 0 ? RTE_MBUF_F_TX_TCP_CKSUM : 0) |
+		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0);
+	channel->tx_setup.started = true;
+	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
+	hfi1_gate_close(&channel->tx.half.gate, HFI1_CLOSED_STOPPED, false);
+}
+
+static void
+stop_tx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_channel *channel = local->port->channels[queue];
+
+	hfi1_gate_close(&channel->tx.half.gate, HFI1_CLOSED_STOPPED, true);
+	hfi1_channel_drain(local, channel);
+	hfi1_tx_tally(local, &channel->tx, true);
+	channel->tx_setup.started = false;
+	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STOPPED;
+}
+
+int
+hfi1_queues_start(struct rte_eth_dev *dev)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+	int result = 0;
+
+	hfi1_port_lock(port);
+	dev->data->scattered_rx = 0;
+	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
+		if (dev->data->rx_queues[queue] != NULL &&
+		    !port->channels[queue]->rx_setup.deferred)
+			result = start_rx(dev, queue);
+	}
+	for (uint16_t queue = 0; queue < dev->data->nb_tx_queues && result == 0; queue++) {
+		if (dev->data->tx_queues[queue] != NULL &&
+		    !port->channels[queue]->tx_setup.deferred)
+			start_tx(dev, queue);
+	}
+	hfi1_port_unlock(port);
+	return result;
+}
+
+void
+hfi1_queues_stop(struct rte_eth_dev *dev)
+{
+	struct hfi1_port *port = hfi1_port_of(dev);
+
+	hfi1_port_lock(port);
+	HFI1_FOREACH_CHANNEL(port, channel) {
+		if (channel->rx_setup.started)
+			withdraw_rx(dev, channel->rx.half.index);
+	}
+	HFI1_FOREACH_CHANNEL(port, channel) {
+		if (channel->tx_setup.started)
+			stop_tx(dev, channel->tx.half.index);
+	}
+	finish_stopping_rx(hfi1_local_of(dev));
+}
+
+/* Takes the port's lock if this process may start and stop queues. */
+static bool
+lock_as_primary(struct rte_eth_dev *dev)
+{
+	if (hfi1_require_primary(dev, "start and stop queues") != 0)
+		return false;
+	hfi1_port_lock(hfi1_port_of(dev));
+	return true;
+}
+
+int
+hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue)
+{
+	int result;
+
+	if (!lock_as_primary(dev))
+		return -EPERM;
+	result = start_rx(dev, queue);
+	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	return result;
+}
+
+int
+hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue)
+{
+	if (!lock_as_primary(dev))
+		return -EPERM;
+	withdraw_rx(dev, queue);
+	finish_stopping_rx(hfi1_local_of(dev));
+	return 0;
+}
+
+int
+hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue)
+{
+	if (!lock_as_primary(dev))
+		return -EPERM;
+	start_tx(dev, queue);
+	hfi1_port_unlock(hfi1_port_of(dev));
+	return 0;
+}
+
+int
+hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue)
+{
+	if (!lock_as_primary(dev))
+		return -EPERM;
+	stop_tx(dev, queue);
+	hfi1_port_unlock(hfi1_port_of(dev));
+	return 0;
+}
+
+void
+hfi1_rx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_rxq_info *info)
+{
+	const struct hfi1_channel *channel = hfi1_port_of(dev)->channels[queue];
+
+	info->mp = channel->rx.pool;
+	info->rx_buf_size = channel->rx.room;
+	info->nb_desc = channel->rx_setup.descriptors;
+	info->scattered_rx = (channel->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	info->conf.offloads = channel->rx_setup.offloads;
+	info->conf.rx_deferred_start = channel->rx_setup.deferred;
+	info->conf.rx_drop_en = channel->rx.lossy;
+}
+
+void
+hfi1_tx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_txq_info *info)
+{
+	const struct hfi1_queue_setup *setup = &hfi1_port_of(dev)->channels[queue]->tx_setup;
+
+	info->nb_desc = setup->descriptors;
+	info->conf.offloads = setup->offloads;
+	info->conf.tx_deferred_start = setup->deferred;
+}
+
+int
+hfi1_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
+{
+	const struct hfi1_rx *rx = dev->data->rx_queues[queue];
+
+	if (rx == NULL)
+		return -EINVAL;
+	mode->flags = RTE_ETH_BURST_FLAG_PER_QUEUE;
+	(void)snprintf(mode->info, sizeof(mode->info), "%s, %s, %s, %s handler",
+		       hfi1_simd_name(hfi1_local_of(dev)->simd),
+		       hfi1_chip_name(rx->receive.mode.chip),
+		       rx->receive.mode.by_tail ? "DMA tail" : "sequence",
+		       HFI1_LOAD(rx->handler) == HFI1_SLOW_HANDLER ? "slow" : "fast");
+	return 0;
+}
+
+int
+hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
+		   struct rte_eth_burst_mode *mode)
+{
+	const struct hfi1_local *local = hfi1_local_of(dev);
+
+	(void)snprintf(mode->info, sizeof(mode->info), "%s, PIO, %s headers%s",
+		       hfi1_simd_name(local->simd), local->port->use_16b ? "16B" : "9B",
+		       local->gfni ? ", GFNI hash" : "");
+	return 0;
+}
+
+int
+hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_tx *tx = queue < dev->data->nb_tx_queues ? dev->data->tx_queues[queue] : NULL;
+
+	if (tx == NULL)
+		return HFI1_REFUSE(local->port->name, EINVAL,
+				   "Tx queue %u is not set up; do that before limiting its rate",
+				   queue);
+	hfi1_port_lock(local->port);
+	hfi1_half_seize(local, &tx->half);
+	tx->limit_byte_time = mbps == 0 ? 0 : hfi1_byte_time(rte_get_tsc_hz(), mbps);
+	tx->limiter = (struct hfi1_pacer){.since = rte_get_tsc_cycles()};
+	hfi1_half_release(&tx->half);
+	hfi1_port_unlock(local->port);
+	return 0;
+}
+
+hfi1_queue_count_t
+hfi1_rx_queue_count(void *queue)
+{
+	struct hfi1_rx *rx = queue;
+	struct hfi1_local *local = hfi1_locals[rx->half.port_id];
+	uint32_t frames;
+
+	if (HFI1_ACQUIRE(local->contexts[rx->half.index].file) == NULL ||
+	    !hfi1_gate_enter(&rx->half.gate, local->holder))
+		return 0;
+	frames = hfi1_rx_waiting_frames(local, rx);
+	hfi1_gate_leave(&rx->half.gate);
+	return frames;
+}

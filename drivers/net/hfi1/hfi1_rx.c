@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The receive handlers: from header entries to a cursor on a packet's frames. */
+
+#include "hfi1_rx.h"
+
+#include "hfi1_congestion.h"
+#include "hfi1_rx_check.h"
+#include "hfi1_trace.h"
+
+static __rte_noinline void
+count_gap(struct hfi1_rx *rx, uint32_t slot, uint32_t gap)
+{
+	/* A sequence that went back is a sender that started again, and no loss. */
+	if (gap > INT32_MAX)
+		return;
+	hfi1_count(&rx->counters, HFI1_RX_MISSED, gap);
+	__atomic_fetch_add(&rx->half.port->peers.slots[slot].missed, gap, __ATOMIC_RELAXED);
+}
+
+static __rte_always_inline void
+follow_sequence(struct hfi1_rx *rx, uint32_t slot, const struct hfi1_wire_header *header)
+{
+	struct hfi1_source *source = &rx->sources[slot];
+	uint64_t identity = hfi1_peer_identity(header->from, header->ticket);
+	uint32_t *expected = &source->expected[header->queue % HFI1_MAX_QUEUES];
+
+	if (unlikely(source->identity != identity))
+		*source = (struct hfi1_source){.identity = identity};
+	if (unlikely(header->sequence != *expected))
+		count_gap(rx, slot, header->sequence - *expected);
+	*expected = header->sequence + header->frames;
+}
+
+static __rte_noinline void
+report_sender(struct hfi1_rx *rx, enum hfi1_counter counter, uint32_t lid, uint8_t context)
+{
+	hfi1_count(&rx->counters, counter, 1);
+	hfi1_rx_post(rx, (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER,
+					     .lid = lid,
+					     .context = context});
+}
+
+static __rte_always_inline void
+set_cursor(struct hfi1_rx *rx, const struct hfi1_packet *packet,
+	   const struct hfi1_wire_header *header, uint32_t slot)
+{
+	const bool hashes = header->length == 0 && (header->flags & HFI1_WIRE_HASHES) != 0;
+	uint32_t table =
+		header->length != 0
+			? 0
+			: RTE_ALIGN_CEIL(hfi1_table_size(header->frames, hashes), HFI1_BLOCK_SIZE);
+	uint32_t size = RTE_ALIGN_FLOOR(packet->payload_size, HFI1_BLOCK_SIZE);
+
+	if (unlikely(table + header->frames * HFI1_BLOCK_SIZE > size)) {
+		hfi1_count(&rx->counters, HFI1_RX_MALFORMED, header->frames);
+		hfi1_count(&rx->counters, HFI1_RX_ERRORS, header->frames);
+		return;
+	}
+	rx->cursor = (struct hfi1_cursor){
+		.frame = packet->payload + table,
+		.end = packet->payload + size,
+		.lengths = packet->payload,
+		.hashes = hashes ? packet->payload + header->frames * sizeof(uint16_t) : 0,
+		.left = header->frames,
+		.length = header->length,
+		.slot = slot,
+		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rx->half.port->cc_enabled,
+	};
+}
+
+/* Points the cursor at the head entry's frames, if it has any for this port. */
+static __rte_always_inline void
+open_packet(struct hfi1_local *local, struct hfi1_rx *rx, uint64_t rhf, const enum hfi1_chip chip)
+{
+	const struct hfi1_port *port = rx->half.port;
+	const bool scanned = rx->scanned != 0;
+	const struct hfi1_wire_header *header;
+	struct hfi1_packet packet;
+	uint32_t slot;
+
+	rx->scanned -= scanned;
+	if (!hfi1_rx_decode(rx, &local->contexts[rx->half.index], rhf, chip, &packet))
+		return;
+	if (unlikely(!hfi1_rx_is_ours(port, &packet, HFI1_OPCODE_FRAMES))) {
+		struct hfi1_packet copy = packet;
+
+		hfi1_rx_reject(rx, &copy, HFI1_OPCODE_FRAMES);
+		return;
+	}
+	header = packet.software;
+	slot = hfi1_peers_identify(&port->peers, header);
+	if (unlikely(slot == HFI1_NO_SLOT)) {
+		/* It knows this port's incarnation, so it is a peer that the port has forgotten. */
+		report_sender(rx, HFI1_RX_UNKNOWN_SENDER, packet.slid, header->control_context);
+	} else if (unlikely(packet.slid != HFI1_LOAD(port->peers.slots[slot].lid) &&
+			    packet.slid != HFI1_LOAD(port->peers.slots[slot].earlier_lid))) {
+		report_sender(rx, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
+		return;
+	} else {
+		follow_sequence(rx, slot, header);
+	}
+	if (!scanned)
+		hfi1_congestion_check(local, rx, &packet);
+	hfi1_count(&rx->counters, HFI1_RX_PACKETS, header->frames != 0);
+	/* A copy, so that the values which are checked are those which are used. */
+	set_cursor(rx, &packet,
+		   &(struct hfi1_wire_header){.flags = header->flags,
+					      .frames = header->frames,
+					      .length = header->length},
+		   slot);
+}
+
+static __rte_always_inline bool
+decode_ahead(const struct hfi1_rx *rx, const struct hfi1_context *context, struct hfi1_place place,
+	     uint64_t rhf, const enum hfi1_chip chip, struct hfi1_packet *packet)
+{
+	/* A packet that found the eager buffers full still tells who sent it. */
+	return (hfi1_decode_errors(&rx->receive, context, place, rhf, chip) & ~HFI1_ERROR_TID) ==
+		       0 &&
+	       hfi1_decode(&rx->receive, context, place, rhf, chip, packet);
+}
+
+/* Answers marks that wait behind a backlog, each once: Linux driver.c __prescan_rxq */
+static __rte_always_inline void
+prescan(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_receive_mode mode)
+{
+	const struct hfi1_context *context = &local->contexts[rx->half.index];
+	const struct hfi1_receive *receive = &rx->receive;
+	const uint32_t entries = receive->queue_size >> receive->entry_shift;
+	struct hfi1_place place = rx->scanned != 0 ? rx->scan : receive->head;
+	uint32_t scanned = rx->scanned;
+	uint64_t rhf;
+
+	for (; scanned < entries && hfi1_receive_peek(receive, context, place, &rhf, mode);
+	     scanned++) {
+		struct hfi1_packet packet;
+
+		if (decode_ahead(rx, context, place, rhf, mode.chip, &packet)) {
+			uint32_t depth =
+				rx->lossy ? hfi1_receive_depth(receive, scanned, rhf, mode.chip)
+					  : 0;
+
+			if (depth > HFI1_BACKLOG_LOW && hfi1_notifier_backlog(&rx->notifier, depth))
+				packet.marks |= HFI1_MARK_BACKLOG;
+			if (packet.marks != 0 &&
+			    hfi1_rx_is_ours(rx->half.port, &packet, HFI1_OPCODE_FRAMES))
+				hfi1_congestion_check(local, rx, &packet);
+		}
+		place = hfi1_receive_next(receive, place);
+	}
+	rx->scan = place;
+	rx->scanned = scanned;
+}
+
+static __rte_always_inline uint16_t
+context_number(const struct hfi1_rx *rx)
+{
+	return rx->half.port->channels[rx->half.index]->info.sizes.ctxt;
+}
+
+static __rte_noinline void
+trace_header(const struct hfi1_rx *rx, const struct hfi1_context *context, uint64_t rhf)
+{
+	const struct hfi1_receive *receive = &rx->receive;
+	const enum hfi1_chip chip = receive->mode.chip;
+	uint32_t index = hfi1_rhf_eager_index(rhf, chip);
+
+	hfi1_trace_rx_header(hfi1_decode_errors(receive, context, receive->head, rhf, chip),
+			     rx->half.port_id, context_number(rx), hfi1_rhf_header_size(rhf, chip),
+			     HFI1_GET(HFI1_RHF_LENGTH_DW, rhf) * 4, index,
+			     (rhf & HFI1_RHF_USE_EAGER) != 0 && index != receive->eager_head,
+			     HFI1_GET(HFI1_RHF_TYPE, rhf));
+}
+
+static __rte_noinline void
+trace_burst(const struct hfi1_rx *rx, bool slow, uint16_t frames)
+{
+	hfi1_trace_rx_burst(rx->half.port_id, context_number(rx), slow, rx->receive.mode.by_tail,
+			    frames);
+}
+
+/* False if the queue is empty. */
+static __rte_always_inline bool
+take_entry(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_receive_mode mode)
+{
+	const struct hfi1_context *context = &local->contexts[rx->half.index];
+	uint64_t rhf;
+
+	if (!hfi1_receive_peek(&rx->receive, context, rx->receive.head, &rhf, mode))
+		return false;
+	if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_header)))
+		trace_header(rx, context, rhf);
+	open_packet(local, rx, rhf, mode.chip);
+	hfi1_receive_retire(&rx->receive, context, rhf, mode);
+	return true;
+}
+
+static __rte_always_inline uint16_t
+receive(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs, uint16_t count,
+	const struct hfi1_receive_mode mode, const bool slow)
+{
+	const uint8_t *eager = local->contexts[rx->half.index].eager;
+	const uint32_t work = HFI1_LOAD(rx->work);
+	uint32_t steps = count + HFI1_RX_SPARE_ENTRIES;
+	bool backlog = true;
+	uint16_t done = 0;
+
+	for (; done < count && steps != 0; steps--) {
+		uint16_t left;
+		uint16_t got;
+
+		if (rx->cursor.left == 0 && !take_entry(local, rx, mode)) {
+			backlog = false;
+			break;
+		}
+		left = rx->cursor.left;
+		if (unlikely(left == 0))
+			continue;
+		got = local->unpack(rx, eager, mbufs + done, count - done);
+		if (unlikely(rx->cursor.left == left))
+			break;
+		if (unlikely(rx->cursor.marked))
+			hfi1_count(&rx->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
+		done += work != 0 ? hfi1_rx_work(rx, work, mbufs + done, got) : got;
+	}
+	if (backlog && rx->half.port->cc_enabled)
+		prescan(local, rx, mode);
+	if (done != 0) {
+		hfi1_count(&rx->counters, HFI1_RX_FRAMES, done);
+		if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_burst)))
+			trace_burst(rx, slow, done);
+	}
+	return done;
+}
+
+typedef uint16_t handler_t(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs,
+			   uint16_t count);
+
+#define DEFINE_FAST_HANDLER(name, chip, by_tail)                                                   \
+	static uint16_t name(struct hfi1_local *local, struct hfi1_rx *rx,                         \
+			     struct rte_mbuf **mbufs, uint16_t count)                              \
+	{                                                                                          \
+		return receive(local, rx, mbufs, count, (struct hfi1_receive_mode){chip, by_tail}, \
+			       false);                                                             \
+	}
+
+DEFINE_FAST_HANDLER(hfi1_rx_opa100_sequence, HFI1_CHIP_OPA100, false)
+DEFINE_FAST_HANDLER(hfi1_rx_opa100_tail, HFI1_CHIP_OPA100, true)
+DEFINE_FAST_HANDLER(hfi1_rx_cn5000_sequence, HFI1_CHIP_CN5000, false)
+DEFINE_FAST_HANDLER(hfi1_rx_cn5000_tail, HFI1_CHIP_CN5000, true)
+
+/*
+ * Delivers what arrived before the link or the chip stopped. The first frames that it sees in
+ * good order bring the fast handler back, as in Linux driver.c handle_receive_interrupt.
+ */
+static uint16_t
+hfi1_rx_slow(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs, uint16_t count)
+{
+	uint16_t done = receive(local, rx, mbufs, count, rx->receive.mode, true);
+
+	if (done != 0 && HFI1_LOAD(rx->half.port->link_active) &&
+	    HFI1_LOAD(rx->half.port->channels[rx->half.index]->needs) == 0)
+		HFI1_STORE(rx->handler, rx->fast_handler);
+	return done;
+}
+
+static handler_t *const handlers[] = {
+	[HFI1_SLOW_HANDLER] = hfi1_rx_slow,
+	hfi1_rx_opa100_sequence,
+	hfi1_rx_opa100_tail,
+	hfi1_rx_cn5000_sequence,
+	hfi1_rx_cn5000_tail,
+};
+
+uint8_t
+hfi1_rx_fast_handler(struct hfi1_receive_mode mode)
+{
+	return HFI1_SLOW_HANDLER + 1 + 2 * (mode.chip == HFI1_CHIP_CN5000) + mode.by_tail;
+}
+
+uint16_t
+hfi1_rx_burst(void *queue, struct rte_mbuf **mbufs, uint16_t count)
+{
+	struct hfi1_rx *rx = queue;
+	struct hfi1_local *local = hfi1_locals[rx->half.port_id];
+	uint16_t done;
+
+	if (unlikely(HFI1_ACQUIRE(local->contexts[rx->half.index].file) == NULL) ||
+	    !hfi1_gate_enter(&rx->half.gate, local->holder))
+		return 0;
+	done = handlers[HFI1_LOAD(rx->handler)](local, rx, mbufs, count);
+	hfi1_gate_leave(&rx->half.gate);
+	return done;
+}
+
+uint32_t
+hfi1_rx_waiting_frames(struct hfi1_local *local, struct hfi1_rx *rx)
+{
+	const struct hfi1_context *context = &local->contexts[rx->half.index];
+	const struct hfi1_receive *receive = &rx->receive;
+	struct hfi1_place place = receive->head;
+	uint32_t frames = rx->cursor.left;
+	uint64_t rhf;
+
+	for (uint32_t entries = receive->queue_size >> receive->entry_shift;
+	     entries != 0 && hfi1_receive_peek(receive, context, place, &rhf, receive->mode);
+	     entries--) {
+		struct hfi1_packet packet;
+
+		if (decode_ahead(rx, context, place, rhf, receive->mode.chip, &packet) &&
+		    packet.payload_size != 0 &&
+		    hfi1_rx_is_ours(rx->half.port, &packet, HFI1_OPCODE_FRAMES))
+			frames += ((const struct hfi1_wire_header *)packet.software)->frames;
+		place = hfi1_receive_next(receive, place);
+	}
+	return frames;
+}
+
+void
+hfi1_rx_discard(struct hfi1_local *local, struct hfi1_rx *rx)
+{
+	uint32_t entries = rx->receive.queue_size >> rx->receive.entry_shift;
+
+	do {
+		hfi1_count(&rx->counters, HFI1_RX_MISSED, rx->cursor.left);
+		rx->cursor.left = 0;
+	} while (entries-- != 0 && take_entry(local, rx, rx->receive.mode));
+	rx->scanned = 0;
+}

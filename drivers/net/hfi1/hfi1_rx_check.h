@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* What a header entry must pass, on a queue's context and on the control context alike. */
+
+#ifndef HFI1_RX_CHECK_H
+#define HFI1_RX_CHECK_H
+
+#include "hfi1_decode.h"
+#include "hfi1_events.h"
+
+struct hfi1_error_kind {
+	uint64_t flags;
+	enum hfi1_counter counter;
+	const char *meaning;
+};
+
+#define HFI1_ERROR_KINDS 9U
+extern const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS];
+
+/* Counts an entry that has error flags or, with none, could not be decoded. */
+void hfi1_rx_count_bad_entry(struct hfi1_rx *rx, uint64_t errors);
+
+/* Decodes the head entry, or counts why not. */
+static __rte_always_inline bool
+hfi1_rx_decode(struct hfi1_rx *rx, const struct hfi1_context *context, uint64_t rhf,
+	       const enum hfi1_chip chip, struct hfi1_packet *packet)
+{
+	const struct hfi1_receive *receive = &rx->receive;
+	uint64_t errors = hfi1_decode_errors(receive, context, receive->head, rhf, chip);
+
+	if (unlikely(errors != 0 ||
+		     !hfi1_decode(receive, context, receive->head, rhf, chip, packet))) {
+		hfi1_rx_count_bad_entry(rx, errors);
+		return false;
+	}
+	if (unlikely(packet->migrated))
+		hfi1_count(&rx->counters, HFI1_RX_MIGRATED, 1);
+	return true;
+}
+
+/* The chip admits every partition of the port: Linux chip.c set_partition_keys */
+static __rte_always_inline bool
+hfi1_rx_is_partition(const struct hfi1_port *port, const struct hfi1_packet *packet)
+{
+	return ((packet->pkey ^ HFI1_LOAD(port->pkey)) & HFI1_PKEY_PARTITION) == 0;
+}
+
+static __rte_always_inline bool
+hfi1_rx_is_ours(const struct hfi1_port *port, const struct hfi1_packet *packet,
+		enum hfi1_opcode opcode)
+{
+	const struct hfi1_wire_header *header = packet->software;
+
+	return packet->opcode == opcode && header->magic == HFI1_WIRE_MAGIC &&
+	       header->version == HFI1_WIRE_VERSION && header->segment == port->self.segment &&
+	       header->to == port->self.from && hfi1_rx_is_partition(port, packet);
+}
+
+/* Counts why hfi1_rx_is_ours said no. */
+void hfi1_rx_reject(struct hfi1_rx *rx, const struct hfi1_packet *packet, enum hfi1_opcode opcode);
+
+#endif /* HFI1_RX_CHECK_H */

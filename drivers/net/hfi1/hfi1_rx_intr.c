@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_rx_intr.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <rte_errno.h>
+#include <rte_interrupts.h>
+#include <rte_power_intrinsics.h>
+
+#include "hfi1_rx.h"
+
+/*
+ * The application waits on an epoll descriptor with the context and a bell in it. The bell is for
+ * frames that raise no interrupt: the rest of a packet, and those that beat the arming.
+ */
+struct waiter {
+	int epoll;
+	int bell;
+	bool armed;
+};
+
+struct hfi1_interrupts {
+	uint16_t count;
+	struct waiter waiters[HFI1_MAX_QUEUES];
+};
+
+static int
+add_waiter(struct hfi1_interrupts *interrupts, struct rte_intr_handle *handle)
+{
+	const uint16_t queue = interrupts->count++;
+	struct waiter *waiter = &interrupts->waiters[queue];
+
+	waiter->epoll = epoll_create1(EPOLL_CLOEXEC);
+	waiter->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (waiter->epoll < 0 || waiter->bell < 0 ||
+	    epoll_ctl(waiter->epoll, EPOLL_CTL_ADD, waiter->bell,
+		      &(struct epoll_event){.events = EPOLLIN}) != 0)
+		return -errno;
+	if (rte_intr_vec_list_index_set(handle, queue, RTE_INTR_VEC_RXTX_OFFSET + queue) != 0 ||
+	    rte_intr_efds_index_set(handle, queue, waiter->epoll) != 0)
+		return -rte_errno;
+	return 0;
+}
+
+int
+hfi1_rx_intr_install(struct hfi1_local *local)
+{
+	struct rte_eth_dev *dev = local->dev;
+	const uint16_t queues = dev->data->nb_rx_queues;
+	struct rte_intr_handle *handle;
+	int result = -ENOMEM;
+
+	if (!dev->data->dev_conf.intr_conf.rxq || queues == 0)
+		return 0;
+	local->interrupts = calloc(1, sizeof(*local->interrupts));
+	handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	dev->intr_handle = handle;
+	/* A counter size of 0 keeps EAL from reading: DPDK eal_interrupts.c eal_intr_proc_rxtx_intr
+	 */
+	if (local->interrupts != NULL && handle != NULL &&
+	    rte_intr_type_set(handle, RTE_INTR_HANDLE_VDEV) == 0 &&
+	    rte_intr_efd_counter_size_set(handle, 0) == 0 &&
+	    rte_intr_nb_efd_set(handle, queues) == 0 &&
+	    rte_intr_vec_list_alloc(handle, NULL, queues) == 0)
+		result = 0;
+	while (result == 0 && local->interrupts->count < queues)
+		result = add_waiter(local->interrupts, handle);
+	if (result == 0)
+		return 0;
+	hfi1_rx_intr_remove(local);
+	return HFI1_REFUSE(local->port->name, -result,
+			   "cannot set up Rx interrupts: %s; each queue needs two file descriptors",
+			   rte_strerror(-result));
+}
+
+void
+hfi1_rx_intr_remove(struct hfi1_local *local)
+{
+	struct hfi1_interrupts *interrupts = local->interrupts;
+	struct rte_intr_handle *handle = local->dev->intr_handle;
+
+	if (handle != NULL) {
+		rte_intr_free_epoll_fd(handle);
+		rte_intr_vec_list_free(handle);
+		rte_intr_instance_free(handle);
+	}
+	for (uint16_t queue = 0; interrupts != NULL && queue < interrupts->count; queue++) {
+		close(interrupts->waiters[queue].epoll);
+		close(interrupts->waiters[queue].bell);
+	}
+	free(interrupts);
+	local->interrupts = NULL;
+	local->dev->intr_handle = NULL;
+}
+
+/* The kernel does not look again after arming a user context: Linux chip.c __hfi1_rcd_eoi_intr */
+void
+hfi1_rx_intr_catch_up(struct hfi1_local *local)
+{
+	for (uint16_t queue = 0; local->interrupts != NULL && queue < local->interrupts->count;
+	     queue++) {
+		struct waiter *waiter = &local->interrupts->waiters[queue];
+		const struct hfi1_channel *channel = local->port->channels[queue];
+
+		if (HFI1_ACQUIRE(waiter->armed) && channel->receiving &&
+		    hfi1_rx_has_frames(local, &channel->rx)) {
+			HFI1_STORE(waiter->armed, false);
+			(void)eventfd_write(waiter->bell, 1);
+		}
+	}
+}
+
+static struct waiter *
+waiter_of(const struct rte_eth_dev *dev, uint16_t queue)
+{
+	const struct hfi1_local *local = hfi1_local_of(dev);
+
+	if (local->interrupts != NULL && dev->data->rx_queues[queue] != NULL)
+		return &local->interrupts->waiters[queue];
+	HFI1_LOG(ERR, local->port->name,
+		 "Rx interrupts need intr_conf.rxq, a started port and the primary process");
+	return NULL;
+}
+
+/* poll compares the head register with the tail, and arms only if they agree: Linux file_ops.c
+ * poll_next */
+int
+hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	const struct hfi1_context *context = &local->contexts[queue];
+	struct waiter *waiter = waiter_of(dev, queue);
+	struct hfi1_rx *rx = dev->data->rx_queues[queue];
+	eventfd_t rung;
+
+	if (waiter == NULL)
+		return -EINVAL;
+	(void)eventfd_read(waiter->bell, &rung);
+	if (hfi1_gate_enter(&rx->half.gate, local->holder)) {
+		hfi1_receive_publish(&rx->receive, context);
+		hfi1_gate_leave(&rx->half.gate);
+		if (context->file->seam->poll(context->file, 0) != 0 ||
+		    hfi1_rx_has_frames(local, rx))
+			(void)eventfd_write(waiter->bell, 1);
+	}
+	HFI1_RELEASE(waiter->armed, true);
+	if (epoll_ctl(waiter->epoll, EPOLL_CTL_ADD, context->file->fd,
+		      &(struct epoll_event){.events = EPOLLIN}) != 0 &&
+	    errno != EEXIST)
+		return -errno;
+	return 0;
+}
+
+int
+hfi1_rx_intr_disable(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct waiter *waiter = waiter_of(dev, queue);
+	eventfd_t rung;
+
+	if (waiter == NULL)
+		return -EINVAL;
+	HFI1_STORE(waiter->armed, false);
+	(void)epoll_ctl(waiter->epoll, EPOLL_CTL_DEL, hfi1_local_of(dev)->contexts[queue].file->fd,
+			NULL);
+	(void)eventfd_read(waiter->bell, &rung);
+	return 0;
+}
+
+enum {
+	MASK,
+	VALUE,
+	WAKES_IF_EQUAL
+};
+
+static int
+has_arrived(const uint64_t word, const uint64_t opaque[RTE_POWER_MONITOR_OPAQUE_SZ])
+{
+	return ((word & opaque[MASK]) == opaque[VALUE]) == (opaque[WAKES_IF_EQUAL] != 0) ? -1 : 0;
+}
+
+int
+hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
+{
+	const struct hfi1_rx *rx = queue;
+	const struct hfi1_receive *receive = &rx->receive;
+	const struct hfi1_context *context =
+		&hfi1_locals[rx->half.port_id]->contexts[rx->half.index];
+	const uint64_t sequence_mask = receive->mode.chip == HFI1_CHIP_CN5000
+					       ? HFI1_MASK(HFI1_CN5000_RHF_SEQUENCE)
+					       : HFI1_MASK(HFI1_OPA100_RHF_SEQUENCE);
+	const uint64_t *address =
+		receive->mode.by_tail ? context->tail
+				      : hfi1_receive_rhf_address(receive, context, receive->head);
+	uint64_t *opaque = condition->opaque;
+
+	*condition = (struct rte_power_monitor_cond){
+		.addr = (void *)(uintptr_t)address, .size = sizeof(*address), .fn = has_arrived};
+	if (rx->cursor.left != 0) {
+		opaque[WAKES_IF_EQUAL] = true;
+	} else if (receive->mode.by_tail) {
+		opaque[MASK] = HFI1_MASK(HFI1_REG_HEADER_OFFSET_DW);
+		opaque[VALUE] = receive->head.offset / 4;
+	} else {
+		opaque[MASK] = sequence_mask;
+		opaque[VALUE] = (uint64_t)receive->head.sequence << __builtin_ctzll(sequence_mask);
+		opaque[WAKES_IF_EQUAL] = true;
+	}
+	return 0;
+}

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_stats.h"
+
+#include <rte_string_fns.h>
+
+/* Extended statistics that are not counters of the driver's. */
+enum {
+	HEADER_OVERFLOWS = HFI1_COUNTERS,
+	PORT_DISCARDS,
+	PEERS,
+	XSTATS_END
+};
+
+/* OVS shows only the names that end in _dropped or _errors. */
+static const char *const names[XSTATS_END] = {
+	[HFI1_RX_PACKETS] = "rx_fabric_packets",
+	[HFI1_TX_PACKETS] = "tx_fabric_packets",
+	[HFI1_TX_BLOCKS] = "tx_pio_blocks",
+	[HFI1_TX_FLOODED] = "tx_flooded",
+	[HFI1_TX_CREDIT_STALLS] = "tx_credit_stalls",
+	[HFI1_TX_FLOOD_DROPPED] = "tx_flood_copies_dropped",
+	[HFI1_TX_TOO_LONG] = "tx_too_long_dropped",
+	[HFI1_TX_MALFORMED] = "tx_malformed_dropped",
+	[HFI1_TX_BLOCKS_LEFT] = "tx_blocks_left_at_stop",
+	[HFI1_RX_FILTERED] = "rx_filtered",
+	[HFI1_RX_TOO_LONG] = "rx_too_long_dropped",
+	[HFI1_RX_MALFORMED] = "rx_malformed_dropped",
+	[HFI1_RX_FOREIGN] = "rx_foreign_dropped",
+	[HFI1_RX_STALE] = "rx_stale_dropped",
+	[HFI1_RX_WRONG_PKEY] = "rx_wrong_pkey_dropped",
+	[HFI1_RX_WRONG_LID] = "rx_wrong_lid_dropped",
+	[HFI1_RX_UNKNOWN_SENDER] = "rx_unknown_sender",
+	[HFI1_RX_MIGRATED] = "rx_migrated",
+	[HFI1_RX_BAD_CHECKSUM] = "rx_checksum_errors",
+	[HFI1_RX_UNLEARNT] = "rx_addresses_unlearnt",
+	[HFI1_RX_EAGER_FULL] = "rx_eager_full_dropped",
+	[HFI1_RX_ICRC_ERRORS] = "rx_icrc_errors",
+	[HFI1_RX_ECC_ERRORS] = "rx_ecc_errors",
+	[HFI1_RX_LENGTH_ERRORS] = "rx_length_errors",
+	[HFI1_RX_KDETH_LENGTH_ERRORS] = "rx_kdeth_length_errors",
+	[HFI1_RX_LINK_ERRORS] = "rx_link_errors",
+	[HFI1_RX_LINK_UNCORRECTABLE_ERRORS] = "rx_link_uncorrectable_errors",
+	[HFI1_RX_TYPE_ERRORS] = "rx_type_errors",
+	[HFI1_RX_OTHER_ERRORS] = "rx_other_errors",
+	[HFI1_FECN_SEEN] = "cc_fecn_seen",
+	[HFI1_BACKLOG_MARKS] = "cc_backlog_marks",
+	[HFI1_CE_MARKED] = "cc_ce_marked",
+	[HFI1_NOTIFICATIONS_SENT] = "cc_notifications_sent",
+	[HFI1_NOTIFICATIONS_DROPPED] = "cc_notifications_dropped",
+	[HFI1_NOTIFICATIONS_RECEIVED] = "cc_notifications_received",
+	[HFI1_TX_PACED] = "cc_paced_frames",
+	[HFI1_CONTROL_SENT] = "tx_management_packets",
+	[HFI1_CONTROL_RECEIVED] = "rx_management_packets",
+	[HFI1_PEERS_JOINED] = "peers_joined",
+	[HFI1_PEERS_EXPIRED] = "peers_expired",
+	[HFI1_PEERS_REFUSED] = "peers_refused",
+	[HFI1_EQ_OVERFLOWS] = "event_queue_overflows",
+	[HFI1_SEND_HALTS] = "send_halts",
+	[HFI1_FREEZES] = "freezes",
+	[HFI1_LINK_DOWNS] = "link_downs",
+	[HFI1_LID_CHANGES] = "lid_changes",
+	[HFI1_CONTEXT_RESETS] = "context_resets",
+	[HFI1_RESET_FAILURES] = "context_reset_failures",
+	[HFI1_FALSE_EAGER_FULL] = "false_eager_fulls",
+	[HFI1_FATAL_ERRORS] = "fatal_errors",
+	[HEADER_OVERFLOWS] = "hw_rx_header_queue_dropped",
+	[PORT_DISCARDS] = "hw_tx_port_dropped",
+	[PEERS] = "peers_reachable",
+};
+
+/* The counters without a name are the basic statistics, which ethdev lists by itself. */
+static bool
+is_basic(unsigned int which)
+{
+	return names[which] == NULL;
+}
+
+static uint64_t
+since_reset(const struct hfi1_counters *counters, unsigned int which)
+{
+	return HFI1_LOAD(counters->value[which]) - HFI1_LOAD(counters->at_reset[which]);
+}
+
+static uint64_t
+total(const struct hfi1_port *port, unsigned int which)
+{
+	uint64_t sum = since_reset(&port->counters, which);
+
+	HFI1_FOREACH_CHANNEL(port, channel)
+		sum += since_reset(&channel->rx.counters, which) +
+		       since_reset(&channel->tx.counters, which);
+	return sum;
+}
+
+static void
+rebase(struct hfi1_counters *counters, bool all)
+{
+	for (unsigned int which = 0; which < HFI1_COUNTERS; which++) {
+		if (all || is_basic(which))
+			HFI1_STORE(counters->at_reset[which], HFI1_LOAD(counters->value[which]));
+	}
+}
+
+static void
+reset(struct hfi1_port *port, bool all)
+{
+	rebase(&port->counters, all);
+	HFI1_FOREACH_CHANNEL(port, channel) {
+		rebase(&channel->rx.counters, all);
+		rebase(&channel->tx.counters, all);
+	}
+}
+
+/* Linux chip.c port_cntrs, OVR_ELM */
+uint64_t
+hfi1_stats_overflows(struct hfi1_local *local, const struct hfi1_channel *channel)
+{
+	int64_t value;
+
+	return hfi1_attribute_number(local->adapter, &value, "ports/%u/hw_counters/RcvHdrOvr%u",
+				     channel->info.port, channel->info.sizes.ctxt) == 0
+		       ? value
+		       : 0;
+}
+
+/* Linux chip.c port_cntrs, init_cntrs */
+uint64_t
+hfi1_stats_discards(struct hfi1_local *local)
+{
+	int64_t value;
+
+	return hfi1_attribute_number(local->adapter, &value, "ports/%u/hw_counters/XmitDscd,32",
+				     local->port->identity.port) == 0
+		       ? value
+		       : 0;
+}
+
+/* The fabric manager may clear the chip's counters. */
+static uint64_t
+growth(uint64_t value, uint64_t at_reset)
+{
+	return value >= at_reset ? value - at_reset : value;
+}
+
+static uint64_t
+xstat_value(struct hfi1_local *local, unsigned int which)
+{
+	const struct hfi1_port *port = local->port;
+	uint64_t sum = 0;
+
+	switch (which) {
+	case HEADER_OVERFLOWS:
+		HFI1_FOREACH_CHANNEL(port, channel)
+			sum += growth(hfi1_stats_overflows(local, channel),
+				      channel->overflows_at_reset);
+		return sum;
+	case PORT_DISCARDS:
+		return growth(hfi1_stats_discards(local), port->discards_at_reset);
+	case PEERS:
+		return HFI1_LOAD(port->peers.reachable_count);
+	default:
+		return total(port, which);
+	}
+}
+
+int
+hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+{
+	const struct hfi1_port *port = hfi1_port_of(dev);
+
+	stats->ipackets = total(port, HFI1_RX_FRAMES);
+	stats->ibytes = total(port, HFI1_RX_BYTES);
+	stats->imissed = total(port, HFI1_RX_MISSED);
+	stats->ierrors = total(port, HFI1_RX_ERRORS);
+	stats->rx_nombuf = total(port, HFI1_RX_NO_MBUF);
+	stats->opackets = total(port, HFI1_TX_FRAMES);
+	stats->obytes = total(port, HFI1_TX_BYTES);
+	stats->oerrors = total(port, HFI1_TX_ERRORS);
+	HFI1_FOREACH_CHANNEL(port, channel) {
+		const struct hfi1_counters *rx = &channel->rx.counters;
+		const struct hfi1_counters *tx = &channel->tx.counters;
+		unsigned int queue = channel->rx.half.index;
+
+		if (queue == HFI1_CONTROL || queue >= RTE_ETHDEV_QUEUE_STAT_CNTRS)
+			continue;
+		stats->q_ipackets[queue] = since_reset(rx, HFI1_RX_FRAMES);
+		stats->q_ibytes[queue] = since_reset(rx, HFI1_RX_BYTES);
+		stats->q_errors[queue] =
+			since_reset(rx, HFI1_RX_ERRORS) + since_reset(rx, HFI1_RX_MISSED);
+		stats->q_opackets[queue] = since_reset(tx, HFI1_TX_FRAMES);
+		stats->q_obytes[queue] = since_reset(tx, HFI1_TX_BYTES);
+	}
+	return 0;
+}
+
+int
+hfi1_stats_reset(struct rte_eth_dev *dev)
+{
+	reset(hfi1_port_of(dev), false);
+	return 0;
+}
+
+int
+hfi1_xstats_names(struct rte_eth_dev *dev __rte_unused, struct rte_eth_xstat_name *list,
+		  unsigned int size)
+{
+	unsigned int count = 0;
+
+	for (unsigned int which = 0; which < XSTATS_END; which++) {
+		if (!is_basic(which) && count++ < size && list != NULL)
+			(void)rte_strscpy(list[count - 1].name, names[which], sizeof(list->name));
+	}
+	return count;
+}
+
+int
+hfi1_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int size)
+{
+	const unsigned int count = hfi1_xstats_names(dev, NULL, 0);
+	unsigned int id = 0;
+
+	for (unsigned int which = 0; which < XSTATS_END && size >= count; which++) {
+		if (is_basic(which))
+			continue;
+		xstats[id] = (struct rte_eth_xstat){id, xstat_value(hfi1_local_of(dev), which)};
+		id++;
+	}
+	return count;
+}
+
+int
+hfi1_xstats_reset(struct rte_eth_dev *dev)
+{
+	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_port *port = local->port;
+
+	reset(port, true);
+	port->discards_at_reset = hfi1_stats_discards(local);
+	HFI1_FOREACH_CHANNEL(port, channel)
+		channel->overflows_at_reset = hfi1_stats_overflows(local, channel);
+	return 0;
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Telemetry commands. They read shared state alone, so they work in any process. */
+
+#include "hfi1_compat.h"
+#include "hfi1_port.h"
+#include "hfi1_text.h"
+
+/* Telemetry cuts an answer at 16 KiB. */
+#define PEERS_PER_ANSWER 48U
+
+struct query {
+	struct rte_tel_data *answer;
+	uint32_t first_slot;
+};
+
+static void
+describe_port(struct hfi1_local *local, void *argument)
+{
+	struct rte_tel_data *answer = ((struct query *)argument)->answer;
+	struct hfi1_port *port = local->port;
+	const struct hfi1_context_info *info = &port->channels[HFI1_CONTROL]->info;
+
+	hfi1_port_lock(port);
+	rte_tel_data_add_dict_string(answer, "adapter", local->adapter->name);
+	rte_tel_data_add_dict_string(answer, "chip", hfi1_chip_name(info->chip));
+	hfi1_telemetry_add(answer, "lid", port->path.lid);
+	hfi1_telemetry_add(answer, "context", port->self.control_context);
+	hfi1_telemetry_add(answer, "segment", port->self.segment);
+	hfi1_telemetry_add(answer, "jkey", info->base.jkey);
+	hfi1_telemetry_add(answer, "pkey", port->path.pkey);
+	hfi1_telemetry_add(answer, "sl", port->path.sl);
+	hfi1_telemetry_add(answer, "sc", port->path.sc);
+	hfi1_telemetry_add(answer, "vl", port->path.vl);
+	hfi1_telemetry_add(answer, "link_mtu", port->path.mtu);
+	hfi1_telemetry_add(answer, "credits", info->sizes.credits);
+	hfi1_telemetry_add(answer, "link_active", port->link_active);
+	hfi1_telemetry_add(answer, "cc", port->cc_enabled);
+	hfi1_telemetry_add(answer, "cc_limit", port->cc.limit);
+	hfi1_telemetry_add(answer, "peers_reachable", port->peers.reachable_count);
+	hfi1_port_unlock(port);
+}
+
+static void
+describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_view *view,
+	      struct rte_tel_data *answer)
+{
+	const struct hfi1_wire_steering *steering = &view->steering;
+	struct hfi1_peer *peer = &port->peers.slots[slot];
+	struct rte_tel_data *facts = rte_tel_data_alloc();
+	char name[16];
+
+	if (facts == NULL)
+		return;
+	rte_tel_data_start_dict(facts);
+	hfi1_telemetry_add(facts, "lid", view->lid);
+	hfi1_telemetry_add(facts, "context", view->control_context);
+	hfi1_telemetry_add(facts, "sl", port->path.sl);
+	hfi1_telemetry_add(facts, "sc", port->path.sc);
+	hfi1_telemetry_add(facts, "vl", port->path.vl);
+	rte_tel_data_add_dict_string(
+		facts, "header",
+		port->use_16b && (steering->flags & HFI1_STEERING_TAKES_16B) != 0 ? "16b" : "9b");
+	hfi1_telemetry_add(facts, "reachable", hfi1_peers_is_reachable(&port->peers, slot));
+	hfi1_telemetry_add(facts, "rx_queues", __builtin_popcountll(steering->queues));
+	hfi1_telemetry_add(facts, "max_frame", steering->max_frame);
+	hfi1_telemetry_add(facts, "rss", steering->hash_kinds != 0);
+	hfi1_telemetry_add(facts, "cc_index",
+			   hfi1_cc_index(&port->cc, &peer->congestion, rte_get_tsc_cycles()));
+	hfi1_telemetry_add(facts, "missed", HFI1_LOAD(peer->missed));
+	(void)snprintf(name, sizeof(name), "peer_%u", slot);
+	if (rte_tel_data_add_dict_container(answer, name, facts, 0) != 0)
+		rte_tel_data_free(facts);
+}
+
+static void
+describe_peers(struct hfi1_local *local, void *argument)
+{
+	const struct query *query = argument;
+	struct hfi1_port *port = local->port;
+	unsigned int listed = 0;
+
+	hfi1_port_lock(port);
+	for (uint32_t slot = query->first_slot; slot < HFI1_PEER_SLOTS; slot++) {
+		struct hfi1_peer_view view;
+		uint32_t generation;
+
+		if (!hfi1_peer_read(&port->peers.slots[slot], &view, &generation) || !view.is_live)
+			continue;
+		if (listed++ == PEERS_PER_ANSWER) {
+			hfi1_telemetry_add(query->answer, "next", slot);
+			break;
+		}
+		describe_peer(port, slot, &view, query->answer);
+	}
+	hfi1_port_unlock(port);
+}
+
+static int
+answer_for_port(const char *parameters, struct rte_tel_data *answer,
+		void (*describe)(struct hfi1_local *local, void *argument))
+{
+	struct query query = {.answer = answer};
+	char text[64];
+	char *rest = text;
+	uint32_t port_id;
+
+	(void)snprintf(text, sizeof(text), "%s", parameters != NULL ? parameters : "");
+	rte_tel_data_start_dict(answer);
+	if (!hfi1_parse_number(hfi1_trim(strsep(&rest, ",")), 0, RTE_MAX_ETHPORTS - 1, &port_id) ||
+	    (rest != NULL &&
+	     !hfi1_parse_number(hfi1_trim(rest), 0, HFI1_PEER_SLOTS, &query.first_slot)) ||
+	    !hfi1_locals_visit(port_id, describe, &query))
+		rte_tel_data_add_dict_string(answer, "error",
+					     "give the number of a net_hfi1 port, from /hfi1/list");
+	return 0;
+}
+
+static int
+answer_info(const char *command __rte_unused, const char *parameters, struct rte_tel_data *answer)
+{
+	return answer_for_port(parameters, answer, describe_port);
+}
+
+static int
+answer_peers(const char *command __rte_unused, const char *parameters, struct rte_tel_data *answer)
+{
+	return answer_for_port(parameters, answer, describe_peers);
+}
+
+static void
+list_port(struct hfi1_local *local, void *answer)
+{
+	rte_tel_data_add_array_int(answer, local->dev - rte_eth_devices);
+}
+
+static int
+answer_list(const char *command __rte_unused, const char *parameters __rte_unused,
+	    struct rte_tel_data *answer)
+{
+	rte_tel_data_start_array(answer, RTE_TEL_INT_VAL);
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		(void)hfi1_locals_visit(port_id, list_port, answer);
+	return 0;
+}
+
+RTE_INIT(hfi1_register_telemetry)
+{
+	rte_telemetry_register_cmd("/hfi1/list", answer_list,
+				   "Lists the net_hfi1 ports. Takes no parameters");
+	rte_telemetry_register_cmd("/hfi1/info", answer_info,
+				   "Gives a port's adapter, address and path. Parameters: port");
+	rte_telemetry_register_cmd("/hfi1/peers", answer_peers,
+				   "Lists a port's peers with path, congestion index and losses. "
+				   "Parameters: port[,next]");
+}

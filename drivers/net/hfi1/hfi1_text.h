@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Text as people type and save it. */
+
+#ifndef HFI1_TEXT_H
+#define HFI1_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "hfi1_number.h"
+
+static inline char *
+hfi1_trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && isspace((unsigned char)end[-1]))
+		*--end = '\0';
+	while (isspace((unsigned char)*text))
+		text++;
+	return text;
+}
+
+/* Cuts "key = value" in two and returns the key. The value is empty if there is none. */
+static inline char *
+hfi1_split_pair(char *pair, char **value)
+{
+	char *key = strsep(&pair, "=");
+
+	*value = pair != NULL ? hfi1_trim(pair) : key + strlen(key);
+	return hfi1_trim(key);
+}
+
+/* Whether the whole text is a number in that range. */
+static inline bool
+hfi1_parse_number(const char *text, uint32_t least, uint32_t most, uint32_t *number)
+{
+	int64_t value;
+	const char *end = hfi1_number_scan(text, &value);
+
+	*number = (uint32_t)value;
+	return end != NULL && *end == '\0' && value >= least && value <= most;
+}
+
+#endif /* HFI1_TEXT_H */

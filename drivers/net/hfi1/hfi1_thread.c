@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_thread.h"
+
+#include <time.h>
+
+#include "hfi1_compat.h"
+#include "hfi1_port.h"
+
+static void *
+run_rounds(void *argument)
+{
+	struct hfi1_thread *thread = argument;
+
+	while (!HFI1_ACQUIRE(thread->stopping)) {
+		uint64_t nanoseconds = (uint64_t)thread->round(thread->local) * 1000;
+		struct timespec until;
+
+		clock_gettime(CLOCK_MONOTONIC, &until);
+		nanoseconds += until.tv_nsec;
+		until.tv_sec += nanoseconds / NS_PER_S;
+		until.tv_nsec = nanoseconds % NS_PER_S;
+		(void)sem_clockwait(&thread->alarm, CLOCK_MONOTONIC, &until);
+	}
+	return NULL;
+}
+
+int
+hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
+		  struct hfi1_local *local)
+{
+	char name[16];
+	int result;
+
+	sem_init(&thread->alarm, 0, 0);
+	thread->local = local;
+	HFI1_RELEASE(thread->round, round);
+	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, local->dev->data->port_id);
+	result = hfi1_create_control_thread(&thread->id, name, run_rounds, thread);
+	if (result != 0)
+		HFI1_STORE(thread->round, NULL);
+	return result;
+}
+
+void
+hfi1_thread_wake(struct hfi1_thread *thread)
+{
+	if (HFI1_ACQUIRE(thread->round) != NULL)
+		sem_post(&thread->alarm);
+}
+
+void
+hfi1_thread_stop(struct hfi1_thread *thread)
+{
+	if (thread->round == NULL)
+		return;
+	HFI1_RELEASE(thread->stopping, true);
+	sem_post(&thread->alarm);
+	pthread_join(thread->id, NULL);
+	HFI1_STORE(thread->round, NULL);
+}

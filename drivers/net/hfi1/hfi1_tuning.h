@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The driver's limits and times, each with its reason. */
+
+#ifndef HFI1_TUNING_H
+#define HFI1_TUNING_H
+
+/* The wire's bitmap of queues has 64 bits. */
+#define HFI1_MAX_QUEUES 64U
+#define HFI1_MAX_PEERS 1024U
+/* In loopback mode a port is its own peer. */
+#define HFI1_PEER_SLOTS (HFI1_MAX_PEERS + 1U)
+/* Announced to every peer, so they must fit the smallest link MTU with room to spare. */
+#define HFI1_MAX_UNICAST 32U
+#define HFI1_MAX_MULTICAST 256U
+#define HFI1_MAX_SECONDARIES 256U
+#define HFI1_RSS_KEY_SIZE 40U
+#define HFI1_RETA_SIZE 128U
+
+/* Frames planned, written and freed together. They stay in the first-level cache meanwhile. */
+#define HFI1_BATCH 64U
+/* Packets that one batch may fill side by side. */
+#define HFI1_BATCH_PACKETS 32U
+/* Header entries that one Rx burst reads beyond its frames, so that junk cannot hold it. */
+#define HFI1_RX_SPARE_ENTRIES 64U
+
+/* Times, in microseconds. */
+
+/* How long the later copies of flooded frames wait for credits in one burst. */
+#define HFI1_FLOOD_BUDGET_US 2000U
+/* A service lcore spins; passes closer than this would only fight the bursts for cache lines. */
+#define HFI1_PASS_INTERVAL_US 100U
+/* The control thread's sleep while something is going on, and otherwise. */
+#define HFI1_BUSY_SLEEP_US 1000U
+#define HFI1_IDLE_SLEEP_US 20000U
+/* Changes come in runs, so the port stays alert this long after one. */
+#define HFI1_BUSY_LINGER_US 50000U
+/* Housekeeping that need not run in every pass. */
+#define HFI1_TICK_US 100000U
+/* Short enough that a peer restarted at the same address is found within a second. */
+#define HFI1_KEEP_ALIVE_US 500000U
+#define HFI1_ANNOUNCE_RETRY_US 50000U
+#define HFI1_PEER_EXPIRY_US 3000000U
+/* Unanswered greetings back off between these. */
+#define HFI1_GREET_MIN_US 100000U
+#define HFI1_GREET_MAX_US 5000000U
+/* A port that is up answers a greeting in this time, so a start waits no longer for it. */
+#define HFI1_ANSWER_US 100000U
+/* Silence that is worth a log line. */
+#define HFI1_GREET_COMPLAINT_US 2000000U
+/* How long a call waits for the peers to learn of a change. */
+#define HFI1_SETTLE_US 300000U
+/* P_Key, MTU and SL changes raise no event: Linux mad.c sets only the LID and LMC bits. */
+#define HFI1_PATH_PERIOD_US 1000000U
+#define HFI1_CC_TABLE_PERIOD_US 10000000U
+#define HFI1_RENDEZVOUS_PERIOD_US 1000000U
+/* A few renewals may be late. */
+#define HFI1_LEASE_SECONDS 5
+/* How long the application has to take what is queued before a reset wipes it. */
+#define HFI1_RX_DRAIN_US 50000U
+#define HFI1_TX_DRAIN_US 20000U
+/* Longer than a packet waits at the head of a line. */
+#define HFI1_PROBE_US 400000U
+/* A learnt address lasts 15 of these, five minutes as on most switches. */
+#define HFI1_AGE_PERIOD_US 20000000U
+/* A fault that lasts is logged again this often. */
+#define HFI1_LOG_PERIOD_US 300000000U
+
+#endif /* HFI1_TUNING_H */

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_control.h"
+#include "hfi1_tx_plan.h"
+
+/* Head, table and trailer, at most. */
+#define PACKET_OVERHEAD_BLOCKS                                                                     \
+	(HFI1_16B_OVERHEAD_BLOCKS + HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, true)))
+
+struct outcome {
+	uint32_t taken; /* sent or dropped */
+	uint32_t sent;
+	uint32_t bytes;
+	uint32_t too_long;
+	uint32_t malformed;
+	bool blocked; /* trying again at once is no use */
+	struct rte_mempool *pool;
+};
+
+static __rte_always_inline uint32_t
+build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
+{
+	for (uint32_t frame = 0; frame < packet->frames; frame++)
+		table[frame] = packet->pieces[1 + frame].length |
+			       ((packet->hashed >> frame & 1) != 0 ? HFI1_TABLE_HAS_HASH : 0);
+	if (hashes)
+		memcpy(table + packet->frames, packet->hashes, packet->frames * sizeof(uint32_t));
+	return hfi1_table_size(packet->frames, hashes);
+}
+
+static __rte_always_inline void
+write_packet(struct hfi1_tx *tx, const struct hfi1_local *local, struct hfi1_planned *packet)
+{
+	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
+	struct hfi1_route *route = packet->route;
+	struct hfi1_wire_header *header = hfi1_head_software(&route->head);
+	const bool hashes = route->view.steering.hash_kinds != 0;
+	const bool has_table = hashes || packet->uneven;
+	uint32_t blocks = packet->blocks;
+
+	header->sequence = route->sequences[packet->queue];
+	header->frames = packet->frames;
+	header->length = has_table ? 0 : packet->pieces[1].length;
+	if (has_table) {
+		packet->pieces[0] = (struct hfi1_piece){table, build_table(packet, hashes, table)};
+		blocks += HFI1_BLOCKS(packet->pieces[0].length);
+	}
+	hfi1_send_packet(&tx->send, &local->contexts[tx->half.index], local->write, &route->head,
+			 route->view.steering.contexts[packet->queue], packet->pieces + !has_table,
+			 packet->frames + has_table, blocks);
+	route->sequences[packet->queue] += packet->frames;
+	HFI1_STORE(route->sent, route->sent + 1);
+	if (unlikely(packet->paced)) {
+		route->pacer.bytes += hfi1_head_blocks(&route->head, blocks) * HFI1_BLOCK_SIZE;
+		hfi1_count(&tx->counters, HFI1_TX_PACED, packet->frames);
+	}
+}
+
+/* Sends a prefix of the frames to one slot or, given HFI1_NO_SLOT, where their addresses lead. */
+static __rte_always_inline struct outcome
+send_batch(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+	   uint32_t count, uint32_t slot, bool is_copy)
+{
+	/* With fewer, look for more first: a packet cut short costs another header. */
+	uint32_t wanted =
+		PACKET_OVERHEAD_BLOCKS + RTE_MAX(tx->pack_blocks, HFI1_BLOCKS(frames[0]->pkt_len));
+	bool is_short = !hfi1_tx_reserve(tx, &local->contexts[tx->half.index],
+					 RTE_MIN(wanted, tx->send.credits));
+	const uint32_t fill = tx->send.fill;
+	struct hfi1_plan plan = {
+		.tx = tx,
+		.local = local,
+		.packets = tx->state->packets,
+		.credits = hfi1_send_available(&tx->send),
+		.is_copy = is_copy,
+		.pool = frames[0]->pool,
+	};
+	struct outcome outcome = {0};
+
+	tx->state->batch++;
+	outcome.taken = hfi1_plan_batch(&plan, frames, count, slot);
+	for (uint32_t packet = 0; packet < plan.packet_count; packet++) {
+		write_packet(tx, local, &plan.packets[packet]);
+		outcome.sent += plan.packets[packet].frames;
+		outcome.bytes += plan.packets[packet].bytes;
+	}
+	hfi1_count(&tx->counters, HFI1_TX_PACKETS, plan.packet_count);
+	hfi1_count(&tx->counters, HFI1_TX_BLOCKS, tx->send.fill - fill);
+	if (unlikely(is_short && outcome.taken == 0))
+		hfi1_count(&tx->counters, HFI1_TX_CREDIT_STALLS, 1);
+	outcome.too_long = plan.too_long;
+	outcome.malformed = plan.malformed;
+	outcome.blocked = plan.held || outcome.taken == 0;
+	outcome.pool = plan.pool;
+	return outcome;
+}
+
+static __rte_noinline struct outcome
+send_copy(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+	  uint32_t count, uint32_t slot, bool is_copy)
+{
+	return send_batch(tx, local, frames, count, slot, is_copy);
+}
+
+/* deadline is 0 until a copy of this burst first has to wait. */
+static void
+copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+	     uint32_t count, uint32_t slot, uint64_t *deadline)
+{
+	uint32_t sent = 0;
+
+	for (uint32_t done = 0; done < count;) {
+		struct outcome outcome =
+			send_copy(tx, local, frames + done, count - done, slot, true);
+
+		done += outcome.taken;
+		sent += outcome.sent;
+		if (outcome.taken != 0)
+			continue;
+		if (*deadline == 0)
+			*deadline = rte_get_tsc_cycles() + hfi1_ticks(HFI1_FLOOD_BUDGET_US);
+		if (rte_get_tsc_cycles() > *deadline || hfi1_gate_is_closed(&tx->half.gate) ||
+		    !hfi1_peers_is_reachable(&local->port->peers, slot))
+			break;
+		rte_pause();
+	}
+	hfi1_count(&tx->counters, HFI1_TX_FLOOD_DROPPED, count - sent);
+}
+
+/* The fabric gives user contexts no multicast: Linux chip.c set_up_context_variables */
+static __rte_noinline struct outcome
+flood(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+      uint32_t count, uint64_t *deadline)
+{
+	struct hfi1_port *port = tx->half.port;
+	uint32_t first = hfi1_peers_next(&port->peers, tx->flood_start);
+	struct outcome outcome = {.blocked = true};
+	uint32_t run = 1;
+
+	if (first == HFI1_NO_SLOT)
+		first = hfi1_peers_next(&port->peers, 0);
+	if (first == HFI1_NO_SLOT)
+		return outcome;
+	/* Refusing now loses nothing, whereas a copy that had to wait might be dropped. */
+	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
+		if (hfi1_is_congested(port, slot) && !hfi1_congestion_admit(tx, slot))
+			return outcome;
+	}
+	while (run < count && hfi1_plan_lookup(port, frames[run]) == HFI1_NO_SLOT)
+		run++;
+
+	outcome = send_copy(tx, local, frames, run, first, false);
+	if (outcome.taken == 0)
+		return outcome;
+	tx->flood_start = first + 1;
+	hfi1_count(&tx->counters, HFI1_TX_FLOODED, outcome.taken);
+	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
+		if (slot != first)
+			copy_to_peer(tx, local, frames, outcome.taken, slot, deadline);
+	}
+	return outcome;
+}
+
+static __rte_always_inline void
+finish_batch(struct hfi1_tx *tx, struct rte_mbuf **frames, const struct outcome *outcome)
+{
+	hfi1_count(&tx->counters, HFI1_TX_FRAMES, outcome->sent);
+	hfi1_count(&tx->counters, HFI1_TX_BYTES, outcome->bytes);
+	if (unlikely(outcome->sent != outcome->taken)) {
+		hfi1_count(&tx->counters, HFI1_TX_ERRORS, outcome->taken - outcome->sent);
+		hfi1_count(&tx->counters, HFI1_TX_TOO_LONG, outcome->too_long);
+		hfi1_count(&tx->counters, HFI1_TX_MALFORMED, outcome->malformed);
+	}
+	if (likely(outcome->pool != NULL))
+		rte_mempool_put_bulk(outcome->pool, (void **)frames, outcome->taken);
+	else
+		rte_pktmbuf_free_bulk(frames, outcome->taken);
+}
+
+static __rte_always_inline uint16_t
+send_burst(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf **frames,
+	   uint32_t count)
+{
+	struct hfi1_port *port = tx->half.port;
+	uint64_t flood_deadline = 0;
+	uint32_t done = 0;
+
+	while (done < count) {
+		/* With one peer there is nothing to look up, and a flood is one copy. */
+		uint32_t only = HFI1_ACQUIRE(port->peers.only);
+		uint32_t batch = RTE_MIN(count - done, HFI1_BATCH);
+		struct outcome outcome;
+
+		if (unlikely(tx->limit_byte_time != 0) &&
+		    !hfi1_pacer_admit(&tx->limiter, tx->limit_byte_time, rte_get_tsc_cycles()))
+			break;
+		if (only == HFI1_NO_SLOT && hfi1_plan_lookup(port, frames[done]) == HFI1_NO_SLOT)
+			outcome = flood(tx, local, frames + done, batch, &flood_deadline);
+		else
+			outcome = send_batch(tx, local, frames + done, batch, only, false);
+		finish_batch(tx, frames + done, &outcome);
+		if (unlikely(tx->limit_byte_time != 0))
+			tx->limiter.bytes += outcome.bytes;
+		done += outcome.taken;
+		if (outcome.blocked)
+			break;
+	}
+	return done;
+}
+
+uint16_t
+hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
+{
+	struct hfi1_tx *tx = queue;
+	struct hfi1_local *local = hfi1_locals[tx->half.port_id];
+	const struct hfi1_context *context = &local->contexts[tx->half.index];
+	uint16_t done;
+
+	if (unlikely(HFI1_ACQUIRE(context->file) == NULL) ||
+	    !hfi1_gate_enter(&tx->half.gate, local->holder))
+		return 0;
+	if (tx->half.port->cc_enabled && unlikely(hfi1_control_is_pending(local)))
+		(void)hfi1_control_receive(local, local->holder);
+	done = send_burst(tx, local, frames, count);
+	hfi1_tx_flush(tx, context);
+	HFI1_STORE(tx->bursts, tx->bursts + 1);
+	hfi1_gate_leave(&tx->half.gate);
+	return done;
+}

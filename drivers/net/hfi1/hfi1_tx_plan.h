@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * Sorts a prefix of a burst into packets, one for each destination queue, as far as credits and
+ * pacing allow. Nothing is written yet, since a packet's first block states its length.
+ */
+
+#ifndef HFI1_TX_PLAN_H
+#define HFI1_TX_PLAN_H
+
+#include "hfi1_congestion.h"
+#include "hfi1_frame.h"
+#include "hfi1_tx.h"
+
+struct hfi1_plan {
+	struct hfi1_tx *tx;
+	const struct hfi1_local *local;
+	struct hfi1_planned *packets;
+	uint32_t packet_count;
+	uint32_t credits;
+	uint32_t staged; /* bytes */
+	uint32_t too_long;
+	uint32_t malformed;
+	bool is_copy; /* of flooded frames that are accepted already */
+	bool held;    /* by congestion control */
+	/* All mbufs so far can go straight back to this pool; NULL if not. */
+	struct rte_mempool *pool;
+};
+
+/* The low 48 bits of an mbuf's rearm_data are data_off, refcnt and nb_segs. */
+#define HFI1_REARM_SHAPE 47, 0
+
+static inline uint64_t
+hfi1_mbuf_shape(const struct rte_mbuf *frame)
+{
+	uint64_t word;
+
+	memcpy(&word, &frame->rearm_data, sizeof(word));
+	return HFI1_GET(HFI1_REARM_SHAPE, word);
+}
+
+static inline uint64_t
+hfi1_first_word(const void *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* The slot that a frame's destination is behind, or HFI1_NO_SLOT if it must be flooded. */
+static __rte_always_inline uint32_t
+hfi1_plan_lookup(struct hfi1_port *port, const struct rte_mbuf *frame)
+{
+	struct rte_ether_addr copy;
+	const void *mac = rte_pktmbuf_read(frame, 0, sizeof(copy), &copy);
+	uint32_t slot =
+		mac == NULL ? HFI1_NO_SLOT : hfi1_addresses_lookup(&port->addresses, hfi1_mac(mac));
+
+	return hfi1_peers_is_reachable(&port->peers, slot) ? slot : HFI1_NO_SLOT;
+}
+
+/* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
+static inline bool
+hfi1_plan_fits_tagged(const struct hfi1_tx *tx, const struct hfi1_route *route,
+		      const struct rte_mbuf *frame)
+{
+	rte_be16_t type;
+	uint32_t tags = hfi1_frame_l2_length(frame, &type) - RTE_ETHER_HDR_LEN;
+
+	return frame->pkt_len <= route->max_frame + tags && frame->pkt_len <= tx->max_frame;
+}
+
+/* The bytes from a frame's start that can be read in whole blocks. */
+static inline uint32_t
+hfi1_mbuf_readable(const struct rte_mbuf *frame)
+{
+	return frame->data_off > frame->buf_len
+		       ? 0
+		       : RTE_ALIGN_FLOOR((uint32_t)frame->buf_len - frame->data_off,
+					 HFI1_BLOCK_SIZE);
+}
+
+/* The packet that a frame can join, opened if need be, or NULL if credits or packets ran out. */
+static __rte_always_inline struct hfi1_planned *
+hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_route *route, uint8_t queue, uint32_t blocks)
+{
+	uint32_t hint = route->open_packets[queue];
+	struct hfi1_planned *packet = &plan->packets[hint];
+	uint32_t overhead = hfi1_head_blocks(&route->head, 1); /* with one block of table */
+	uint32_t more_table;
+
+	if (hint < plan->packet_count && packet->route == route && packet->queue == queue &&
+	    packet->room >= (int32_t)blocks)
+		return blocks <= plan->credits ? packet : NULL;
+	if (plan->packet_count == HFI1_BATCH_PACKETS || overhead + blocks > plan->credits)
+		return NULL;
+
+	route->open_packets[queue] = plan->packet_count;
+	packet = &plan->packets[plan->packet_count++];
+	packet->route = route;
+	packet->queue = queue;
+	packet->frames = 0;
+	packet->blocks = 0;
+	packet->bytes = 0;
+	packet->hashed = 0;
+	packet->uneven = false;
+	packet->paced = route->paced_in == plan->tx->state->batch;
+	packet->room = 0;
+	plan->credits -= overhead;
+	/* Others may join only if the longest table has its credits. */
+	more_table =
+		HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, route->view.steering.hash_kinds != 0)) - 1;
+	if (more_table + blocks <= plan->credits) {
+		plan->credits -= more_table;
+		packet->room = (int32_t)plan->tx->pack_blocks;
+	}
+	return packet;
+}
+
+static __rte_always_inline void
+hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t frames,
+		 uint32_t blocks, uint32_t bytes)
+{
+	packet->frames += frames;
+	packet->blocks += blocks;
+	packet->bytes += bytes;
+	packet->room -= (int32_t)blocks;
+	plan->credits -= blocks;
+}
+
+/*
+ * Adds the frames after frames[0], a plain direct mbuf that is in the packet already, for as
+ * long as they differ from it in nothing that matters. Returns how many.
+ */
+static __rte_always_inline uint32_t
+hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mbuf *const *frames,
+	      uint32_t count, uint64_t mac_mask)
+{
+	const struct rte_mbuf *first = frames[0];
+	const uint64_t shape = hfi1_mbuf_shape(first);
+	const uint64_t special = plan->tx->checksums | RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL;
+	const uint64_t mac = hfi1_first_word(rte_pktmbuf_mtod(first, const void *));
+	const struct rte_mempool *pool = first->pool;
+	const uint32_t first_length = first->pkt_len;
+	const uint32_t readable = hfi1_mbuf_readable(first);
+	const uint32_t span = RTE_MIN(packet->route->max_frame, readable) - RTE_ETHER_HDR_LEN;
+	const uint32_t room =
+		packet->room <= 0 ? 0 : RTE_MIN((uint32_t)packet->room, plan->credits);
+	struct hfi1_piece *pieces = &packet->pieces[packet->frames];
+	uint32_t differences = 0;
+	uint32_t blocks = 0;
+	uint32_t bytes = 0;
+	uint32_t next;
+
+	for (next = 1; next < count; next++) {
+		const struct rte_mbuf *frame = frames[next];
+		const void *data = rte_pktmbuf_mtod(frame, const void *);
+		uint32_t length = frame->pkt_len;
+
+		if (unlikely(hfi1_mbuf_shape(frame) != shape || frame->pool != pool ||
+			     (frame->ol_flags & special) != 0 || frame->data_len != length ||
+			     length - RTE_ETHER_HDR_LEN > span ||
+			     blocks + HFI1_BLOCKS(length) > room ||
+			     ((hfi1_first_word(data) ^ mac) & mac_mask) != 0))
+			break;
+		pieces[next] = (struct hfi1_piece){data, length};
+		differences |= length ^ first_length;
+		blocks += HFI1_BLOCKS(length);
+		bytes += length;
+	}
+	packet->uneven |= differences != 0;
+	hfi1_plan_charge(plan, packet, next - 1, blocks, bytes);
+	return next - 1;
+}
+
+/*
+ * Deals with frames[0], and with others like it, for one peer. mac_mask picks the bytes that must
+ * match for them to have the same destination. Returns how many were placed or dropped.
+ */
+static __rte_always_inline uint32_t
+hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_route *route, struct rte_mbuf *const *frames,
+		 uint32_t count, uint64_t mac_mask)
+{
+	const struct hfi1_wire_steering *steering = &route->view.steering;
+	const struct rte_mbuf *frame = frames[0];
+	const uint32_t length = frame->pkt_len;
+	const void *data = rte_pktmbuf_mtod(frame, const void *);
+	struct hfi1_tx *tx = plan->tx;
+	struct hfi1_planned *packet;
+	uint8_t queue = steering->default_queue;
+	uint32_t hash = 0;
+	bool hashed;
+	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
+		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & tx->checksums) == 0;
+
+	if (!plain || !RTE_MBUF_DIRECT(frame) || frame->pool != plan->pool ||
+	    rte_mbuf_refcnt_read(frame) != 1)
+		plan->pool = NULL;
+	if (unlikely(length > route->max_frame) && !hfi1_plan_fits_tagged(tx, route, frame)) {
+		plan->too_long++;
+		return 1;
+	}
+	if (unlikely(length < RTE_ETHER_HDR_LEN)) {
+		plan->malformed++;
+		return 1;
+	}
+	if (unlikely(!plain)) {
+		if (HFI1_BLOCKS(length) > plan->credits)
+			return 0;
+		data = tx->state->staging + plan->staged;
+		if (!hfi1_tx_stage(frame, tx->checksums, tx->state->staging + plan->staged)) {
+			plan->malformed++;
+			return 1;
+		}
+		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
+	}
+	hashed =
+		steering->hash_kinds != 0 &&
+		hfi1_hash_frame(frame, steering->hash_kinds, &route->key, plan->local->gfni, &hash);
+	if (hashed)
+		queue = steering->reta[hash % HFI1_RETA_SIZE];
+
+	packet = hfi1_plan_packet(plan, route, queue, HFI1_BLOCKS(length));
+	if (packet == NULL)
+		return 0;
+	packet->pieces[1 + packet->frames] = (struct hfi1_piece){data, length};
+	packet->uneven |= length != packet->pieces[1].length;
+	packet->hashes[packet->frames] = hash;
+	packet->hashed |= (uint64_t)hashed << packet->frames;
+	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
+	if (steering->hash_kinds != 0 || !plain || !RTE_MBUF_DIRECT(frame))
+		return 1;
+	return 1 + hfi1_plan_run(plan, packet, frames, count, mac_mask);
+}
+
+/* Plans frames for one slot or, given HFI1_NO_SLOT, up to the first that must be flooded. */
+static __rte_always_inline uint32_t
+hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
+		uint32_t given)
+{
+	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_ADDRESS_MAC) : 0;
+	struct hfi1_tx *tx = plan->tx;
+	struct hfi1_port *port = tx->half.port;
+	uint32_t done = 0;
+
+	while (done < count) {
+		uint32_t slot =
+			given != HFI1_NO_SLOT ? given : hfi1_plan_lookup(port, frames[done]);
+		struct hfi1_route *route;
+		uint32_t taken;
+
+		if (slot == HFI1_NO_SLOT)
+			break;
+		/* A route must not change under a packet that is planned on it. */
+		route = &tx->state->routes[slot];
+		if (plan->packet_count == 0 || route->planned_in != tx->state->batch)
+			route = hfi1_route_get(tx, slot);
+		if (unlikely(route == NULL))
+			break;
+		route->planned_in = tx->state->batch;
+		if (unlikely(hfi1_is_congested(port, slot)) &&
+		    route->paced_in != tx->state->batch) {
+			if (!hfi1_congestion_admit(tx, slot) && !plan->is_copy) {
+				plan->held = true;
+				break;
+			}
+			route->paced_in = tx->state->batch;
+		}
+		taken = hfi1_plan_frames(plan, route, frames + done, count - done, mac_mask);
+		if (taken == 0)
+			break;
+		done += taken;
+	}
+	return done;
+}
+
+#endif /* HFI1_TX_PLAN_H */

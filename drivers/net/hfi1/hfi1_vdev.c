@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Probe and removal, and the one place that chooses the seam's side. */
+
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <bus_vdev_driver.h>
+#include <rte_jhash.h>
+#include <rte_malloc.h>
+#include <rte_string_fns.h>
+
+#include "hfi1_announcement.h"
+#include "hfi1_ethdev.h"
+#include "hfi1_hash.h"
+#include "hfi1_kernel.h"
+#include "hfi1_model.h"
+#include "hfi1_rss.h"
+#include "hfi1_rx.h"
+#include "hfi1_service.h"
+#include "hfi1_stats.h"
+
+static struct hfi1_local *
+local_create(struct rte_eth_dev *dev, struct rte_vdev_device *vdev)
+{
+	struct hfi1_local *local = calloc(1, sizeof(*local));
+
+	if (local == NULL)
+		return NULL;
+	local->dev = dev;
+	local->device = &vdev->device;
+	local->lifeline = -1;
+	local->holder = HFI1_PRIMARY_HOLDER;
+	local->simd = hfi1_simd_choose();
+	local->write = hfi1_pio_writer(local->simd);
+	local->unpack = hfi1_rx_unpacker(local->simd);
+	local->gfni = hfi1_hash_has_gfni();
+	dev->device = &vdev->device;
+	dev->process_private = local;
+	hfi1_ethdev_install(dev);
+	return local;
+}
+
+static int
+port_id_of(const struct hfi1_local *local)
+{
+	return local->dev - rte_eth_devices;
+}
+
+void
+hfi1_local_destroy(struct hfi1_local *local)
+{
+	if (local->service != NULL)
+		hfi1_service_stop(local);
+	hfi1_locals_set(port_id_of(local), NULL);
+	for (unsigned int index = 0; index < HFI1_CHANNELS; index++)
+		hfi1_context_close(&local->contexts[index]);
+	if (local->adapter != NULL)
+		local->adapter->seam->release(local->adapter);
+	if (local->service != NULL)
+		hfi1_channels_free(local->port);
+	if (local->lifeline >= 0)
+		close(local->lifeline);
+	local->dev->process_private = NULL;
+	free(local->service);
+	free(local);
+}
+
+/* The same for one adapter and one device name, so that neighbours' ARP entries stay good. */
+static void
+choose_mac(const struct hfi1_port *port, struct rte_ether_addr *mac)
+{
+	char name[RTE_ETH_NAME_MAX_LEN] = "";
+	uint32_t hashes[2] = {port->identity.guid, port->identity.guid >> 32};
+
+	if (port->identity.guid == 0) {
+		rte_eth_random_addr(mac->addr_bytes);
+		return;
+	}
+	(void)rte_strscpy(name, port->name, sizeof(name));
+	rte_jhash_2hashes(name, sizeof(name), &hashes[0], &hashes[1]);
+	memcpy(mac, hashes, sizeof(*mac));
+	mac->addr_bytes[0] =
+		(mac->addr_bytes[0] & ~RTE_ETHER_GROUP_ADDR) | RTE_ETHER_LOCAL_ADMIN_ADDR;
+}
+
+static void
+init_port(struct hfi1_local *local, const struct hfi1_devargs *devargs)
+{
+	struct rte_eth_dev_data *data = local->dev->data;
+	struct hfi1_port *port = local->port;
+
+	(void)rte_strscpy(port->name, data->name, sizeof(port->name));
+	(void)rte_strscpy(port->fabric, devargs->fabric, sizeof(port->fabric));
+	port->unit = local->adapter->unit;
+	port->wanted_pkey = devargs->pkey;
+	port->wanted_sl = devargs->sl;
+	port->cc_enabled = devargs->cc;
+	port->use_16b = devargs->use_16b;
+	port->parse_ptypes = true;
+	port->generation = 1;
+	port->peers.only = HFI1_NO_SLOT;
+	port->discards_at_reset = hfi1_stats_discards(local);
+	hfi1_rss_init(&port->rss);
+	port->self = (struct hfi1_wire_header){
+		.magic = HFI1_WIRE_MAGIC,
+		.version = HFI1_WIRE_VERSION,
+		.segment = devargs->segment,
+		.ticket = HFI1_NO_TICKET,
+		.reply_ticket = HFI1_NO_TICKET,
+	};
+	/* Not rte_rand, which applications seed with the same number in every run. */
+	while (getrandom(&port->self.from, sizeof(port->self.from), 0) < 0 ? errno == EINTR
+									   : port->self.from == 0)
+		continue;
+
+	data->mac_addrs[0] = devargs->mac;
+	if (rte_is_zero_ether_addr(&devargs->mac))
+		choose_mac(port, &data->mac_addrs[0]);
+	port->filter.unicast[0] = hfi1_mac(&data->mac_addrs[0]);
+	port->filter.unicast_end = 1;
+	data->numa_node = port->identity.numa_node;
+	data->dev_flags =
+		RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV | RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+}
+
+static int
+allocate_port(struct hfi1_local *local, struct hfi1_error *error)
+{
+	struct rte_eth_dev_data *data = local->dev->data;
+	struct hfi1_identity identity;
+	int result = hfi1_identity_read(local->adapter, &identity, error);
+
+	if (result != 0)
+		return result;
+	local->port = hfi1_zmalloc_near(sizeof(*local->port), identity.numa_node);
+	data->dev_private = local->port;
+	data->mac_addrs = rte_calloc("net_hfi1", HFI1_MAX_UNICAST, sizeof(*data->mac_addrs), 0);
+	if (local->port != NULL && data->mac_addrs != NULL && hfi1_port_init_lock(local->port) == 0)
+		local->service = calloc(1, sizeof(*local->service));
+	if (local->service == NULL)
+		return HFI1_FAIL(error, ENOMEM, "no memory for the port; give EAL more");
+	local->port->identity = identity;
+	return 0;
+}
+
+static int
+open_control(struct hfi1_local *local, struct hfi1_error *error)
+{
+	struct hfi1_port *port = local->port;
+	int result = hfi1_channel_open(local, HFI1_CONTROL, error);
+
+	if (result != 0)
+		return result;
+	/* Linux hfi.h hfi1_pkt_default_send_ctxt_mask */
+	if (port->use_16b && port->channels[HFI1_CONTROL]->info.chip != HFI1_CHIP_CN5000)
+		return HFI1_FAIL(error, ENOTSUP,
+				 "header=16b needs a CN5000: %s is an OPA100, whose user contexts "
+				 "may not send 16B packets; use header=9b",
+				 local->adapter->name);
+	port->self.control_context = port->channels[HFI1_CONTROL]->info.sizes.ctxt;
+	(void)hfi1_announcement_update(port);
+	return hfi1_link_init(local, error);
+}
+
+static int
+set_up_primary(struct hfi1_local *local, const struct hfi1_devargs *devargs,
+	       struct hfi1_error *error)
+{
+	const bool is_software = devargs->fabric[0] != '\0';
+	const char *rendezvous = devargs->rendezvous;
+	int result = is_software ? hfi1_model_attach(devargs->fabric, &local->adapter, error)
+				 : hfi1_kernel_attach(devargs->unit, &local->adapter, error);
+
+	if (result == 0)
+		result = allocate_port(local, error);
+	if (result != 0)
+		return result;
+	init_port(local, devargs);
+	result = open_control(local, error);
+	if (result != 0)
+		return result;
+	if (is_software && rendezvous[0] == '\0')
+		rendezvous = hfi1_model_directory(local->adapter);
+	hfi1_locals_set(port_id_of(local), local);
+	return hfi1_service_start(local, devargs, rendezvous, error);
+}
+
+static int
+set_up_secondary(struct hfi1_local *local, struct hfi1_error *error)
+{
+	struct hfi1_port *port = hfi1_port_of(local->dev);
+	char unit[16];
+	int result;
+
+	local->port = port;
+	(void)snprintf(unit, sizeof(unit), "%u", port->unit);
+	result = port->fabric[0] != '\0'
+			 ? hfi1_model_join(port->fabric, port->unit, &local->adapter, error)
+			 : hfi1_kernel_attach(unit, &local->adapter, error);
+	if (result != 0)
+		return result;
+	hfi1_locals_set(port_id_of(local), local);
+	return hfi1_mp_attach(local, error);
+}
+
+/* devargs is NULL in a secondary process. */
+static int
+create_port(struct rte_vdev_device *vdev, const struct hfi1_devargs *devargs,
+	    struct hfi1_error *error)
+{
+	const char *name = rte_vdev_device_name(vdev);
+	struct rte_eth_dev *dev =
+		devargs != NULL ? rte_eth_dev_allocate(name) : rte_eth_dev_attach_secondary(name);
+	struct hfi1_local *local;
+	int result;
+
+	if (dev == NULL && devargs == NULL)
+		return HFI1_FAIL(error, ENODEV,
+				 "the primary process has no such port; add it there");
+	if (dev == NULL)
+		return HFI1_FAIL(error, ENOSPC,
+				 "ethdev has no room for the port; it takes %u, with names under "
+				 "%u characters",
+				 RTE_MAX_ETHPORTS, RTE_ETH_NAME_MAX_LEN);
+	local = local_create(dev, vdev);
+	if (local == NULL)
+		result = HFI1_FAIL(error, ENOMEM, "no memory for the port");
+	else
+		result = devargs != NULL ? set_up_primary(local, devargs, error)
+					 : set_up_secondary(local, error);
+	if (result == 0) {
+		rte_eth_dev_probing_finish(dev);
+		return 0;
+	}
+	if (local != NULL)
+		hfi1_local_destroy(local);
+	rte_eth_dev_release_port(dev);
+	return result;
+}
+
+static int
+hfi1_probe(struct rte_vdev_device *vdev)
+{
+	const bool is_primary = rte_eal_process_type() == RTE_PROC_PRIMARY;
+	struct hfi1_devargs devargs;
+	struct hfi1_error error;
+	int result =
+		is_primary ? hfi1_devargs_parse(rte_vdev_device_args(vdev), &devargs, &error) : 0;
+
+	if (result == 0)
+		result = hfi1_mp_init(&error);
+	if (result == 0)
+		result = create_port(vdev, is_primary ? &devargs : NULL, &error);
+	if (result != 0)
+		HFI1_LOG(ERR, rte_vdev_device_name(vdev), "%s", error.text);
+	return result;
+}
+
+/* Not by name: in a secondary process, the primary may have taken that away. */
+static int
+hfi1_remove(struct rte_vdev_device *vdev)
+{
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++) {
+		struct hfi1_local *local = hfi1_locals[port_id];
+		struct rte_eth_dev *dev = &rte_eth_devices[port_id];
+
+		if (local == NULL || local->device != &vdev->device)
+			continue;
+		if (local->service != NULL && dev->data->dev_started)
+			(void)rte_eth_dev_stop(port_id);
+		hfi1_local_destroy(local);
+		return rte_eth_dev_release_port(dev);
+	}
+	return 0;
+}
+
+static struct rte_vdev_driver driver = {
+	.probe = hfi1_probe,
+	.remove = hfi1_remove,
+};
+
+RTE_PMD_REGISTER_VDEV(net_hfi1, driver);
+RTE_PMD_REGISTER_PARAM_STRING(net_hfi1, HFI1_DEVARGS_SYNOPSIS);
+RTE_LOG_REGISTER(hfi1_logtype, pmd.net.hfi1, NOTICE);

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * What ports send each other, little-endian. The header's layout and the meaning of a greeting
+ * and a refusal hold in every version, so that ports can always tell each other of a mismatch.
+ */
+
+#ifndef HFI1_WIRE_H
+#define HFI1_WIRE_H
+
+#include <stdbool.h>
+
+#include "hfi1_limits.h"
+#include "hfi1_packet.h"
+#include "hfi1_tuning.h"
+
+#define HFI1_WIRE_MAGIC 0xD9E7U
+#define HFI1_WIRE_VERSION 1U
+
+/* Free of PSM2 ips_proto_header.h, Linux tid_rdma_defs.h and OPX FI_OPX_HFI_BTH_OPCODE_* */
+enum hfi1_opcode {
+	HFI1_OPCODE_FRAMES = 0xE8,
+	HFI1_OPCODE_CONTROL = 0xE9,
+	HFI1_OPCODE_NOTIFICATION = 0xEA,
+};
+
+/* A ticket is a slot in its issuer's table of peers, and a count of that slot's uses. */
+#define HFI1_TICKET_SLOT 10, 0
+#define HFI1_TICKET_USE 15, 11
+#define HFI1_NO_TICKET 0xffffU
+
+/* The software words of the KDETH header. */
+struct hfi1_wire_header {
+	uint16_t magic;
+	uint8_t version;
+	uint8_t flags;
+	uint16_t segment;
+	uint16_t ticket; /* the destination's, for the sender */
+	uint32_t to;	 /* incarnations, never 0; a greeting is to 0 */
+	uint32_t from;
+	uint8_t control_context; /* the sender's */
+	uint8_t queue;		 /* the sender's */
+	uint16_t reply_ticket;	 /* in control packets: the sender's, for the destination */
+	union {
+		struct {
+			uint32_t sequence; /* frames sent before these between the two queues */
+			uint16_t frames;   /* 0 in a tally, which only tells the sequence */
+			uint16_t length;   /* of every frame, or 0 if a table leads the payload */
+		};
+		struct {
+			uint32_t generation; /* of the sender's announcement */
+			uint32_t
+				acknowledged; /* the destination's generation that the sender has */
+		};
+	};
+};
+static_assert(sizeof(struct hfi1_wire_header) == HFI1_SOFTWARE_SIZE, "wire layout");
+
+/* Flags of frame packets */
+#define HFI1_WIRE_HASHES 0x01U
+/* Flags of control packets */
+#define HFI1_WIRE_LEAVING 0x01U
+#define HFI1_WIRE_REFUSAL 0x02U /* of the segment or version; if both match, for want of room */
+
+/*
+ * The table has a 16-bit length for each frame and then, with HFI1_WIRE_HASHES, a 32-bit hash for
+ * each. The table and every frame start a 64-byte block.
+ */
+#define HFI1_TABLE_HAS_HASH 0x8000U
+#define HFI1_TABLE_LENGTH 0x7fffU
+
+static inline uint32_t
+hfi1_table_size(uint32_t frames, bool hashes)
+{
+	return frames * (sizeof(uint16_t) + (hashes ? sizeof(uint32_t) : 0));
+}
+
+/* The least of Linux ib_verbs.h ib_mtu that has room for an announcement in either format. */
+#define HFI1_MIN_LINK_MTU 1024U
+
+/* The longest frame that a packet holds beside one block of table. */
+static inline uint32_t
+hfi1_max_frame(uint32_t credits, uint32_t link_mtu)
+{
+	return hfi1_max_payload(credits, link_mtu) - HFI1_BLOCK_SIZE;
+}
+
+/* Kinds of frame that a port wants hashed. Each IPv6 bit is its IPv4 bit, shifted. */
+#define HFI1_HASH_IP 0x01U
+#define HFI1_HASH_FRAGMENT 0x02U
+#define HFI1_HASH_OTHER 0x04U
+#define HFI1_HASH_TCP 0x08U
+#define HFI1_HASH_UDP 0x10U
+#define HFI1_HASH_IPV6_SHIFT 8
+
+/* How to reach a port's Rx queues. */
+struct hfi1_wire_steering {
+	uint64_t queues;    /* a bit for each that receives */
+	uint16_t max_frame; /* bytes, without VLAN tags */
+	uint16_t hash_kinds;
+	uint8_t flags;
+	uint8_t default_queue; /* for frames without a hash */
+	uint8_t reserved[2];
+	uint8_t contexts[HFI1_MAX_QUEUES];
+	uint8_t key[HFI1_RSS_KEY_SIZE];
+	uint8_t reta[HFI1_RETA_SIZE];
+};
+#define HFI1_STEERING_TAKES_16B 0x01U
+
+/* The payload of a control packet whose destination lacks its generation. More may follow it. */
+struct hfi1_wire_announcement {
+	struct hfi1_wire_steering steering;
+	uint8_t address_count;
+	uint8_t reserved[7];
+	uint8_t addresses[HFI1_MAX_UNICAST][6];
+};
+static_assert(sizeof(struct hfi1_wire_announcement) == 448, "wire layout");
+
+#endif /* HFI1_WIRE_H */

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* A user context: opened, mapped and closed through the seam. */
+
+#ifndef HFI1_CONTEXT_H
+#define HFI1_CONTEXT_H
+
+#include "hfi1_abi.h"
+#include "hfi1_atomic.h"
+#include "hfi1_chip.h"
+#include "hfi1_path.h"
+
+/* What the kernel reported. It holds no pointer, so processes can share it. */
+struct hfi1_context_info {
+	struct hfi1_ctxt_info sizes;
+	struct hfi1_base_info base;
+	enum hfi1_chip chip;
+	unsigned int port;
+};
+
+/* One process's view of a context. */
+struct hfi1_context {
+	struct hfi1_file *file; /* set last: NULL while nothing is mapped */
+	uint8_t *pio_sop;
+	uint8_t *pio_body;
+	const uint64_t *credit_word;
+	const uint8_t *header_queue;
+	const uint8_t *eager;
+	const uint64_t *tail; /* NULL in sequence mode */
+	volatile uint64_t *registers;
+	const uint64_t *error_queue; /* CN5000 only */
+	const uint64_t *events;
+	const uint64_t *status;
+	struct {
+		void *address;
+		size_t length;
+	} mappings[HFI1_MAP_TYPES];
+};
+
+/* Reception is running when this returns. Nothing can be sent until a P_Key is set. */
+int hfi1_context_open(struct hfi1_context *context, struct hfi1_context_info *info,
+		      struct hfi1_adapter *adapter, const struct hfi1_identity *identity,
+		      unsigned int flags, struct hfi1_error *error);
+
+/* Maps a context that another process opened. Owns fd afterwards, on failure too. */
+int hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_info *info,
+		       struct hfi1_adapter *adapter, int fd, struct hfi1_error *error);
+
+void hfi1_context_close(struct hfi1_context *context);
+
+static inline int
+hfi1_context_ioctl(const struct hfi1_context *context, unsigned long request, void *argument)
+{
+	return context->file->seam->ioctl(context->file, request, argument);
+}
+
+static inline bool
+hfi1_context_flush(const struct hfi1_context *context)
+{
+	return context->file->seam->flush(context->file);
+}
+
+/* Returns the event bits, acknowledged first so that a later event is not wiped out. */
+uint64_t hfi1_context_take_events(const struct hfi1_context *context);
+
+/* Linux chip.c update_statusp */
+static inline bool
+hfi1_context_link_is_active(const struct hfi1_context *context,
+			    const struct hfi1_context_info *info)
+{
+	return (HFI1_LOAD(context->status[info->port]) & HFI1_STATUS_ACTIVE) == HFI1_STATUS_ACTIVE;
+}
+
+/* Linux init.c hfi1_disable_after_error */
+static inline bool
+hfi1_context_chip_has_failed(const struct hfi1_context *context)
+{
+	uint64_t status = HFI1_LOAD(context->status[0]);
+
+	return (status & HFI1_STATUS_HWERROR) != 0 || (status & HFI1_STATUS_CHIP_PRESENT) == 0;
+}
+
+/* Unless both flags are set, a full queue drops: Linux file_ops.c user_init */
+static inline bool
+hfi1_context_is_lossy(const struct hfi1_context_info *info)
+{
+	const uint64_t lossless = HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL;
+
+	return (info->sizes.runtime_flags & lossless) != lossless;
+}
+
+#endif /* HFI1_CONTEXT_H */

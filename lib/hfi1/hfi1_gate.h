@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * A gate admits one user at a time to half a context. A burst enters or gives up; it never
+ * queues. Whoever must get in closes the gate first, so that a polling loop cannot starve it.
+ */
+
+#ifndef HFI1_GATE_H
+#define HFI1_GATE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <rte_branch_prediction.h>
+#include <rte_pause.h>
+
+#include "hfi1_atomic.h"
+
+struct hfi1_gate {
+	uint32_t holder; /* 0, the number of a burst's process, or HFI1_GATE_SERVICE */
+	uint32_t closed; /* one bit for each reason */
+};
+
+#define HFI1_GATE_SERVICE UINT32_MAX
+/* The service stays a microsecond or so. Sitting that out spares the caller a refused burst. */
+#define HFI1_GATE_PATIENCE 1024U
+
+/* Takes the gate, open or closed. */
+static inline bool
+hfi1_gate_take(struct hfi1_gate *gate, uint32_t holder)
+{
+	uint32_t nobody = 0;
+
+	return HFI1_SWAP_IF(gate->holder, nobody, holder);
+}
+
+static inline void
+hfi1_gate_leave(struct hfi1_gate *gate)
+{
+	HFI1_RELEASE(gate->holder, 0);
+}
+
+static inline bool
+hfi1_gate_is_closed(const struct hfi1_gate *gate)
+{
+	return HFI1_ACQUIRE(gate->closed) != 0;
+}
+
+/* Takes the gate if it is open. */
+static inline bool
+hfi1_gate_enter(struct hfi1_gate *gate, uint32_t holder)
+{
+	if (unlikely(hfi1_gate_is_closed(gate)))
+		return false;
+	for (unsigned int tries = 0; unlikely(!hfi1_gate_take(gate, holder)); tries++) {
+		uint32_t other = HFI1_LOAD(gate->holder);
+
+		if ((other != 0 && other != HFI1_GATE_SERVICE) || tries == HFI1_GATE_PATIENCE)
+			return false;
+		rte_pause();
+	}
+	/* It may have been closed, taken and left since the first look. */
+	if (unlikely(hfi1_gate_is_closed(gate))) {
+		hfi1_gate_leave(gate);
+		return false;
+	}
+	return true;
+}
+
+/* Closes the gate for a reason, or withdraws that reason. One thread at a time may call this. */
+static inline void
+hfi1_gate_close(struct hfi1_gate *gate, uint32_t reason, bool closed)
+{
+	uint32_t before = HFI1_LOAD(gate->closed);
+	uint32_t after = closed ? before | reason : before & ~reason;
+
+	if (after != before)
+		HFI1_RELEASE(gate->closed, after);
+}
+
+#endif /* HFI1_GATE_H */

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_head.h"
+
+#include <string.h>
+
+/* The HCRC field stays 0, which has the chip insert it: PSM2 ips_proto_pbc_update */
+static uint64_t
+pbc_base(const struct hfi1_context_info *from, const struct hfi1_path *path,
+	 struct hfi1_destination to)
+{
+	uint64_t pbc = HFI1_PUT(HFI1_PBC_VL, path->vl) | HFI1_PUT(HFI1_PBC_SC4, path->sc >> 4);
+
+	if (from->chip != HFI1_CHIP_CN5000)
+		return pbc;
+	/* OPX fi_opx_ep.c fi_opx_ep_tx_model_init, fi_opx_ep_tx_model_init_16B */
+	return pbc | HFI1_PUT(HFI1_CN5000_PBC_PORT_INDEX, from->port - 1) |
+	       HFI1_PUT(HFI1_CN5000_PBC_L2, to.is_16b ? HFI1_L2_16B : HFI1_L2_9B) |
+	       HFI1_PUT(HFI1_CN5000_PBC_DLID, to.lid) |
+	       HFI1_PUT(HFI1_CN5000_PBC_SEND_CONTEXT, from->sizes.send_ctxt) |
+	       (to.is_16b ? HFI1_PBC_INSERT_BYPASS_ICRC : 0);
+}
+
+/* PSM2 ips_proto_help.h ips_proto_hdr */
+static void
+init_9b(struct hfi1_header_9b *header, const struct hfi1_path *path, uint32_t dlid)
+{
+	header->service = rte_cpu_to_be_16(HFI1_PUT(HFI1_9B_SC, path->sc) |
+					   HFI1_PUT(HFI1_9B_SL, path->sl) | HFI1_9B_NEXT_IS_BTH);
+	header->dlid = rte_cpu_to_be_16(dlid);
+	header->slid = rte_cpu_to_be_16(path->lid);
+}
+
+/* Linux hfi.h hfi1_make_16b_hdr; the entropy follows OPX fi_opx_ep_tx_model_init_16B */
+static void
+init_16b(struct hfi1_header_16b *header, const struct hfi1_path *path, uint32_t dlid,
+	 uint8_t send_context)
+{
+	header->source = HFI1_PUT(HFI1_16B_LID_LOW, path->lid);
+	header->destination = HFI1_PUT(HFI1_16B_LID_LOW, dlid) | HFI1_PUT(HFI1_16B_SC, path->sc) |
+			      HFI1_PUT(HFI1_16B_L2, HFI1_L2_16B);
+	header->partition = HFI1_PUT(HFI1_16B_PKEY, path->pkey) |
+			    HFI1_PUT(HFI1_16B_DLID_HIGH, dlid >> HFI1_16B_LID_LOW_BITS) |
+			    HFI1_PUT(HFI1_16B_SLID_HIGH, path->lid >> HFI1_16B_LID_LOW_BITS) |
+			    HFI1_16B_L4_IS_BTH;
+	header->entropy = send_context;
+}
+
+void
+hfi1_head_init(struct hfi1_head *head, const struct hfi1_context_info *from,
+	       const struct hfi1_path *path, struct hfi1_destination to, uint8_t opcode)
+{
+	struct hfi1_bth *bth = to.is_16b ? &head->as_16b.bth : &head->as_9b.bth;
+	struct hfi1_kdeth *kdeth = to.is_16b ? &head->as_16b.kdeth : &head->as_9b.kdeth;
+
+	memset(head, 0, sizeof(*head));
+	head->is_16b = to.is_16b;
+	head->pbc_base = pbc_base(from, path, to);
+	head->qp_base = rte_cpu_to_be_32(HFI1_PUT(HFI1_BTH_QP_PREFIX, from->base.bthqp));
+	if (to.is_16b)
+		init_16b(&head->as_16b, path, to.lid, from->sizes.send_ctxt);
+	else
+		init_9b(&head->as_9b, path, to.lid);
+	bth->opcode_pkey = rte_cpu_to_be_32(HFI1_PUT(HFI1_BTH_OPCODE, opcode) | path->pkey);
+	kdeth->version_tid = HFI1_PUT(HFI1_KDETH_VERSION, HFI1_KDETH_CURRENT_VERSION);
+	kdeth->jkey = from->base.jkey;
+}
+
+void
+hfi1_head_set_becn(struct hfi1_head *head)
+{
+	if (head->is_16b)
+		head->as_16b.source |= HFI1_16B_BECN;
+	else
+		head->qp_base |= rte_cpu_to_be_32(HFI1_BTH_9B_BECN);
+}

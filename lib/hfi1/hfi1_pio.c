@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_pio.h"
+
+/* The 64 bytes that start n before the middle keep the first n bytes of a block. */
+static const alignas(HFI1_BLOCK_SIZE) uint64_t masks[16] = {
+	UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+	UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+};
+#define KEEP_FIRST(bytes) ((const uint8_t *)masks + HFI1_BLOCK_SIZE - (bytes))
+#define ZERO_BLOCK KEEP_FIRST(0)
+
+struct window {
+	uint8_t *at;
+	uint8_t *start;
+	uint8_t *end;
+};
+
+/* The ring wraps in mid-packet too: Linux pio.c sc_buffer_alloc */
+static __rte_always_inline void
+put_block(struct window *body, const void *from, const void *mask, const enum hfi1_simd simd)
+{
+	body->at += HFI1_BLOCK_SIZE;
+	if (unlikely(body->at == body->end))
+		body->at = body->start;
+	hfi1_block_copy(body->at, from, mask, simd);
+}
+
+static __rte_always_inline void
+write_packet(const struct hfi1_context *context, uint32_t credits, uint32_t position,
+	     const struct hfi1_head *head, const struct hfi1_piece *pieces, unsigned int count,
+	     const enum hfi1_simd simd)
+{
+	const size_t offset = (size_t)position * HFI1_BLOCK_SIZE;
+	const bool is_16b = head->is_16b;
+	struct window body = {
+		.at = context->pio_body + offset,
+		.start = context->pio_body,
+		.end = context->pio_body + (size_t)credits * HFI1_BLOCK_SIZE,
+	};
+
+	hfi1_block_copy(context->pio_sop + offset, head, NULL, simd);
+	if (is_16b)
+		put_block(&body, (const uint8_t *)head + HFI1_BLOCK_SIZE,
+			  KEEP_FIRST(HFI1_BLOCK_SIZE - HFI1_16B_LEAD_SIZE), simd);
+	for (const struct hfi1_piece *piece = pieces; piece != pieces + count; piece++) {
+		const uint8_t *from = piece->data;
+		size_t left = piece->length;
+
+		for (; left > HFI1_BLOCK_SIZE; left -= HFI1_BLOCK_SIZE, from += HFI1_BLOCK_SIZE)
+			put_block(&body, from, NULL, simd);
+		put_block(&body, from, KEEP_FIRST(left), simd);
+	}
+	if (is_16b && count != 0)
+		put_block(&body, ZERO_BLOCK, NULL, simd);
+}
+
+#define DEFINE_WRITER(name, simd)                                                                  \
+	static void name(const struct hfi1_context *context, uint32_t credits, uint32_t position,  \
+			 const struct hfi1_head *head, const struct hfi1_piece *pieces,            \
+			 unsigned int count)                                                       \
+	{                                                                                          \
+		write_packet(context, credits, position, head, pieces, count, simd);               \
+	}
+
+DEFINE_WRITER(hfi1_pio_write_baseline, HFI1_SIMD_BASELINE)
+HFI1_TARGET_AVX2
+DEFINE_WRITER(hfi1_pio_write_avx2, HFI1_SIMD_AVX2)
+HFI1_TARGET_AVX512
+DEFINE_WRITER(hfi1_pio_write_avx512, HFI1_SIMD_AVX512)
+
+hfi1_pio_write_t *
+hfi1_pio_writer(enum hfi1_simd simd)
+{
+	static hfi1_pio_write_t *const writers[HFI1_SIMD_KINDS] = {
+		[HFI1_SIMD_BASELINE] = hfi1_pio_write_baseline,
+		[HFI1_SIMD_AVX2] = hfi1_pio_write_avx2,
+		[HFI1_SIMD_AVX512] = hfi1_pio_write_avx512,
+	};
+
+	return writers[simd];
+}

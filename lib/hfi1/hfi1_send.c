@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_send.h"
+
+#include <rte_cycles.h>
+
+/* Roughly 30 us: time for the ring to drain, and for a forced return to land. */
+#define UPDATE_INTERVAL_SHIFT 15
+
+void
+hfi1_send_init(struct hfi1_send *send, uint32_t credits)
+{
+	*send = (struct hfi1_send){.credits = credits, .third = credits / 3};
+}
+
+bool
+hfi1_send_reclaim(struct hfi1_send *send, const struct hfi1_context *context, uint32_t blocks)
+{
+	uint32_t unasked = send->fill - send->asked;
+	uint64_t now;
+
+	if (!hfi1_send_refresh(send, context))
+		return false;
+	if (hfi1_send_available(send) >= blocks)
+		return true;
+	/* Stores that linger in the CPU hold their credits: OPX fi_opx_hfi1_tx_check_credits */
+	(void)hfi1_context_flush(context);
+	if (!hfi1_send_refresh(send, context))
+		return false;
+	/*
+	 * The chip has no timer that returns credits (Linux pio.c sc_return_credits), so a packet
+	 * that needs those which no packet asked for would wait for ever.
+	 */
+	if (hfi1_send_available(send) >= blocks || blocks <= send->credits - unasked ||
+	    send->fill - send->freed > unasked)
+		return true;
+	now = rte_get_tsc_cycles();
+	if (now < send->next_update)
+		return true;
+	send->next_update = now + (rte_get_tsc_hz() >> UPDATE_INTERVAL_SHIFT);
+	(void)hfi1_context_ioctl(context, HFI1_IOCTL_CREDIT_UPD, NULL);
+	return hfi1_send_refresh(send, context);
+}
+
+uint32_t
+hfi1_send_outstanding(struct hfi1_send *send, const struct hfi1_context *context)
+{
+	(void)hfi1_context_flush(context);
+	if (send->fill != send->freed)
+		(void)hfi1_context_ioctl(context, HFI1_IOCTL_CREDIT_UPD, NULL);
+	(void)hfi1_send_refresh(send, context);
+	return send->fill - send->freed;
+}
+
+void
+hfi1_send_halt(const struct hfi1_send *send, const struct hfi1_context *context)
+{
+	/* A PBC and a header that disagree, or a misplaced SOP: Linux chip.c sc_err_status_flags */
+	const struct hfi1_head disallowed = {.pbc = HFI1_BLOCK_SIZE / 4};
+
+	hfi1_pio_writer(HFI1_SIMD_BASELINE)(context, send->credits, send->position, &disallowed,
+					    NULL, 0);
+	(void)hfi1_context_flush(context);
+}
