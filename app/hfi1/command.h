@@ -31,6 +31,7 @@ struct command {
 };
 
 extern const struct command capture_command;
+extern const struct command check_command;
 extern const struct command create_command;
 extern const struct command inject_command;
 extern const struct command remove_command;

@@ -10,7 +10,7 @@
 #include "command.h"
 
 static const struct command *const commands[] = {
-	&create_command, &remove_command,  &show_command,
+	&check_command,	 &create_command,  &remove_command, &show_command,
 	&inject_command, &capture_command, &run_command,
 };
 
@@ -25,22 +25,29 @@ print_help(void)
 	return EXIT_SUCCESS;
 }
 
+static const struct command *
+find_command(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcasecmp(name, commands[i]->name) == 0)
+			return commands[i];
+	errx(EXIT_USAGE, "'%s' is not a command; `dpdk-hfi1 --help` lists them", name);
+}
+
 static int
 dispatch(int argc, char **argv)
 {
 	if (argc == 0)
 		errx(EXIT_USAGE, "a command is missing; `dpdk-hfi1 --help` lists them");
-	if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0 ||
-	    strcasecmp(argv[0], "help") == 0)
+	if (argc > 1 && strcasecmp(argv[0], "help") == 0)
+		return command_help(find_command(argv[1]));
+	if (asks_for_help(argv[0]) || strcasecmp(argv[0], "help") == 0)
 		return print_help();
 	if (strcmp(argv[0], "--version") == 0) {
 		puts("dpdk-hfi1 " HFI1_VERSION);
 		return EXIT_SUCCESS;
 	}
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcasecmp(argv[0], commands[i]->name) == 0)
-			return command_start(commands[i], argc, argv);
-	errx(EXIT_USAGE, "'%s' is not a command; `dpdk-hfi1 --help` lists them", argv[0]);
+	return command_start(find_command(argv[0]), argc, argv);
 }
 
 int

@@ -3,6 +3,9 @@
 
 tool_sources = files(
         'capture.c',
+        'check.c',
+        'check_context.c',
+        'check_port.c',
         'command.c',
         'create.c',
         'inject.c',

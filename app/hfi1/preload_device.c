@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -233,7 +234,7 @@ map_region(struct device *device, uint64_t token, size_t length, int protection,
 
 	if (mapping == NULL)
 		return -ENOMEM;
-	length = (length + HFI1_PAGE_SIZE - 1) & ~(size_t)(HFI1_PAGE_SIZE - 1);
+	length = roundup(length, HFI1_PAGE_SIZE);
 	result = device->file->seam->mmap(device->file, token, length, protection, address);
 	if (result < 0) {
 		free(mapping);

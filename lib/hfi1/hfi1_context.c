@@ -9,9 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
-
-#include <rte_common.h>
 
 #include "hfi1_errno.h"
 #include "hfi1_packet.h"
@@ -178,7 +177,7 @@ map_all(struct hfi1_context *context, const struct hfi1_context_info *info,
 	void *at[HFI1_MAP_TYPES] = {NULL};
 
 	for (unsigned int type = 0; type < HFI1_MAP_TYPES; type++) {
-		size_t length = RTE_ALIGN_CEIL(regions[type].length, HFI1_PAGE_SIZE);
+		size_t length = roundup(regions[type].length, HFI1_PAGE_SIZE);
 		uint64_t offset = HFI1_TOKEN_OFFSET(regions[type].token);
 		void *address;
 		int result;

@@ -4,6 +4,7 @@
 # These use libc alone, so that the software adapter and the tool can link them.
 hfi1_libc_sources = files(
         'hfi1_cc_table.c',
+        'hfi1_context.c',
         'hfi1_errno.c',
         'hfi1_kernel.c',
         'hfi1_path.c',
@@ -14,7 +15,6 @@ hfi1_libc_sources = files(
 hfi1_eal_sources = files(
         'hfi1_block.c',
         'hfi1_cc.c',
-        'hfi1_context.c',
         'hfi1_head.c',
         'hfi1_pio.c',
         'hfi1_receive.c',

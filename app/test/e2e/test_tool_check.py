@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""`dpdk-hfi1 check` on adapters that `run` provides: each finding, and its remedy."""
+
+import os
+import re
+
+import pytest
+from harness import TOOL, run
+
+# The adapter's settings, check's arguments, and then the verdict and words of the topic.
+FINDINGS = {
+    "no-contexts": ("--contexts=1", "", "FAILED", "contexts", "1 of 1 are free.*num_user_contexts"),
+    "few-credits": ("--credits=116", "", "WARNING", "MTU", "116 credits.*lower.*num_user_contexts"),
+    "too-few-credits": ("--credits=16", "", "FAILED", "access", "16 send credits"),
+    "small-mtu": ("--mtu=4096", "", "WARNING", "MTU", "link MTU of 4096.*fabric manager's MTU"),
+    "tiny-mtu": ("--mtu=1024", "", "FAILED", "MTU", "fabric manager's MTU"),
+    "no-partition": ("--pkeys=0x7fff", "", "FAILED", "P_Key", "add the port to one.*has 0x7fff"),
+    "limited-member": ("--pkeys=1", "", "WARNING", "P_Key", "limited member.*a full member"),
+    "other-partition": ("", "--pkey=0x8005", "FAILED", "P_Key", "not in the P_Key table.*0x8001"),
+    "chosen-partition": ("--pkeys=0x8001,0x8005", "--pkey=5", "ok", "P_Key", "^0x8005;"),
+    "management-lane": ("", "--sl=15", "FAILED", "service level", "VL 15.*give an sl"),
+    "lane": ("--sc=19 --vl=5", "--sl=1", "ok", "service level", "SL 1 goes by SC 20 to VL 6"),
+    "job-key": ("--jkey=1000", "", "ok", "job key", "0x03e8.*same on every host"),
+    "rings": ("--dma-tail --lossy", "", "ok", "receive rings", "tail mode, dropping"),
+    "cn5000": ("--chip=cn5000", "", "ok", "port", "port 2 is Active at 400 Gb/s"),
+    "table": ("--cc-table=linear", "", "ok", "congestion", "indexes 0 to 127, increase 4"),
+    "no-table": ("", "", "ok", "congestion", "built-in table"),
+    "bad-table": ("--cc-table=0,0", "", "WARNING", "congestion", "is zero.*CongestionControl"),
+    "no-such-unit": ("", "1", "FAILED", "device", r"this host has 0 \(hfi1_0 at 0000:81:00.0\)"),
+}
+
+
+def check(*command):
+    """Returns the verdict and text of each topic, having compared them with the exit status."""
+    result = run(*command, check=False)
+    lines = re.sub(r"\n +Remedy", " Remedy", result.stdout)
+    found = re.findall(r"(?m)^  (ok|WARNING|FAILED) +(\S+(?: \S+)?)  +(.*)", lines)
+    failed = any(verdict == "FAILED" for verdict, _, _ in found)
+    assert result.returncode == failed, result.stdout + result.stderr
+    assert result.stdout.splitlines()[-1].startswith("Not ready" if failed else "Ready")
+    return {topic: (verdict, text) for verdict, topic, text in found}
+
+
+def check_after(fabric, script):
+    """The script has the tool in $0 and the fabric in $1."""
+    return check(*fabric.wrapper, "sh", "-ec", f'{script}; "$0" check', TOOL, fabric)
+
+
+@pytest.mark.parametrize(
+    ("settings", "arguments", "verdict", "topic", "words"), FINDINGS.values(), ids=FINDINGS
+)
+def test_finding(fabric, settings, arguments, verdict, topic, words):
+    fabric.create(*settings.split())
+    topics = check(*fabric.wrapper, TOOL, "check", *arguments.split())
+    found, text = topics.pop(topic)
+    assert found == verdict
+    assert re.search(words, text)
+    assert "FAILED" not in [other for other, _ in topics.values()]
+
+
+@pytest.mark.parametrize("unit", ["0", "hfi1_0", "OPAP129S0", "0000:81:00.0", "81:00.0"])
+def test_a_renamed_adapter_is_found(fabric, unit):
+    topics = check(*fabric.wrapper_with("--rdma-name=opap129s0"), TOOL, "check", unit)
+    assert topics["device"][1].startswith("opap129s0, PCI address 0000:81:00.0")
+    assert topics["access"][0] == "ok"
+
+
+def test_a_link_that_is_down(fabric):
+    verdict, text = check_after(fabric, '"$0" inject "$1" link-down')["port"]
+    assert verdict == "FAILED"
+    assert "check the cable" in text
+
+
+def test_a_failed_chip(fabric):
+    topics = check_after(fabric, '"$0" inject "$1" fatal')
+    verdict, text = topics.get("chip", topics["access"])
+    assert verdict == "FAILED"
+    assert "kernel's log" in text
+
+
+def test_a_low_limit_on_locked_memory(fabric):
+    # Root keeps the capability that lifts the limit unless it is taken away.
+    unprivileged = "setpriv --bounding-set=-ipc_lock " if os.geteuid() == 0 else ""
+    command = f"prlimit --memlock=65536 {unprivileged}".split()
+    verdict, text = check(*fabric.wrapper, *command, TOOL, "check")["locked memory"]
+    assert verdict == "WARNING"
+    assert re.search("the limit is 64 KiB.*ulimit -l", text)
+
+
+def test_it_sends_nothing_and_keeps_nothing(fabric, spawn):
+    script = '"$0" check; exec sleep infinity'
+    spawn(*fabric.wrapper, "sh", "-c", script, TOOL).expect("Ready")
+    (adapter,) = fabric.adapters()
+    assert (adapter["contexts"], adapter["counters"]["tx_packets"]) == ([], 0)
