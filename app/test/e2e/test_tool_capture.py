@@ -8,29 +8,10 @@ import signal
 import pytest
 from harness import TOOL, run, tool
 from psm2 import Exchange
+from tshark import decode
 
-FIELDS = {
-    "length": "frame.len",
-    "words": "opa.length",
-    "source": "opa.9b.slid",
-    "destination": "opa.9b.dlid",
-    "sc": "opa.9b.sc",
-    "pkey": "opa.bth.p_key",
-    "qp": "opa.bth.destqp",
-    "fecn": "opa.bth.fcn",
-    "becn": "opa.bth.bcn",
-    "jkey": "opa.kdeth.j_key",
-}
 KDETH_QP = 0x800000
 HEADER_AND_ICRC = 60
-
-
-def decode(path, fields=FIELDS):
-    """The packets that tshark takes for well-formed Omni-Path."""
-    options = [f"-e{field}" for field in fields.values()]
-    lines = run("tshark", "-r", path, "-Y", "opa && !_ws.malformed", "-Tfields", *options).stdout
-    rows = (line.split("\t") for line in lines.splitlines())
-    return [{name: int(text, 0) for name, text in zip(fields, row, strict=True)} for row in rows]
 
 
 @pytest.fixture
