@@ -96,9 +96,6 @@ model_write_payload(const struct model_file *file, struct model_view *peer,
 		    const struct model_packet *packet, const struct model_room *room)
 {
 	const struct model_view *view = &file->view;
-	uint64_t sentinel = view->context->send.sentinel;
-	uint32_t blocks = packet->blocks - 1;
-	uint32_t first = model_min(blocks, view->shape.credits - packet->body);
 	uint8_t *to =
 		peer->eager +
 		((size_t)room->buffer * peer->shape.buffer_blocks + room->block) * HFI1_BLOCK_SIZE;
@@ -108,10 +105,7 @@ model_write_payload(const struct model_file *file, struct model_view *peer,
 		hfi1_model_payload_read(view, packet, to);
 		whole = hfi1_model_body_discard(view, packet);
 	} else {
-		whole = file->drain(to, model_block(view->body, packet->body), first, sentinel);
-		if (first < blocks)
-			whole &= file->drain(to + (size_t)first * HFI1_BLOCK_SIZE, view->body,
-					     blocks - first, sentinel);
+		whole = hfi1_model_drain(file, peer, packet, to);
 	}
 	if (MODEL_UNLIKELY(!whole))
 		return false;

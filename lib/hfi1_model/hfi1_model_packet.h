@@ -65,6 +65,10 @@ void hfi1_model_payload_read(const struct model_view *view, const struct model_p
 /* Marks the body as not written, and returns false if some of it already was. */
 bool hfi1_model_body_discard(const struct model_view *view, const struct model_packet *packet);
 
+/* hfi1_model_drain.c: moves the payload of a 9B packet, and returns false if it is not whole. */
+bool hfi1_model_drain(const struct model_file *file, struct model_view *peer,
+		      const struct model_packet *packet, uint8_t *to);
+
 /* hfi1_model_watch.c */
 bool hfi1_model_watch_ready(struct model_file *file, uint32_t position);
 void hfi1_model_watch_refill(const struct model_view *view, uint32_t position, uint32_t blocks);

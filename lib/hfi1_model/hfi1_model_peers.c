@@ -43,7 +43,7 @@ hfi1_model_peer_keep(struct hfi1_model_fabric *fabric, size_t index, struct mode
 struct model_view *
 hfi1_model_peer_map(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot)
 {
-	struct model_view view;
+	struct model_view view = {0};
 
 	if (hfi1_model_context_map(fabric, unit, slot, &view) < 0)
 		return NULL;

@@ -29,6 +29,14 @@
 #define MODEL_TAP_FILE "tap"
 #define MODEL_USERS_DIRECTORY "rendezvous"
 
+/* Which kind of store reaches a receiver faster. Guarded by that receiver's lock. */
+struct model_copy_choice {
+	uint64_t cached_cycles; /* in the last trial */
+	uint32_t cached_blocks;
+	uint32_t payloads;
+	int votes; /* for streaming */
+};
+
 /* A mapping of a context's file, or of the tap's, which uses the first four members. */
 struct model_view {
 	union {
@@ -46,6 +54,7 @@ struct model_view {
 	uint64_t *errors;
 	uint64_t *sop;
 	uint64_t *body;
+	struct model_copy_choice copy;
 };
 
 /* Copies blocks, marks them as not written, and returns false if one of them already was. */
