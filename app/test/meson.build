@@ -3,6 +3,7 @@
 
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
+        'datapath',
         'model_adapter',
         'model_files',
         'model_inject',
@@ -15,6 +16,8 @@ suites = [
 # Code that suites share.
 suite_helpers = files(
         'hfi1_test.c',
+        'hfi1_test_frame.c',
+        'hfi1_test_port.c',
         'test_model_rig.c',
 )
 
