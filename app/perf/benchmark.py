@@ -14,12 +14,14 @@ from pathlib import Path
 # The end-to-end tests' harness starts and drives the programs.
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 
+import cost
 import tables
 from cases import CASES, Driver
 from harness import PLUGIN
+from incast import INCASTS, measure_incast
 from rig import Setting, measure
 
-NAMES = [case.name for case in CASES]
+NAMES = [*(case.name for case in (*CASES, *INCASTS)), "cycles", "instructions"]
 RIVALS = [driver.value for driver in Driver if driver is not Driver.HFI1]
 
 
@@ -81,7 +83,18 @@ def compare(arguments: argparse.Namespace) -> tables.Results:
 
 def main() -> None:
     arguments = parse_arguments()
-    results = {"cases": compare(arguments)}
+    cpu = arguments.cpus[0]
+    results: tables.Results = {"cases": compare(arguments), "incasts": {}}
+    for incast in (incast for incast in INCASTS if incast.name in arguments.cases):
+        results["incasts"][incast.name] = measure_incast(incast, cpu)
+    if results["incasts"]:
+        print(tables.as_text(tables.incasts(results["incasts"])))
+    if "cycles" in arguments.cases:
+        results["cycles"] = cost.measure_cycles(cpu, arguments.rounds)
+        print(tables.as_text(tables.cycles(results["cycles"])))
+    if "instructions" in arguments.cases:
+        results["instructions"] = cost.count_instructions(cpu)
+        print(tables.as_text(tables.instructions(results["instructions"])))
     if arguments.json:
         arguments.json.write_text(json.dumps(results) + "\n")
 

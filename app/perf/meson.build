@@ -5,3 +5,14 @@ perf_port = static_library('perf_port', 'perf_port.c', dependencies: libdpdk)
 
 # Loads its driver as testpmd does, so that it can time any.
 executable('hfi1-round-trip', 'round_trip.c', link_with: perf_port, dependencies: libdpdk)
+
+# These hold the driver and a software fabric of their own.
+perf_fabric = static_library('perf_fabric', 'perf_fabric.c', 'perf_internals.c',
+        dependencies: pmd_dep.partial_dependency(compile_args: true, includes: true),
+)
+foreach name: ['cost', 'incast']
+    executable('hfi1-' + name, name + '.c',
+            link_with: [perf_fabric, perf_port],
+            dependencies: pmd_dep,
+    )
+endforeach

@@ -47,3 +47,51 @@ def case_lines(name: str, case: Results) -> list[str]:
             line += f"   {subject} / {contender} = {spread(ratios(own, figures))}"
         lines.append(line)
     return lines
+
+
+def size_name(length: int) -> str:
+    return str(length or "IMIX")
+
+
+def cycles(cost: Results) -> Table:
+    table = [["Bytes", "Direction", "Driver", "Floor", "Ratio", "On the adapter"]]
+    for length, figures in cost["lengths"].items():
+        units = {
+            "Tx": f"{figures['blocks']:.3f} PIO blocks",
+            "Rx": f"{figures['entries']:.3f} header entries",
+        }
+        for direction, unit in units.items():
+            own, floor = (figures[f"{who}_{direction.lower()}"] for who in ("driver", "floor"))
+            medians = (f"{statistics.median(each):.1f}" for each in (own, floor))
+            table.append([length, direction, *medians, spread(ratios(own, floor)), unit])
+    return table
+
+
+def instructions(counts: Results) -> Table:
+    table = [["Bytes", "Tx", "Tx floor", "Rx", "Rx floor"]]
+    table += [[length, *(f"{n:.1f}" for n in each.values())] for length, each in counts.items()]
+    return table
+
+
+def incasts(results: Results) -> Table:
+    table = [["Bottleneck", "Bytes", "cc", "Loss", "Goodput", "Fairness", "Recovery"]]
+    for incast in results.values():
+        for control, run in incast["runs"].items():
+            recovery = "none" if run["recovery_ms"] is None else f"{run['recovery_ms']} ms"
+            table.append(
+                [
+                    f"{incast['bottleneck']}, {incast['mbps']} Mb/s",
+                    str(incast["length"]),
+                    control,
+                    f"{run['loss']:.2%}",
+                    f"{run['goodput']:.0%}",
+                    f"{run['fairness']:.3f}",
+                    recovery if control == "on" else "",
+                ]
+            )
+    return table
+
+
+def as_text(table: Table) -> str:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in table)
