@@ -22,7 +22,7 @@ write_meson_build() {
 	local version gfni_args
 	version=$(sed -n "s/^ *version: '\(.*\)',/\1/p" meson.build)
 	gfni_args=$(sed -n 's/^pmd_gfni_args = //p' drivers/net/hfi1/meson.build)
-	find "$2" -name '*.c' ! -name hfi1_rss_gfni.c -printf "        '%P',\n" | sort |
+	find "$2" -name '*.c' ! -name hfi1_hash_gfni.c -printf "        '%P',\n" | sort |
 		sed -e "s/@VERSION@/$version/; s/@GFNI_ARGS@/$gfni_args/" \
 			-e '/@SOURCES@/ {' -e 'r /dev/stdin' -e 'd }' "$1" >"$2/meson.build"
 }

@@ -224,7 +224,7 @@ hfi1_firmware_version(struct rte_eth_dev *dev, char *version, size_t size)
 }
 
 static const uint32_t *
-hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused)
+hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused, size_t *count)
 {
 	static const uint32_t ptypes[] = {
 		RTE_PTYPE_L2_ETHER,    RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
@@ -233,8 +233,12 @@ hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused)
 		RTE_PTYPE_L4_UDP,      RTE_PTYPE_L4_SCTP,	RTE_PTYPE_UNKNOWN,
 	};
 
+	*count = RTE_DIM(ptypes) - 1;
 	return ptypes;
 }
+
+HFI1_PTYPES_OPERATION(ptypes_operation, hfi1_supported_ptypes)
+HFI1_STATS_OPERATION(stats_operation, hfi1_stats_get)
 
 static const struct eth_dev_ops operations = {
 	.dev_infos_get = hfi1_dev_info,
@@ -248,7 +252,7 @@ static const struct eth_dev_ops operations = {
 	.is_removed = hfi1_is_removed,
 	.mtu_set = hfi1_mtu_set,
 	.fw_version_get = hfi1_firmware_version,
-	.dev_supported_ptypes_get = hfi1_supported_ptypes,
+	.dev_supported_ptypes_get = ptypes_operation,
 	.dev_ptypes_set = hfi1_ptypes_set,
 
 	.rx_queue_setup = hfi1_rx_queue_setup,
@@ -282,7 +286,7 @@ static const struct eth_dev_ops operations = {
 	.reta_update = hfi1_reta_update,
 	.reta_query = hfi1_reta_query,
 
-	.stats_get = hfi1_stats_get,
+	.stats_get = stats_operation,
 	.stats_reset = hfi1_stats_reset,
 	.xstats_get = hfi1_xstats_get,
 	.xstats_get_names = hfi1_xstats_names,

@@ -167,7 +167,7 @@ xstat_value(struct hfi1_local *local, unsigned int which)
 }
 
 int
-hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, hfi1_queue_stats_t *queues)
 {
 	const struct hfi1_port *port = hfi1_port_of(dev);
 
@@ -179,6 +179,8 @@ hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 	stats->opackets = total(port, HFI1_TX_FRAMES);
 	stats->obytes = total(port, HFI1_TX_BYTES);
 	stats->oerrors = total(port, HFI1_TX_ERRORS);
+	if (queues == NULL)
+		return 0;
 	HFI1_FOREACH_CHANNEL(port, channel) {
 		const struct hfi1_counters *rx = &channel->rx.counters;
 		const struct hfi1_counters *tx = &channel->tx.counters;
@@ -186,12 +188,12 @@ hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 
 		if (queue == HFI1_CONTROL || queue >= RTE_ETHDEV_QUEUE_STAT_CNTRS)
 			continue;
-		stats->q_ipackets[queue] = since_reset(rx, HFI1_RX_FRAMES);
-		stats->q_ibytes[queue] = since_reset(rx, HFI1_RX_BYTES);
-		stats->q_errors[queue] =
+		queues->q_ipackets[queue] = since_reset(rx, HFI1_RX_FRAMES);
+		queues->q_ibytes[queue] = since_reset(rx, HFI1_RX_BYTES);
+		queues->q_errors[queue] =
 			since_reset(rx, HFI1_RX_ERRORS) + since_reset(rx, HFI1_RX_MISSED);
-		stats->q_opackets[queue] = since_reset(tx, HFI1_TX_FRAMES);
-		stats->q_obytes[queue] = since_reset(tx, HFI1_TX_BYTES);
+		queues->q_opackets[queue] = since_reset(tx, HFI1_TX_FRAMES);
+		queues->q_obytes[queue] = since_reset(tx, HFI1_TX_BYTES);
 	}
 	return 0;
 }

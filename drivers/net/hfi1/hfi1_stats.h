@@ -14,7 +14,9 @@
 uint64_t hfi1_stats_overflows(struct hfi1_local *local, const struct hfi1_channel *channel);
 uint64_t hfi1_stats_discards(struct hfi1_local *local);
 
-int hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats);
+/* queues may be NULL. */
+int hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats,
+		   hfi1_queue_stats_t *queues);
 int hfi1_stats_reset(struct rte_eth_dev *dev);
 int hfi1_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int size);
 int hfi1_xstats_names(struct rte_eth_dev *dev, struct rte_eth_xstat_name *list, unsigned int size);

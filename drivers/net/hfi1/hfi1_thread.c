@@ -9,7 +9,7 @@
 #include "hfi1_compat.h"
 #include "hfi1_port.h"
 
-static void *
+static hfi1_thread_result_t
 run_rounds(void *argument)
 {
 	struct hfi1_thread *thread = argument;
@@ -24,7 +24,7 @@ run_rounds(void *argument)
 		until.tv_nsec = nanoseconds % NS_PER_S;
 		(void)sem_clockwait(&thread->alarm, CLOCK_MONOTONIC, &until);
 	}
-	return NULL;
+	return 0;
 }
 
 int
@@ -58,6 +58,6 @@ hfi1_thread_stop(struct hfi1_thread *thread)
 		return;
 	HFI1_RELEASE(thread->stopping, true);
 	sem_post(&thread->alarm);
-	pthread_join(thread->id, NULL);
+	(void)rte_thread_join(thread->id, NULL);
 	HFI1_STORE(thread->round, NULL);
 }

@@ -7,10 +7,11 @@
 #ifndef HFI1_THREAD_H
 #define HFI1_THREAD_H
 
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include <rte_thread.h>
 
 struct hfi1_local;
 
@@ -20,7 +21,7 @@ typedef uint32_t hfi1_round_t(struct hfi1_local *local);
 struct hfi1_thread {
 	hfi1_round_t *round; /* NULL unless the thread runs */
 	struct hfi1_local *local;
-	pthread_t id;
+	rte_thread_t id;
 	sem_t alarm;
 	bool stopping;
 };
