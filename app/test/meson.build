@@ -4,6 +4,7 @@
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
         'datapath',
+        'incast',
         'model_adapter',
         'model_files',
         'model_inject',
@@ -17,6 +18,7 @@ suites = [
 suite_helpers = files(
         'hfi1_test.c',
         'hfi1_test_frame.c',
+        'hfi1_test_incast.c',
         'hfi1_test_port.c',
         'test_model_rig.c',
 )

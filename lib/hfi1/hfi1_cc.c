@@ -14,7 +14,8 @@
 /* From HFI1_BACKLOG_LOW to this much deeper, the chance of a mark rises from none to all. */
 #define BACKLOG_RANGE_BITS 7
 #define NOTIFICATIONS_PER_SECOND 100000U
-#define NOTIFICATION_BURST 16U
+/* A slow application's Rx bursts are far apart, and each finds marks for many senders. */
+#define NOTIFICATION_BURST 128U
 
 uint64_t
 hfi1_byte_time(uint64_t ticks_per_second, uint32_t speed_mbps)

@@ -68,7 +68,7 @@ struct hfi1_notifier {
 /* Whether a packet that arrives at this depth, of HFI1_RECEIVE_FULL, counts as marked. */
 bool hfi1_notifier_backlog(struct hfi1_notifier *notifier, uint32_t depth);
 
-/* Limits notifications to a few at once and a steady rate, however many marks there are. */
+/* Limits notifications to a burst and a steady rate, however many marks there are. */
 bool hfi1_notifier_admit(struct hfi1_notifier *notifier, const struct hfi1_cc *cc, uint64_t now);
 
 /* No packet that arrives at this depth or less counts as marked. */

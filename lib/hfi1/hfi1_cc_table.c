@@ -31,7 +31,9 @@ static_assert(sizeof(struct settings_file) == 198, "kernel layout");
 #define BUILTIN_LIMIT 255U
 /* 16384 ^ (1 / BUILTIN_LIMIT), rounded up: each step takes the same share off the rate. */
 #define BUILTIN_GROWTH 1.03879
+/* From the limit to the full rate in 90 ms. */
 #define BUILTIN_TIMER_NS 350000U
+/* A fifth off the rate. More wastes a fast bottleneck, and less cannot hold a slow one. */
 #define BUILTIN_INCREASE 6U
 #define BUILTIN_LOG_THRESHOLD 128U
 
