@@ -33,6 +33,14 @@ free_contexts()
 libc.munmap(ctypes.c_void_p(page), 4096)
 free_contexts()
 """
+MAP_IN_CHILD = """
+status_token, = struct.unpack_from("q", base, 80)
+if os.fork() == 0:
+    page = libc.mmap(None, 4096, 1, 1, fd, ctypes.c_int64(status_token))
+    print("port status", hex(ctypes.c_uint64.from_address(page + 8).value & 0xC0))
+else:
+    os.wait()
+"""
 WAIT = """
 waiter = select.{}()
 waiter.register(fd, select.POLLIN)
@@ -114,6 +122,11 @@ def test_a_mapping_keeps_its_context(fabric):
     wrapper = fabric.wrapper_with("--contexts=3")
     result = run(*wrapper, sys.executable, "-c", OPEN_CONTEXT + CLOSE_IN_STEPS)
     assert result.stdout == "free 2\nfree 3\n"
+
+
+def test_another_process_can_map_a_context(fabric):
+    result = run(*fabric.wrapper, sys.executable, "-c", OPEN_CONTEXT + MAP_IN_CHILD)
+    assert result.stdout == "port status 0xc0\n"
 
 
 @pytest.mark.parametrize("call", ["poll", "epoll"])

@@ -19,9 +19,14 @@ FIELDS = {
 }
 
 
+def number(text):
+    """None for a field that the packet lacks: only PSM2's opcodes get their KDETH decoded."""
+    return int(text, 0) if text else None
+
+
 def decode(path):
     """The packets that tshark takes for well-formed Omni-Path."""
     options = [f"-e{field}" for field in FIELDS.values()]
     lines = run("tshark", "-r", path, "-Y", "opa && !_ws.malformed", "-Tfields", *options).stdout
     rows = (line.split("\t") for line in lines.splitlines())
-    return [{name: int(text, 0) for name, text in zip(FIELDS, row, strict=True)} for row in rows]
+    return [{name: number(text) for name, text in zip(FIELDS, row, strict=True)} for row in rows]
