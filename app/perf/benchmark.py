@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 import cost
 import tables
 from cases import CASES, Driver
-from harness import PLUGIN
+from harness import PLUGIN, through_shell
 from incast import INCASTS, measure_incast
 from rig import Setting, measure
 
@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
         default=[],
         help="use real adapters, as in unit=0,rendezvous=DIR; given twice, one for each side",
     )
+    add("--far-shell", metavar="COMMAND", help="reaches the second adapter's host: 'ssh -tt HOST'")
     add("--json", type=Path, metavar="FILE", help="save every figure there")
     arguments = parser.parse_args()
 
@@ -68,7 +69,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def compare(arguments: argparse.Namespace) -> tables.Results:
-    setting = Setting(arguments.plugin.resolve(), arguments.cpus, arguments.devargs)
+    far_wrapper = through_shell(arguments.far_shell) if arguments.far_shell else ()
+    setting = Setting(arguments.plugin.resolve(), arguments.cpus, arguments.devargs, far_wrapper)
     results = {}
     for case in (case for case in CASES if case.name in arguments.cases):
         if arguments.against:

@@ -39,6 +39,8 @@ class Setting:
     cpus: Sequence[int]
     # Of the near and the far port on real adapters; empty for a software fabric.
     devargs: Sequence[str]
+    # Words before the far program's command, if its adapter is in another host.
+    far_wrapper: Sequence[str] = ()
 
 
 def write_imix(path: Path) -> None:
@@ -75,7 +77,7 @@ class Rig:
         if far:
             self._far = self._start_far(far)
         if bystanders:
-            self._testpmd(setting.cpus[1], bystanders, ["--rxd=128", "--txd=128"])
+            self._testpmd(bystanders, ["--rxd=128", "--txd=128"])
         if case.mode is Mode.ROUND_TRIP:
             self._near = self._start_client(near)
         else:
@@ -140,12 +142,13 @@ class Rig:
         self._cleanup.callback(process.close)
         self._cleanup.callback(leave)
 
-    def _testpmd(self, cpu: int, vdevs: list[str], options: list[str]) -> Any:
+    def _testpmd(self, vdevs: list[str], options: list[str], far: bool = True) -> Any:
+        ours = self._contender.driver is Driver.HFI1
         if self._case.length > STANDARD_LENGTH:
             # testpmd checks --txpkts against what it has read so far.
             options.insert(0, JUMBO_MBUF)
             # The others carry long frames unasked, and memif refuses to be asked.
-            if self._contender.driver is Driver.HFI1:
+            if ours:
                 options.append(f"--max-pkt-len={self._case.length + 4}")
         testpmd = Testpmd(
             *vdevs,
@@ -154,7 +157,8 @@ class Rig:
             eal=self._eal(),
             env=self._environment(),
             plugin=False,
-            cpus=[cpu],
+            cpus=[self._setting.cpus[far]],
+            wrapper=self._setting.far_wrapper if far and ours else (),
         )
         self._keep(testpmd)
         testpmd.wait_for_prompt()
@@ -164,7 +168,7 @@ class Rig:
         engine = "rxonly" if self._case.mode is Mode.ONE_WAY else "macswap"
         queues = self._contender.queues
         options = [f"--forward-mode={engine}", f"--rxq={queues}", f"--txq={queues}"]
-        return self._testpmd(self._setting.cpus[1], [vdev], options)
+        return self._testpmd([vdev], options)
 
     def _start_near(self, vdev: str) -> Any:
         vdevs = [vdev]
@@ -182,7 +186,7 @@ class Rig:
             options.append(f"--eth-peer=0,{self._far.info()['MAC address']}")
         if self._contender.many_flows:
             options.append("--txonly-multi-flow")
-        testpmd = self._testpmd(self._setting.cpus[0], vdevs, options)
+        testpmd = self._testpmd(vdevs, options, far=False)
         testpmd.wait_for_link()
         return testpmd
 

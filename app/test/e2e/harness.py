@@ -67,6 +67,12 @@ def tool(*arguments, **options):
     return run(TOOL, *arguments, **options)
 
 
+def through_shell(shell):
+    """Words to put before a command, for a `shell` such as "ssh -tt HOST" to get it as one line."""
+    line = '"LD_LIBRARY_PATH=${LD_LIBRARY_PATH@Q} exec ${*@Q}"'
+    return ["bash", "-c", f"exec {shlex.join(shlex.split(shell))} {line}", "bash"]
+
+
 class Process:
     """A program in the background, on a terminal so that it does not hold back its output."""
 
