@@ -20,12 +20,22 @@ struct window {
 
 /* The ring wraps in mid-packet too: Linux pio.c sc_buffer_alloc */
 static __rte_always_inline void
-put_block(struct window *body, const void *from, const void *mask, const enum hfi1_simd simd)
+put_block(struct window *body, const void *from, const void *mask, const bool may_wrap,
+	  const enum hfi1_simd simd)
 {
 	body->at += HFI1_BLOCK_SIZE;
-	if (unlikely(body->at == body->end))
+	if (may_wrap && body->at == body->end)
 		body->at = body->start;
 	hfi1_block_copy(body->at, from, mask, simd);
+}
+
+static __rte_always_inline void
+put_piece(struct window *body, const uint8_t *from, size_t left, const bool may_wrap,
+	  const enum hfi1_simd simd)
+{
+	for (; left > HFI1_BLOCK_SIZE; left -= HFI1_BLOCK_SIZE, from += HFI1_BLOCK_SIZE)
+		put_block(body, from, NULL, may_wrap, simd);
+	put_block(body, from, KEEP_FIRST(left), may_wrap, simd);
 }
 
 static __rte_always_inline void
@@ -44,17 +54,16 @@ write_packet(const struct hfi1_context *context, uint32_t credits, uint32_t posi
 	hfi1_block_copy(context->pio_sop + offset, head, NULL, simd);
 	if (is_16b)
 		put_block(&body, (const uint8_t *)head + HFI1_BLOCK_SIZE,
-			  KEEP_FIRST(HFI1_BLOCK_SIZE - HFI1_16B_LEAD_SIZE), simd);
+			  KEEP_FIRST(HFI1_BLOCK_SIZE - HFI1_16B_LEAD_SIZE), true, simd);
 	for (const struct hfi1_piece *piece = pieces; piece != pieces + count; piece++) {
-		const uint8_t *from = piece->data;
-		size_t left = piece->length;
-
-		for (; left > HFI1_BLOCK_SIZE; left -= HFI1_BLOCK_SIZE, from += HFI1_BLOCK_SIZE)
-			put_block(&body, from, NULL, simd);
-		put_block(&body, from, KEEP_FIRST(left), simd);
+		/* At most one piece crosses the ring's end. */
+		if (likely(piece->length <= (size_t)(body.end - body.at) - HFI1_BLOCK_SIZE))
+			put_piece(&body, piece->data, piece->length, false, simd);
+		else
+			put_piece(&body, piece->data, piece->length, true, simd);
 	}
 	if (is_16b && count != 0)
-		put_block(&body, ZERO_BLOCK, NULL, simd);
+		put_block(&body, ZERO_BLOCK, NULL, true, simd);
 }
 
 #define DEFINE_WRITER(name, simd)                                                                  \

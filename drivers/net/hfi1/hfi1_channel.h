@@ -78,11 +78,17 @@ struct hfi1_source {
 #define HFI1_RX_MAC_FILTER 0x10U
 #define HFI1_RX_VLAN_FILTER 0x20U
 
+/* What the frames that were last unpacked have in common, so that one look serves for all. */
+#define HFI1_SAME_DESTINATION 0x1U
+#define HFI1_SAME_KIND                                                                             \
+	0x2U /* the Ethernet type and, were it IPv4, all that makes the packet type */
+
 struct hfi1_rx {
 	struct hfi1_half half;
 	uint8_t handler; /* an index, see hfi1_rx.c */
 	uint8_t fast_handler;
 	uint8_t work;
+	uint8_t same;
 	bool scatter;
 	struct hfi1_cursor cursor;
 	struct hfi1_receive receive;

@@ -5,15 +5,46 @@
 /* From the cursor into mbufs. Eager buffers are read-only and freed in order, so frames are copied.
  */
 
+#include "hfi1_frame.h"
 #include "hfi1_rx.h"
 
-/* The low two bytes of this word end the destination address. */
-static __rte_always_inline uint64_t
-source_word(const uint8_t *frame)
+/* What is compared between frames. Each has a whole block to read. */
+struct frame_start {
+	hfi1_lane16_t ether; /* both addresses, the type, and an IPv4 header's version and length */
+	uint32_t protocol;   /* with IPv4's fragment field and time to live */
+};
+
+#define PROTOCOL_OFFSET (RTE_ETHER_HDR_LEN + offsetof(struct rte_ipv4_hdr, fragment_offset))
+/* A shorter frame may lack the header that its protocol promises. */
+#define WHOLE_HEADERS (RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
+
+static __rte_always_inline struct frame_start
+start_of(const uint8_t *frame)
 {
-	return *(const unaligned_uint64_t *)(frame + RTE_ETHER_ADDR_LEN - 2);
+	return (struct frame_start){*(const hfi1_lane16_t *)frame,
+				    *(const unaligned_uint32_t *)(frame + PROTOCOL_OFFSET)};
 }
-#define SOURCE_SHIFT 16
+
+static __rte_always_inline uint8_t
+what_is_same(struct frame_start differing, bool has_short)
+{
+	/* Left out: the type of service, the time to live and the flag against fragmenting. */
+	bool kind_differs =
+		HFI1_GET_BITS(differing.ether[1], 55, 32) != 0 ||
+		(differing.protocol &
+		 RTE_BE32((RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK) << 16 | UINT8_MAX)) !=
+			0;
+
+	return (HFI1_GET(HFI1_ADDRESS_MAC, differing.ether[0]) == 0 ? HFI1_SAME_DESTINATION : 0) |
+	       (kind_differs || has_short ? 0 : HFI1_SAME_KIND);
+}
+
+static __rte_always_inline bool
+sources_differ(struct frame_start differing)
+{
+	return (HFI1_GET_BITS(differing.ether[0], 63, 48) |
+		HFI1_GET_BITS(differing.ether[1], 31, 0)) != 0;
+}
 
 static __rte_always_inline void
 learn(struct hfi1_rx *rx, uint64_t mac)
@@ -29,8 +60,8 @@ learn_each(struct hfi1_rx *rx, struct rte_mbuf *const *mbufs, uint32_t count)
 	uint64_t last = 0;
 
 	for (uint32_t index = 0; index < count; index++) {
-		uint64_t mac = source_word(rte_pktmbuf_mtod(mbufs[index], const uint8_t *)) >>
-			       SOURCE_SHIFT;
+		uint64_t mac = hfi1_mac(
+			rte_pktmbuf_mtod_offset(mbufs[index], const void *, RTE_ETHER_ADDR_LEN));
 
 		if (mac != last)
 			learn(rx, mac);
@@ -141,6 +172,7 @@ unpack_carefully(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbu
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, 1);
 	learn_each(rx, mbufs, 1);
+	rx->same = 0;
 	hfi1_count(&rx->counters, HFI1_RX_BYTES, length);
 	advance(cursor, 1, size);
 	return 1;
@@ -182,13 +214,14 @@ unpack_simple(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,
 	const uint64_t rearm = rx->rearm;
 	const uint64_t ol_flags = rx->ol_flags;
 	const uint8_t *from = start;
-	uint64_t other_sources = 0;
-	uint64_t source;
+	struct frame_start differing = {0};
+	struct frame_start first;
+	bool has_short = false;
 	uint32_t bytes = 0;
 
 	if (unlikely(count == 0 || rte_mempool_get_bulk(rx->pool, (void **)mbufs, count) != 0))
 		return unpack_carefully(rx, eager, mbufs);
-	source = source_word(start);
+	first = start_of(start);
 	for (uint32_t index = 0; index < count; index++) {
 		struct rte_mbuf *mbuf = mbufs[index];
 		uint8_t *to = (uint8_t *)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM;
@@ -196,7 +229,9 @@ unpack_simple(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,
 		const uint8_t *end = from + length;
 
 		init_mbuf(mbuf, rearm, ol_flags, length);
-		other_sources |= source_word(from) ^ source;
+		differing.ether |= start_of(from).ether ^ first.ether;
+		differing.protocol |= start_of(from).protocol ^ first.protocol;
+		has_short |= length < WHOLE_HEADERS;
 		bytes += length;
 		do {
 			hfi1_block_copy(to, from, NULL, simd);
@@ -206,10 +241,11 @@ unpack_simple(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,
 	}
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, count);
-	if (other_sources >> SOURCE_SHIFT == 0)
-		learn(rx, source >> SOURCE_SHIFT);
-	else
+	if (sources_differ(differing))
 		learn_each(rx, mbufs, count);
+	else
+		learn(rx, hfi1_mac(start + RTE_ETHER_ADDR_LEN));
+	rx->same = what_is_same(differing, has_short);
 	hfi1_count(&rx->counters, HFI1_RX_BYTES, bytes);
 	advance(cursor, count, from - start);
 	return count;

@@ -114,11 +114,42 @@ inspect(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf *frame)
 		hfi1_count(&rx->counters, HFI1_RX_BAD_CHECKSUM, 1);
 }
 
+/* Does for all frames what one look at the first can settle, and returns the work that is left. */
+static uint32_t
+work_in_common(const struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
+{
+	const struct rte_ether_hdr *ether =
+		rte_pktmbuf_mtod(mbufs[0], const struct rte_ether_hdr *);
+	struct rte_net_hdr_lens lengths;
+	uint32_t ptype;
+
+	if ((work & HFI1_RX_MAC_FILTER) != 0 && (rx->same & HFI1_SAME_DESTINATION) != 0 &&
+	    passes_mac_filter(&rx->half.port->filter, mbufs[0]))
+		work &= ~HFI1_RX_MAC_FILTER;
+	if ((rx->same & HFI1_SAME_KIND) == 0 || hfi1_is_vlan_type(ether->ether_type))
+		return work;
+	work &= ~HFI1_RX_VLAN_FILTER;
+	if ((work & (HFI1_RX_PTYPE | CHECKSUMS)) != HFI1_RX_PTYPE)
+		return work;
+	ptype = hfi1_frame_parse(mbufs[0], &lengths);
+	/* Other types depend on bytes that were not compared. */
+	if ((ptype & RTE_PTYPE_L3_MASK) != RTE_PTYPE_L3_IPV4 && ptype != RTE_PTYPE_L2_ETHER)
+		return work;
+	for (uint16_t index = 0; index < count; index++)
+		mbufs[index]->packet_type = ptype;
+	return work & ~HFI1_RX_PTYPE;
+}
+
 uint16_t
 hfi1_rx_work(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
 {
 	const struct hfi1_filter *filter = &rx->half.port->filter;
 	uint16_t kept = 0;
+
+	if (count != 0)
+		work = work_in_common(rx, work, mbufs, count);
+	if (work == 0)
+		return count;
 
 	for (uint16_t index = 0; index < count; index++) {
 		struct rte_mbuf *frame = mbufs[index];

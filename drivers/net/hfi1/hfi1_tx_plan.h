@@ -10,6 +10,8 @@
 #ifndef HFI1_TX_PLAN_H
 #define HFI1_TX_PLAN_H
 
+#include <rte_vect.h>
+
 #include "hfi1_congestion.h"
 #include "hfi1_frame.h"
 #include "hfi1_tx.h"
@@ -29,26 +31,13 @@ struct hfi1_plan {
 	struct rte_mempool *pool;
 };
 
-/* The low 48 bits of an mbuf's rearm_data are data_off, refcnt and nb_segs. */
-#define HFI1_REARM_SHAPE 47, 0
-
-static inline uint64_t
+/* An mbuf's data_off, refcnt, nb_segs and port, and then its ol_flags. */
+static inline __m128i
 hfi1_mbuf_shape(const struct rte_mbuf *frame)
 {
-	uint64_t word;
-
-	memcpy(&word, &frame->rearm_data, sizeof(word));
-	return HFI1_GET(HFI1_REARM_SHAPE, word);
+	return _mm_loadu_si128((const __m128i *)&frame->rearm_data);
 }
-
-static inline uint64_t
-hfi1_first_word(const void *bytes)
-{
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return word;
-}
+#define HFI1_SHAPE_WITHOUT_PORT 47, 0
 
 /* The slot that a frame's destination is behind, or HFI1_NO_SLOT if it must be flooded. */
 static __rte_always_inline uint32_t
@@ -120,6 +109,27 @@ hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_route *route, uint8_t queue
 	return packet;
 }
 
+/* What the frames of a run have in common. */
+struct hfi1_run {
+	__m128i shape;
+	__m128i shape_mask;
+	__m128i mac;
+	__m128i mac_mask;
+	const struct rte_mempool *pool;
+	size_t data_off;
+};
+
+static __rte_always_inline bool
+hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32_t length)
+{
+	const void *data = (const uint8_t *)frame->buf_addr + run->data_off;
+
+	return likely(_mm_testz_si128(hfi1_mbuf_shape(frame) ^ run->shape, run->shape_mask)) &&
+	       likely(frame->pkt_len == length) && likely(frame->data_len == (uint16_t)length) &&
+	       likely(frame->pool == run->pool) &&
+	       likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask));
+}
+
 static __rte_always_inline void
 hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t frames,
 		 uint32_t blocks, uint32_t bytes)
@@ -140,39 +150,42 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 	      uint32_t count, uint64_t mac_mask)
 {
 	const struct rte_mbuf *first = frames[0];
-	const uint64_t shape = hfi1_mbuf_shape(first);
-	const uint64_t special = plan->tx->checksums | RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL;
-	const uint64_t mac = hfi1_first_word(rte_pktmbuf_mtod(first, const void *));
-	const struct rte_mempool *pool = first->pool;
-	const uint32_t first_length = first->pkt_len;
 	const uint32_t readable = hfi1_mbuf_readable(first);
+	const struct hfi1_run run = {
+		.shape = hfi1_mbuf_shape(first),
+		.shape_mask = _mm_set_epi64x(plan->tx->checksums | RTE_MBUF_F_INDIRECT |
+						     RTE_MBUF_F_EXTERNAL,
+					     HFI1_MASK(HFI1_SHAPE_WITHOUT_PORT)),
+		.mac = _mm_loadl_epi64(rte_pktmbuf_mtod(first, const __m128i *)),
+		.mac_mask = _mm_set_epi64x(0, mac_mask),
+		.pool = first->pool,
+		.data_off = first->data_off,
+	};
 	const uint32_t span = RTE_MIN(packet->route->max_frame, readable) - RTE_ETHER_HDR_LEN;
-	const uint32_t room =
-		packet->room <= 0 ? 0 : RTE_MIN((uint32_t)packet->room, plan->credits);
+	const int32_t room = RTE_MIN(packet->room, (int32_t)plan->credits);
 	struct hfi1_piece *pieces = &packet->pieces[packet->frames];
-	uint32_t differences = 0;
-	uint32_t blocks = 0;
+	size_t length = first->pkt_len;
+	int32_t left = room;
 	uint32_t bytes = 0;
-	uint32_t next;
+	size_t next = 1;
 
-	for (next = 1; next < count; next++) {
-		const struct rte_mbuf *frame = frames[next];
-		const void *data = rte_pktmbuf_mtod(frame, const void *);
-		uint32_t length = frame->pkt_len;
+	while (length - RTE_ETHER_HDR_LEN <= span) {
+		const int32_t blocks = HFI1_BLOCKS(length);
+		const size_t start = next;
 
-		if (unlikely(hfi1_mbuf_shape(frame) != shape || frame->pool != pool ||
-			     (frame->ol_flags & special) != 0 || frame->data_len != length ||
-			     length - RTE_ETHER_HDR_LEN > span ||
-			     blocks + HFI1_BLOCKS(length) > room ||
-			     ((hfi1_first_word(data) ^ mac) & mac_mask) != 0))
+		/* Frames of one length, whose limits need no second look. */
+		for (;
+		     next < count && left >= blocks && hfi1_run_admits(&run, frames[next], length);
+		     next++, left -= blocks)
+			pieces[next] = (struct hfi1_piece){
+				(const uint8_t *)frames[next]->buf_addr + run.data_off, length};
+		bytes += (next - start) * length;
+		packet->uneven |= next != start && length != first->pkt_len;
+		if (next == count || frames[next]->pkt_len == length)
 			break;
-		pieces[next] = (struct hfi1_piece){data, length};
-		differences |= length ^ first_length;
-		blocks += HFI1_BLOCKS(length);
-		bytes += length;
+		length = frames[next]->pkt_len;
 	}
-	packet->uneven |= differences != 0;
-	hfi1_plan_charge(plan, packet, next - 1, blocks, bytes);
+	hfi1_plan_charge(plan, packet, next - 1, room - left, bytes);
 	return next - 1;
 }
 
