@@ -21,6 +21,8 @@ if have_dpdk_source
 endif
 
 driver_args = ['-DALLOW_INTERNAL_API', '-DALLOW_EXPERIMENTAL_API']
+# Tuned for the old CPU that packaged DPDKs name, gcc would split each AVX2 store in two.
+driver_args += '-mtune=generic'
 if not cc.has_header('ethdev_driver.h', dependencies: libdpdk)
     if not have_dpdk_source
         error('DPDK is installed without its driver headers:', no_source_remedy)
