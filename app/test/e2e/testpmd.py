@@ -8,7 +8,8 @@ import re
 
 from harness import DEADLINE, PLUGIN, Process, wait_until
 
-PROMPT = "testpmd> "
+# The prompt is written a character at a time, so other threads' lines can land inside it.
+PROMPT = r"(?:\nPort \d+: [^\n]*\n|net_hfi1[^\n]*\n)*".join("testpmd> ")
 NO_HUGE = ("--no-huge", "-m", "512")
 
 # EAL refuses a plugin's path below a world-writable directory, but takes a bare name.
