@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ptrace.h>
@@ -61,7 +62,11 @@ send_many(uint32_t first)
 {
 	const uint64_t deadline = rig_milliseconds() + PATIENCE_MS;
 	struct rig_context *own = open_own_context();
+	cpu_set_t anywhere;
 
+	/* EAL has pinned the parent. */
+	memset(&anywhere, UINT8_MAX, sizeof(anywhere));
+	sched_setaffinity(0, sizeof(anywhere), &anywhere);
 	for (uint32_t i = 0; i < PACKETS || rig_flush(own);) {
 		if (i < PACKETS && rig_send(own, receiver, i % 300 * 4, first + i))
 			i++;
@@ -225,13 +230,18 @@ expect_survival(bool *arrived)
 	const uint64_t deadline = rig_milliseconds() + PATIENCE_MS;
 	struct pollfd wake = {.fd = receiver->file->fd, .events = POLLIN};
 
+	*arrived = rig_receive(receiver, &arrival);
+	RIG_ASSERT(!*arrived || (arrival.intact && arrival.serial == 1));
 	RIG_ASSERT(rig_send(sender, receiver, 200, 2));
 	while (rig_flush(sender))
 		RIG_ASSERT(rig_milliseconds() < deadline);
 	RIG_ASSERT_IS(poll(&wake, 1, 0), 1);
 	RIG_ASSERT(rig_receive(receiver, &arrival) && arrival.intact);
-	*arrived = arrival.serial == 1;
-	RIG_ASSERT(!*arrived || (rig_receive(receiver, &arrival) && arrival.intact));
+	/* With a DMA tail, it shows only once the next sender has taken over. */
+	if (!*arrived && arrival.serial == 1) {
+		*arrived = true;
+		RIG_ASSERT(rig_receive(receiver, &arrival) && arrival.intact);
+	}
 	RIG_ASSERT(arrival.serial == 2 && !rig_receive(receiver, &arrival));
 	return TEST_SUCCESS;
 }

@@ -46,6 +46,8 @@ int
 rig_choose_name(void)
 {
 	snprintf(rig_name, sizeof(rig_name), "model-test-%d", getpid());
+	/* A run that crashed may have had the same process number. */
+	hfi1_model_remove(rig_name, &rig_error);
 	rig_error.text[0] = '\0';
 	return 0;
 }
