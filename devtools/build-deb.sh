@@ -2,34 +2,38 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-# Usage: devtools/build-deb.sh
+# Usage: devtools/build-deb.sh [BUILD_DIRECTORY]
 # Builds a Debian package of the plugin, the tools, the man page and the static library, for the
-# installed DPDK, and prints its path.
+# installed DPDK, and prints its path. The build directory, by default build/deb, is set up for
+# the prefix /usr and without tests.
+
+work=${1:+$(realpath -m -- "$1")}
 
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
-if (($# > 0)); then
+if (($# > 1)) || [[ ${1-} == -* ]]; then
 	usage
+	[[ $1 == -h || $1 == --help ]]
 	exit
 fi
 
-work=build/deb
+work=${work:-$PWD/build/deb}
 root=$work/debian/dpdk-hfi1
 umask 022
 
 devtools/setup.sh >&2
-configure $work --prefix=/usr -Dtests=false -Ddebug=false
-ninja --quiet -C $work >&2
-rm -rf $work/debian
-meson install -C $work --quiet --no-rebuild --strip --destdir "$PWD/$root"
-gzip -9n $root/usr/share/man/man1/*.1
-install -D -m 644 LICENSE $root/usr/share/doc/dpdk-hfi1/copyright
+configure "$work" --prefix=/usr -Dtests=false
+ninja --quiet -C "$work" >&2
+rm -rf "$work/debian"
+meson install -C "$work" --quiet --no-rebuild --strip --destdir "$root"
+gzip -9n "$root/usr/share/man/man1/"*.1
+install -D -m 644 LICENSE "$root/usr/share/doc/dpdk-hfi1/copyright"
 
-version=$(pkg-config --modversion $work/meson-private/libdpdk-hfi1.pc)
+version=$(pkg-config --modversion "$work/meson-private/libdpdk-hfi1.pc")
 dpdk_version=$(dpkg-query -Wf '${source:Upstream-Version}' libdpdk-dev)
 # A driver shares structures with DPDK that are stable only within one release.
-cat >$work/debian/control <<CONTROL
+cat >"$work/debian/control" <<CONTROL
 Source: dpdk-hfi1
 Section: net
 Priority: optional
@@ -42,7 +46,7 @@ Description: DPDK poll-mode driver for Omni-Path adapters
  net_hfi1 makes an Omni-Path adapter, or an adapter on a software fabric, an
  Ethernet port for any DPDK application.
 CONTROL
-cat >$work/debian/changelog <<CHANGELOG
+cat >"$work/debian/changelog" <<CHANGELOG
 dpdk-hfi1 ($version) unstable; urgency=medium
 
   * Built for DPDK $dpdk_version.
@@ -50,12 +54,13 @@ dpdk-hfi1 ($version) unstable; urgency=medium
  -- The dpdk-hfi1 contributors <root@localhost>  $(date -R)
 CHANGELOG
 
-mkdir $root/DEBIAN
+mkdir "$root/DEBIAN"
 (
-	cd $work
+	cd "$work"
 	find debian/dpdk-hfi1 -type f \( -name '*.so' -o -path '*/bin/*' \) -exec dpkg-shlibdeps {} +
 	dpkg-gencontrol -Pdebian/dpdk-hfi1
 )
+mkdir -p build
 package=$PWD/build/dpdk-hfi1_${version}_amd64.deb
-dpkg-deb --root-owner-group --build $root "$package" >/dev/null
+dpkg-deb --root-owner-group --build "$root" "$package" >/dev/null
 echo "$package"

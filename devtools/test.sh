@@ -4,16 +4,16 @@
 
 # Usage: devtools/test.sh [STAGE...]
 # Installs what is missing, builds with warnings as errors, and runs these stages, or all of them:
+#   unit  the dpdk-test suites, plain and under ASan and UBSan, and the ThreadSanitizer programs
+#   e2e   the end-to-end tests
 #   lint  every linter
 #   docs  the guides, with warnings as errors
-#   unit  the dpdk-test suites, plain and under ASan and UBSan, and the ThreadSanitizer programs
 #   fuzz  each fuzzer for a few seconds
-#   e2e   the end-to-end tests
 
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
-all_stages=(lint docs unit fuzz e2e)
+all_stages=(unit e2e lint docs fuzz)
 passed=0 failed=0 skipped=0
 failed_stages=()
 
@@ -43,13 +43,47 @@ single() {
 	fi
 }
 
+# prepare STAGE...: does the part of each stage that no clock limits, and keeps its outcome.
+prepare() {
+	local stage
+	for stage; do
+		case $stage in
+		lint) devtools/lint.sh ;;
+		docs) ninja --quiet -C build guides ;;
+		fuzz) configure_clang && ninja --quiet -C build/clang fuzzers ;;
+		esac >"build/prepared/$stage.log" 2>&1 && touch "build/prepared/$stage.ok"
+	done
+}
+
+# Runs it on the CPU time that the tests leave. Linux shares time between sessions first, and the
+# tests' programs have their own, so a priority alone would not do.
+start_preparing() {
+	rm -rf build/prepared
+	mkdir build/prepared
+	export -f prepare configure configure_clang
+	setsid chrt --idle 0 bash -c 'echo 19 >/proc/self/autogroup; prepare "$@"' test.sh "$@" 2>/dev/null &
+	preparer=$!
+	trap 'kill -- -$preparer 2>/dev/null || true' EXIT
+}
+
+# prepared STAGE
+prepared() {
+	wait $preparer || true
+	trap - EXIT
+	cat "build/prepared/$1.log"
+	[[ -f build/prepared/$1.ok ]]
+}
+
+run_fuzzers() {
+	prepared fuzz && devtools/fuzz.sh
+}
+
 run_stage() {
 	case $1 in
-	lint) single devtools/lint.sh ;;
-	docs) single ninja --quiet -C build guides ;;
 	unit) counted build/meson-logs/testlog.junit.xml meson test -C build --no-rebuild --print-errorlogs ;;
-	fuzz) single devtools/fuzz.sh ;;
-	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest --junitxml=build/e2e.junit.xml --durations=5 ;;
+	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest --junitxml=build/e2e.junit.xml --durations=10 ;;
+	lint | docs) single prepared "$1" ;;
+	fuzz) single run_fuzzers ;;
 	esac
 }
 
@@ -66,6 +100,7 @@ devtools/setup.sh --tests
 say "build (at $SECONDS s)"
 configure build -Dwerror=true -Dtests=true -Dsanitizers=true
 ninja --quiet -C build
+start_preparing "$@"
 
 for stage; do
 	say "$stage (at $SECONDS s)"

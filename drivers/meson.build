@@ -10,6 +10,7 @@ pmd_gfni_lib = static_library('hfi1_gfni', pmd_gfni_sources,
         gnu_symbol_visibility: 'hidden',
 )
 pmd_lib = static_library('hfi1_pmd', pmd_sources, hfi1_eal_sources,
+        c_pch: intrinsics_pch,
         include_directories: pmd_includes,
         dependencies: dpdk_driver_dep,
         gnu_symbol_visibility: 'hidden',
@@ -19,7 +20,7 @@ pmd_lib = static_library('hfi1_pmd', pmd_sources, hfi1_eal_sources,
 pmd_info = []
 if not have_dpdk_source
     warning('dpdk-pmdinfo.py will not list the driver:', no_source_remedy)
-elif pmd_sources.length() > 0
+else
     pmd_info = custom_target('pmd_info',
             input: pmd_lib.extract_objects(pmd_sources),
             output: 'rte_net_hfi1.pmd.c',

@@ -44,6 +44,7 @@ foreach name: ['commands', 'packet_burst_generator', 'sample_packet_forward', 't
 endforeach
 runner_dep = declare_dependency(
         link_whole: static_library('runner', runner_sources,
+            c_pch: intrinsics_pch,
             c_args: ['-w', '-idirafter' + dpdk_source / 'lib/eal/linux/include'],
             dependencies: dpdk_driver_dep,
             override_options: ['optimization=0', 'debug=false'],
@@ -58,6 +59,7 @@ endforeach
 
 runners = {
     'plain': executable('dpdk-test', suite_sources,
+            c_pch: intrinsics_pch,
             dependencies: [runner_dep, pmd_dep],
             override_options: 'optimization=1',
     ),
@@ -67,15 +69,16 @@ runners = {
 asan_args = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-fno-omit-frame-pointer']
 asan_c_args = asan_args + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : [])
 asan_parts = {
-    'hfi1_asan': [pmd_sources + hfi1_eal_sources, dpdk_driver_dep, []],
-    'hfi1_gfni_asan': [pmd_gfni_sources, dpdk_driver_dep, pmd_gfni_args],
-    'hfi1_model_asan': [model_sources + hfi1_libc_sources, libc_dep, []],
+    'hfi1_asan': [pmd_sources + hfi1_eal_sources, dpdk_driver_dep, [], intrinsics_pch],
+    'hfi1_gfni_asan': [pmd_gfni_sources, dpdk_driver_dep, pmd_gfni_args, []],
+    'hfi1_model_asan': [model_sources + hfi1_libc_sources, libc_dep, [], []],
 }
 asan_libs = []
 foreach name, part: asan_parts
     asan_libs += static_library(name, part[0],
             dependencies: part[1],
             c_args: asan_c_args + part[2],
+            c_pch: part[3],
             include_directories: pmd_includes,
             override_options: 'optimization=1',
             build_by_default: false,
@@ -90,6 +93,7 @@ asan_dep = declare_dependency(
 if get_option('sanitizers')
     runners += {
         'asan': executable('dpdk-test-asan', suite_sources,
+                c_pch: intrinsics_pch,
                 dependencies: [runner_dep, asan_dep],
                 override_options: 'optimization=1',
         ),

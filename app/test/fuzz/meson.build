@@ -13,10 +13,12 @@ fuzz_helpers = files(
         '../test_model_rig.c',
 )
 
+fuzz_programs = []
 foreach topic: fuzzers
-    executable('fuzz_' + topic, 'fuzz_@0@.c'.format(topic), fuzz_helpers,
+    fuzz_programs += executable('fuzz_' + topic, 'fuzz_@0@.c'.format(topic), fuzz_helpers,
             link_args: '-fsanitize=fuzzer',
             dependencies: [test_dep, asan_dep],
             override_options: 'optimization=1',
     )
 endforeach
+alias_target('fuzzers', fuzz_programs)
