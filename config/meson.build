@@ -38,7 +38,8 @@ dpdk_driver_dep = declare_dependency(
         dependencies: [libdpdk, cc.find_library('rte_bus_vdev', dirs: dpdk_libdir), libc_dep],
 )
 
-intrinsics_pch = meson.current_source_dir() / 'intrinsics.h'
+# Not for clang: clang-tidy takes its commands before anything is built.
+intrinsics_pch = cc.get_id() == 'gcc' ? meson.current_source_dir() / 'intrinsics.h' : []
 
 # EAL loads every plugin in this directory.
 pmd_dir = get_option('pmd_dir')

@@ -11,12 +11,6 @@ tree=$(realpath -m -- "${1:-.}")
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
-# copy_code FROM TO
-copy_code() {
-	mkdir -p "$2"
-	cp "$1"/*.[ch] "$2"
-}
-
 # write_meson_build TEMPLATE DIRECTORY: lists the directory's sources in the template.
 write_meson_build() {
 	local version gfni_args
@@ -42,14 +36,15 @@ fi
 driver=$tree/drivers/net/hfi1
 suites=$tree/app/test/hfi1
 rm -rf "$driver" "$suites"
+mkdir -p "$driver"/{base,model} "$suites"
 
-copy_code drivers/net/hfi1 "$driver"
-copy_code lib/hfi1 "$driver/base"
-copy_code lib/hfi1_model "$driver/model"
+cp drivers/net/hfi1/*.[ch] "$driver"
+cp lib/hfi1/*.[ch] "$driver/base"
+cp lib/hfi1_model/*.[ch] "$driver/model"
 write_meson_build devtools/in-tree/driver.meson.build "$driver"
 add_line "$tree/drivers/net/meson.build" "^ *'gve',$" "        'hfi1',"
 
-copy_code app/test "$suites"
+cp app/test/{hfi1_test,test_}*.[ch] "$suites"
 write_meson_build devtools/in-tree/test.meson.build "$suites"
 add_line "$tree/app/test/meson.build" '^$' "subdir('hfi1')"
 

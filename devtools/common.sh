@@ -39,7 +39,6 @@ configure() {
 }
 
 # The fuzzers and clang-tidy work from a second build directory, which uses clang.
-# clang-tidy runs before anything is built there, so it can have no precompiled header.
 configure_clang() {
-	CC=clang configure build/clang -Dfuzz=true -Dwerror=true -Db_pch=false
+	CC=clang configure build/clang -Dfuzz=true -Dwerror=true
 }

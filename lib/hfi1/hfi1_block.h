@@ -32,6 +32,7 @@ typedef long long hfi1_lane16_t __attribute__((vector_size(16), aligned(1), may_
 typedef long long hfi1_lane32_t __attribute__((vector_size(32), aligned(1), may_alias));
 typedef long long hfi1_lane64_t __attribute__((vector_size(64), aligned(1), may_alias));
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): type is no expression */
 #define HFI1_COPY_LANE(type, lane)                                                                 \
 	do {                                                                                       \
 		type value = ((const type *)from)[lane];                                           \
@@ -39,6 +40,7 @@ typedef long long hfi1_lane64_t __attribute__((vector_size(64), aligned(1), may_
 			value &= ((const type *)mask)[lane];                                       \
 		((volatile type *)to)[lane] = value;                                               \
 	} while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /*
  * Stores each byte once, in rising order, and ANDed with mask unless that is NULL. The stores

@@ -4,6 +4,8 @@
 
 #include "hfi1_receive.h"
 
+#include <rte_bitops.h>
+
 /* Linux chip.c hfi1_rcvctrl */
 static void
 rewind_queue(struct hfi1_receive *receive)

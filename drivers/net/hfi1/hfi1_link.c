@@ -44,6 +44,7 @@ hfi1_link_report(struct hfi1_local *local)
 	struct rte_eth_link before;
 
 	rte_eth_linkstatus_get(local->dev, &before);
+	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): filled as one word */
 	if (before.link_status == link.link_status && before.link_speed == link.link_speed &&
 	    before.link_duplex == link.link_duplex)
 		return;

@@ -135,9 +135,11 @@ hfi1_channel_after(const struct hfi1_port *port, const struct hfi1_channel *chan
 	return NULL;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares channel */
 #define HFI1_FOREACH_CHANNEL(port, channel)                                                        \
 	for (struct hfi1_channel *channel = (port)->channels[HFI1_CONTROL]; (channel) != NULL;     \
 	     (channel) = hfi1_channel_after(port, channel))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct hfi1_context *
 hfi1_context_of(struct hfi1_local *local, const struct hfi1_channel *channel)
