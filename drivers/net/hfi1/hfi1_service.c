@@ -65,6 +65,7 @@ register_service(struct hfi1_local *local)
 			"EAL has no room for another service; the control thread will do its work");
 		return;
 	}
+	rte_service_set_stats_enable(service->id, 1);
 	rte_service_component_runstate_set(service->id, 1);
 	rte_service_runstate_set(service->id, 1);
 	service->mapped = map_to_lcore(service->id);

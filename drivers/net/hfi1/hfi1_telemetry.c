@@ -2,10 +2,12 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Telemetry commands. They read shared state alone, so they work in any process. */
+/* Telemetry commands. */
+
+#include <rte_service.h>
 
 #include "hfi1_compat.h"
-#include "hfi1_port.h"
+#include "hfi1_service.h"
 #include "hfi1_text.h"
 
 /* Telemetry cuts an answer at 16 KiB. */
@@ -15,6 +17,24 @@ struct query {
 	struct rte_tel_data *answer;
 	uint32_t first_slot;
 };
+
+/* Says nothing while the control thread does the service's work. */
+static void
+describe_service(const struct hfi1_service *service, struct rte_tel_data *answer)
+{
+	uint64_t calls;
+
+	if (service == NULL || !service->registered ||
+	    rte_service_attr_get(service->id, RTE_SERVICE_ATTR_CALL_COUNT, &calls) != 0)
+		return;
+	for (unsigned int lcore = 0; lcore < RTE_MAX_LCORE; lcore++) {
+		if (rte_service_map_lcore_get(service->id, lcore) != 1)
+			continue;
+		hfi1_telemetry_add(answer, "service_lcore", lcore);
+		hfi1_telemetry_add(answer, "service_calls", calls);
+		return;
+	}
+}
 
 static void
 describe_port(struct hfi1_local *local, void *argument)
@@ -40,6 +60,7 @@ describe_port(struct hfi1_local *local, void *argument)
 	hfi1_telemetry_add(answer, "cc", port->cc_enabled);
 	hfi1_telemetry_add(answer, "cc_limit", port->cc.limit);
 	hfi1_telemetry_add(answer, "peers_reachable", port->peers.reachable_count);
+	describe_service(local->service, answer);
 	hfi1_port_unlock(port);
 }
 
