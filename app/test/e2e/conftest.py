@@ -105,6 +105,13 @@ def namespace(spawn):
     return lambda: Namespace(spawn)
 
 
+def add_huge_pages(count):
+    """Returns how many the kernel gave. Relative, since others may change the pool meanwhile."""
+    before = int(HUGE_PAGES.read_text())
+    HUGE_PAGES.write_text(str(max(before + count, 0)))
+    return int(HUGE_PAGES.read_text()) - before
+
+
 @pytest.fixture
 def huge_memory(processes, tmp_path):
     """The `memory` for programs that share it with a secondary process."""
@@ -113,10 +120,9 @@ def huge_memory(processes, tmp_path):
     mount = ("mount", "-t", "hugetlbfs", "-o", "pagesize=2M", "none", directory)
     if not os.access(HUGE_PAGES, os.W_OK) or run(*mount, check=False).returncode != 0:
         skip_without("root, to reserve huge pages")
-    before = int(HUGE_PAGES.read_text())
-    HUGE_PAGES.write_text(str(before + HUGE_MEGABYTES // 2))
+    added = add_huge_pages(HUGE_MEGABYTES // 2)
     yield (f"--huge-dir={directory}",)
     for process in reversed(processes):
         process.kill()
     run("umount", directory)
-    HUGE_PAGES.write_text(str(before))
+    add_huge_pages(-added)

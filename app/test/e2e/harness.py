@@ -113,6 +113,11 @@ class Process:
     def running(self):
         return self._child.poll() is None
 
+    def threads(self):
+        """The /proc directory of each thread, by its name."""
+        tasks = Path(f"/proc/{self.pid}/task").iterdir()
+        return {(task / "comm").read_text().strip(): task for task in tasks}
+
     def type(self, line):
         os.write(self._terminal, f"{line}\n".encode())
 
@@ -178,6 +183,10 @@ class Fabric:
     def wrapper_with(self, *options):
         """The same, for an adapter with settings of its own."""
         return [TOOL, "run", self, *options, "--"]
+
+    def files(self):
+        """What there is of it in shared memory."""
+        return list(Path("/dev/shm").glob(f"*{self}*"))
 
     def adapters(self):
         """As `dpdk-hfi1 show --json` describes them."""

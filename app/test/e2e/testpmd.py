@@ -3,10 +3,13 @@
 
 """Drives the distribution's unmodified dpdk-testpmd through its prompt."""
 
+import json
 import os
 import re
+import shutil
+import sys
 
-from harness import DEADLINE, PLUGIN, Process, wait_until
+from harness import DEADLINE, PLUGIN, Process, run, wait_until
 
 # The prompt is written a character at a time, so other threads' lines can land inside it.
 PROMPT = r"(?:\nPort \d+: [^\n]*\n|net_hfi1[^\n]*\n)*".join("testpmd> ")
@@ -17,22 +20,34 @@ PLUGIN_ARGUMENTS = ("-d", PLUGIN.name)
 PLUGIN_ENVIRONMENT = {"LD_LIBRARY_PATH": str(PLUGIN.parent)}
 
 
-def eal_arguments(*vdevs, lcores=2, memory=NO_HUGE, cpus=None):
+def eal_arguments(*vdevs, lcores=2, memory=NO_HUGE, cpus=None, first_lcore=0):
     """For any DPDK program. Lcores float over the CPUs, so any number fits any machine."""
     cpus = ",".join(map(str, cpus or sorted(os.sched_getaffinity(0))[:8]))
     return [
-        f"--lcores=(0-{lcores - 1})@({cpus})",
+        f"--lcores=({first_lcore}-{first_lcore + lcores - 1})@({cpus})",
         "--no-pci",
         *memory,
         *(f"--vdev={vdev}" for vdev in vdevs),
     ]
 
 
+def debian_script(name):
+    """The words that run one of DPDK's scripts with the modules that Debian gave it."""
+    return [sys.executable, shutil.which(name)]
+
+
+def telemetry(prefix, command):
+    """What the program with this --file-prefix answers."""
+    script = debian_script("dpdk-telemetry.py")
+    (answer,) = json.loads(run(*script, "-f", prefix, input=command).stdout).values()
+    return answer
+
+
 class Testpmd(Process):
     """
     vdevs    --vdev values, in port order
     options  testpmd's own options
-    eal      more EAL options; lcores, memory and cpus are those of eal_arguments()
+    eal      more EAL options; other keywords are those of eal_arguments()
     wrapper  words before the command, such as Fabric.wrapper or Namespace.wrapper
     plugin   False leaves out -d
     """
@@ -103,6 +118,14 @@ class Testpmd(Process):
         """Waits until the port has received that many more."""
         goal = self.stats(port)["rx_packets"] + count
         wait_until(lambda: self.stats(port)["rx_packets"] >= goal, f"{count} frames on port {port}")
+
+    def wait_for_xstat(self, name, goal=1, port=0):
+        wait_until(lambda: self.xstats(port)[name] >= goal, f"{name} to reach {goal}")
+
+    def send_bursts(self, count=1):
+        """Sends that many bursts from each port, and goes on forwarding."""
+        self.command("stop")
+        self.command(f"start tx_first {count}")
 
     def quit(self):
         """Leaves as a user does, which must succeed."""
