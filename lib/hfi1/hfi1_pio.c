@@ -55,7 +55,8 @@ write_packet(const struct hfi1_context *context, uint32_t credits, uint32_t posi
 	if (is_16b)
 		put_block(&body, (const uint8_t *)head + HFI1_BLOCK_SIZE,
 			  KEEP_FIRST(HFI1_BLOCK_SIZE - HFI1_16B_LEAD_SIZE), true, simd);
-	for (const struct hfi1_piece *piece = pieces; piece != pieces + count; piece++) {
+	for (const struct hfi1_piece *piece = pieces; count != 0 && piece != pieces + count;
+	     piece++) {
 		/* At most one piece crosses the ring's end. */
 		if (likely(piece->length <= (size_t)(body.end - body.at) - HFI1_BLOCK_SIZE))
 			put_piece(&body, piece->data, piece->length, false, simd);

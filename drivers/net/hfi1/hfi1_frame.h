@@ -18,6 +18,10 @@
 #define HFI1_MAX_VLAN_TAGS 2U
 #define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
 
+/* DPDK's unaligned_uint16_t and its kin keep their alignment on x86. */
+typedef uint16_t hfi1_loose16_t __attribute__((aligned(1), may_alias));
+typedef uint32_t hfi1_loose32_t __attribute__((aligned(1), may_alias));
+
 static inline bool
 hfi1_is_vlan_type(rte_be16_t type)
 {
@@ -29,7 +33,7 @@ static inline uint32_t
 hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
 {
 	for (uint32_t length = RTE_ETHER_HDR_LEN;; length += sizeof(struct rte_vlan_hdr)) {
-		const unaligned_uint16_t *found =
+		const hfi1_loose16_t *found =
 			rte_pktmbuf_read(frame, length - sizeof(*type), sizeof(*type), type);
 
 		*type = found != NULL ? *found : 0;

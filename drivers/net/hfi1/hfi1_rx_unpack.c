@@ -22,7 +22,7 @@ static __rte_always_inline struct frame_start
 start_of(const uint8_t *frame)
 {
 	return (struct frame_start){*(const hfi1_lane16_t *)frame,
-				    *(const unaligned_uint32_t *)(frame + PROTOCOL_OFFSET)};
+				    *(const hfi1_loose32_t *)(frame + PROTOCOL_OFFSET)};
 }
 
 static __rte_always_inline uint8_t
@@ -86,10 +86,10 @@ init_mbuf(struct rte_mbuf *mbuf, uint64_t rearm, uint64_t ol_flags, uint32_t len
 		(pair_t){(uint64_t)length << 32, length};
 }
 
-static __rte_always_inline const unaligned_uint16_t *
+static __rte_always_inline const hfi1_loose16_t *
 table_lengths(const struct hfi1_cursor *cursor, const uint8_t *eager)
 {
-	return (const unaligned_uint16_t *)(eager + cursor->lengths);
+	return (const hfi1_loose16_t *)(eager + cursor->lengths);
 }
 
 /* Sets the hashes of the frames that the cursor is about to pass. */
@@ -97,7 +97,7 @@ static __rte_always_inline void
 set_hashes(const struct hfi1_cursor *cursor, const uint8_t *eager, struct rte_mbuf *const *mbufs,
 	   uint32_t count)
 {
-	const unaligned_uint32_t *hashes = (const unaligned_uint32_t *)(eager + cursor->hashes);
+	const hfi1_loose32_t *hashes = (const hfi1_loose32_t *)(eager + cursor->hashes);
 
 	for (uint32_t index = 0; index < count; index++) {
 		mbufs[index]->hash.rss = hashes[index];
@@ -189,7 +189,7 @@ is_simple(uint32_t length, uint32_t room)
 static __rte_always_inline uint32_t
 read_lengths(const struct hfi1_rx *rx, const uint8_t *eager, uint16_t *lengths, uint32_t count)
 {
-	const unaligned_uint16_t *table = table_lengths(&rx->cursor, eager);
+	const hfi1_loose16_t *table = table_lengths(&rx->cursor, eager);
 	const uint32_t available = rx->cursor.end - rx->cursor.frame;
 	uint32_t size = 0;
 	uint32_t index;

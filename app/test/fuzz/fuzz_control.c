@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* A frame, then control packets. The port reads those, and sends the frame as they tell it to. */
+
+#include "hfi1_tx.h"
+#include "port_rig.h"
+
+#define FRAME_LENGTH 64U
+
+int
+LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv __rte_unused)
+{
+	rig_start(HFI1_CONTROL);
+	return 0;
+}
+
+/* Bursts use what a peer announces unchecked. */
+static void
+check_peer(uint32_t slot)
+{
+	struct hfi1_peer_view view;
+	uint32_t generation;
+
+	RTE_VERIFY(hfi1_peer_read(&rig.local->port->peers.slots[slot], &view, &generation));
+	RTE_VERIFY(view.is_live && view.steering.max_frame >= RTE_ETHER_HDR_LEN);
+	RTE_VERIFY((view.steering.queues >> view.steering.default_queue & 1) != 0);
+	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++)
+		RTE_VERIFY((view.steering.queues >> view.steering.reta[entry] & 1) != 0);
+}
+
+static void
+send_frame(const uint8_t *bytes)
+{
+	struct rte_mbuf *frame = rte_pktmbuf_alloc(rig.pool);
+
+	memcpy(rte_pktmbuf_append(frame, FRAME_LENGTH), bytes, FRAME_LENGTH);
+	if (rte_eth_tx_burst(rig.port_id, 0, &frame, 1) == 0)
+		rte_pktmbuf_free(frame);
+}
+
+/* Also checks that a peer leaves nothing behind. */
+static void
+forget_peers(void)
+{
+	struct hfi1_segment *segment = &rig.local->service->segment;
+	struct hfi1_port *port = rig.local->port;
+
+	for (uint32_t slot = 0; slot < segment->used; slot++) {
+		struct hfi1_session *session = &segment->sessions[slot];
+		const struct hfi1_session before = *session;
+
+		if (session->view.is_live) {
+			RTE_VERIFY(hfi1_session_at(segment, (struct hfi1_endpoint){
+								    session->view.lid,
+								    session->view.control_context,
+							    }) == session);
+			hfi1_session_retire(rig.local, session);
+		}
+		for (uint32_t index = 0; index < before.address_count; index++)
+			RTE_VERIFY(hfi1_addresses_lookup(&port->addresses,
+							 before.addresses[index]) != slot);
+		*session = (struct hfi1_session){0};
+		port->peers.slots[slot].identity = 0;
+	}
+	RTE_VERIFY(segment->live == 0 && port->peers.reachable_count == 0);
+	segment->used = 0;
+	rig.local->service->contacts.count = 0;
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const struct hfi1_peers *peers = &rig.local->port->peers;
+	struct rig_input input = {data, size};
+	uint8_t frame[FRAME_LENGTH];
+	uint32_t reachable = 0;
+
+	rig_take(&input, frame, sizeof(frame));
+	rig_fill(&input, HFI1_OPCODE_CONTROL);
+	hfi1_service_pass(rig.local);
+	HFI1_FOREACH_REACHABLE(peers, slot) {
+		check_peer(slot);
+		reachable++;
+	}
+	RTE_VERIFY(reachable == peers->reachable_count);
+	send_frame(frame);
+	hfi1_tx_tally(rig.local, &rig.local->port->channels[0]->tx, true);
+	rig_check();
+	forget_peers();
+	return 0;
+}

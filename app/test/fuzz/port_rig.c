@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "port_rig.h"
+
+#include <unistd.h>
+
+#include "hfi1_decode.h"
+#include "hfi1_rx.h"
+
+#define ENTRIES 32U
+#define ENTRY_SIZE 128U
+#define EAGER_BUFFERS 4U
+#define EAGER_SIZE 4096U
+#define MAX_BLOCKS 32U
+#define MBUFS 96U
+/* No multiple of a block. */
+#define MBUF_ROOM 300U
+#define INCARNATION 0x02020202U
+
+/* In the byte that leads each packet of the input. */
+#define IS_16B 0x01U
+#define SPOILS_RHF 0x02U
+#define SPOILS_HARDWARE_HEADER 0x04U
+#define SPOILS_SEGMENT 0x08U
+#define SPOILS_DESTINATION 0x10U
+#define SPOILS_SENDER 0x20U
+
+struct rig rig;
+
+static uint8_t header_queue[ENTRIES * ENTRY_SIZE] __rte_cache_aligned;
+static uint8_t eager[EAGER_BUFFERS * EAGER_SIZE] __rte_cache_aligned;
+static uint64_t error_queue[ENTRIES];
+static uint64_t registers[HFI1_REG_EAGER_OFFSET_TAIL + 1];
+static uint64_t tail;
+static void *buffers[MBUFS];
+
+static void
+stop(void)
+{
+	rte_eal_cleanup();
+}
+
+/* ASan does not watch DPDK's memory. */
+static void
+move_to_heap(struct rte_mempool *pool __rte_unused, void *argument __rte_unused, void *object,
+	     unsigned int index)
+{
+	struct rte_mbuf *mbuf = object;
+
+	buffers[index] = calloc(1, mbuf->buf_len);
+	mbuf->buf_addr = buffers[index];
+}
+
+static void
+start_eal(void)
+{
+	static char words[] = "fuzz --no-huge -m 64 --no-pci --no-shconf --no-telemetry "
+			      "--log-level=pmd.net.hfi1:error";
+	char *arguments[16];
+	cpu_set_t cpus;
+	int count = 0;
+
+	for (char *rest = words; rest != NULL;)
+		arguments[count++] = strsep(&rest, " ");
+	RTE_VERIFY(sched_getaffinity(0, sizeof(cpus), &cpus) == 0);
+	RTE_VERIFY(rte_eal_init(count, arguments) >= 0);
+	/* EAL would pin all targets to the first CPU. */
+	RTE_VERIFY(sched_setaffinity(0, sizeof(cpus), &cpus) == 0);
+	RTE_VERIFY(atexit(stop) == 0);
+}
+
+void
+rig_start(unsigned int channel)
+{
+	const struct rte_eth_conf conf = {.rxmode.offloads = RTE_ETH_RX_OFFLOAD_SCATTER};
+	struct hfi1_context *context;
+	char devargs[32];
+
+	start_eal();
+	rig.pool = rte_pktmbuf_pool_create("rig", MBUFS, 0, 0, RTE_PKTMBUF_HEADROOM + MBUF_ROOM,
+					   SOCKET_ID_ANY);
+	RTE_VERIFY(rig.pool != NULL);
+	rte_mempool_obj_iter(rig.pool, move_to_heap, NULL);
+	(void)snprintf(devargs, sizeof(devargs), "fabric=fuzz-%d", getpid());
+	RTE_VERIFY(rte_eal_hotplug_add("vdev", "net_hfi1_0", devargs) == 0);
+	RTE_VERIFY(rte_eth_dev_get_port_by_name("net_hfi1_0", &rig.port_id) == 0);
+	RTE_VERIFY(rte_eth_dev_configure(rig.port_id, channel == 0, 1, &conf) == 0);
+	RTE_VERIFY(channel != 0 ||
+		   rte_eth_rx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL, rig.pool) == 0);
+	RTE_VERIFY(rte_eth_tx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL) == 0);
+	RTE_VERIFY(rte_eth_dev_start(rig.port_id) == 0);
+
+	rig.local = hfi1_locals[rig.port_id];
+	hfi1_thread_stop(&rig.local->service->thread);
+	hfi1_thread_stop(&rig.local->service->rendezvous.thread);
+	rig.local->port->self.from = INCARNATION;
+	rig.channel = rig.local->port->channels[channel];
+	context = &rig.local->contexts[channel];
+	context->header_queue = header_queue;
+	context->eager = eager;
+	context->error_queue = error_queue;
+	context->registers = registers;
+}
+
+void
+rig_take(struct rig_input *input, void *to, size_t size)
+{
+	const size_t there = RTE_MIN(size, input->size);
+
+	memset(to, 0, size);
+	memcpy(to, input->data, there);
+	input->data += there;
+	input->size -= there;
+}
+
+uint8_t
+rig_byte(struct rig_input *input)
+{
+	uint8_t byte;
+
+	rig_take(input, &byte, sizeof(byte));
+	return byte;
+}
+
+static void
+spoil(struct rig_input *input, void *bytes, size_t size)
+{
+	for (size_t index = 0; index < size; index++)
+		((uint8_t *)bytes)[index] ^= rig_byte(input);
+}
+
+static void
+write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *header)
+{
+	const struct hfi1_port *port = rig.local->port;
+
+	rig_take(input, header, sizeof(*header));
+	if ((kind & SPOILS_SEGMENT) == 0) {
+		header->magic = port->self.magic;
+		header->version = port->self.version;
+		header->segment = port->self.segment;
+	}
+	if ((kind & SPOILS_DESTINATION) == 0)
+		header->to = port->self.from;
+	if ((kind & SPOILS_SENDER) == 0) {
+		header->from = RIG_PEER_INCARNATION;
+		header->ticket = rig.local->service->segment.sessions[0].ticket;
+	}
+}
+
+/* Returns the packet's size without its payload. */
+static uint32_t
+write_header(struct rig_input *input, uint8_t kind, enum hfi1_opcode opcode, uint8_t *entry)
+{
+	const struct hfi1_port *port = rig.local->port;
+	const bool is_16b = (kind & IS_16B) != 0;
+	struct hfi1_path path = port->path;
+	struct hfi1_head head;
+
+	path.lid = RIG_PEER_LID;
+	hfi1_head_init(&head, &rig.channel->info, &path,
+		       (struct hfi1_destination){port->path.lid, is_16b}, opcode);
+	write_software(input, kind, hfi1_head_software(&head));
+	memcpy(entry, &head.as_16b, sizeof(head.as_16b));
+	if ((kind & SPOILS_HARDWARE_HEADER) != 0)
+		spoil(input, entry, sizeof(head.as_9b) - HFI1_SOFTWARE_SIZE);
+	return is_16b ? sizeof(head.as_16b) + HFI1_16B_LEAD_SIZE + HFI1_16B_TRAILER_SIZE
+		      : sizeof(head.as_9b) + HFI1_ICRC_SIZE;
+}
+
+/* Returns where the next payload may start. */
+static uint32_t
+write_packet(struct rig_input *input, enum hfi1_opcode opcode, struct hfi1_place place, uint32_t at)
+{
+	const bool cn5000 = rig.channel->rx.receive.mode.chip == HFI1_CHIP_CN5000;
+	const uint8_t kind = rig_byte(input) & (cn5000 ? UINT8_MAX : ~IS_16B);
+	const uint32_t size = rig_byte(input) % (MAX_BLOCKS + 1) * HFI1_BLOCK_SIZE;
+	const uint32_t lead = (kind & IS_16B) != 0 ? HFI1_16B_LEAD_SIZE : 0;
+	const uint32_t length =
+		size + write_header(input, kind, opcode, header_queue + place.offset);
+	const uint64_t sequence_mask =
+		cn5000 ? HFI1_MASK(HFI1_CN5000_RHF_SEQUENCE) : HFI1_MASK(HFI1_OPA100_RHF_SEQUENCE);
+	uint64_t rhf;
+
+	if (at % EAGER_SIZE + lead + size > EAGER_SIZE)
+		at = RTE_ALIGN_CEIL(at, EAGER_SIZE);
+	at %= sizeof(eager);
+	rhf = HFI1_PUT(HFI1_RHF_TYPE, HFI1_RECEIVE_EAGER) | HFI1_RHF_USE_EAGER |
+	      HFI1_PUT(HFI1_RHF_LENGTH_DW, length / 4) |
+	      HFI1_PUT(HFI1_OPA100_RHF_EAGER_INDEX, at / EAGER_SIZE) |
+	      HFI1_PUT(HFI1_RHF_EAGER_OFFSET, at % EAGER_SIZE / HFI1_BLOCK_SIZE);
+	if (cn5000)
+		rhf |= HFI1_PUT(HFI1_CN5000_RHF_L2, lead != 0 ? HFI1_L2_16B : HFI1_L2_9B);
+	if ((kind & SPOILS_RHF) != 0) {
+		spoil(input, &rhf, sizeof(rhf));
+		rig_take(input, &error_queue[place.offset / ENTRY_SIZE], sizeof(*error_queue));
+	}
+	rhf = (rhf & ~sequence_mask) | (uint64_t)place.sequence << __builtin_ctzll(sequence_mask);
+	memcpy(header_queue + place.offset + ENTRY_SIZE - sizeof(rhf), &rhf, sizeof(rhf));
+	rig_take(input, eager + at + lead, size);
+	return RTE_ALIGN_CEIL(at + lead + size, HFI1_BLOCK_SIZE);
+}
+
+void
+rig_fill(struct rig_input *input, enum hfi1_opcode opcode)
+{
+	struct hfi1_context *context = hfi1_context_of(rig.local, rig.channel);
+	struct hfi1_context_info info = rig.channel->info;
+	struct hfi1_rx *rx = &rig.channel->rx;
+	const uint8_t mode = rig_byte(input);
+	uint32_t at = rig_byte(input) * HFI1_BLOCK_SIZE;
+	struct hfi1_place place;
+
+	memset(header_queue, 0, sizeof(header_queue));
+	memset(eager, 0, sizeof(eager));
+	info.chip = (mode & 1) != 0 ? HFI1_CHIP_CN5000 : HFI1_CHIP_OPA100;
+	context->tail = (mode & 2) != 0 ? &tail : NULL;
+	rx->lossy = (mode & 4) != 0;
+	info.sizes.rcvhdrq_cnt = ENTRIES;
+	info.sizes.rcvhdrq_entsize = ENTRY_SIZE;
+	info.sizes.egrtids = EAGER_BUFFERS;
+	info.sizes.rcvegr_size = EAGER_SIZE;
+	hfi1_receive_init(&rx->receive, context, &info);
+	rx->receive.head.offset = (mode >> 3) * ENTRY_SIZE;
+	rx->fast_handler = hfi1_rx_fast_handler(rx->receive.mode);
+	rx->handler = HFI1_SLOW_HANDLER;
+
+	place = rx->receive.head;
+	for (unsigned int entry = 1; entry < ENTRIES && input->size != 0; entry++) {
+		at = write_packet(input, opcode, place, at);
+		place = hfi1_receive_next(&rx->receive, place);
+	}
+	tail = place.offset / 4;
+}
+
+void
+rig_check(void)
+{
+	RTE_VERIFY(!hfi1_rx_has_frames(rig.local, &rig.channel->rx));
+	RTE_VERIFY(rte_mempool_full(rig.pool));
+	RTE_VERIFY(registers[HFI1_REG_EAGER_HEAD] < EAGER_BUFFERS);
+	RTE_VERIFY(registers[HFI1_REG_HEADER_HEAD] * 4 < sizeof(header_queue));
+	HFI1_FOREACH_CHANNEL(rig.local->port, channel)
+		RTE_VERIFY(channel->needs == 0 &&
+			   !hfi1_send_is_halted(hfi1_context_of(rig.local, channel)));
+}
