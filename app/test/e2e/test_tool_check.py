@@ -7,7 +7,7 @@ import os
 import re
 
 import pytest
-from harness import TOOL, run
+from harness import TOOL, run, skip_without
 
 # The adapter's settings, check's arguments, and then the verdict and words of the topic.
 FINDINGS = {
@@ -94,3 +94,27 @@ def test_it_sends_nothing_and_keeps_nothing(fabric, spawn):
     spawn(*fabric.wrapper, "sh", "-c", script, TOOL).expect("Ready")
     (adapter,) = fabric.adapters()
     assert (adapter["contexts"], adapter["counters"]["tx_packets"]) == ([], 0)
+
+
+def test_two_renamed_adapters_are_told_apart_by_their_interrupts(tmp_path):
+    if run("unshare", "--mount", "true", check=False).returncode != 0:
+        skip_without("root, to mount file systems")
+    files = {"sys/module/hfi1/parameters/num_user_contexts": "16"}
+    # By name they sort the other way round.
+    for unit, name in enumerate(["opap9s0", "opap1s0"]):
+        files |= {
+            f"dev/hfi1_{unit}": "",
+            f"sys/class/infiniband/{name}/ports/1/state": "1: DOWN",
+            f"sys/class/infiniband/{name}/ports/1/sl2sc/0": "0",
+            f"sys/class/infiniband/{name}/device/msi_irqs/7{unit}": "msix",
+            f"sys/kernel/irq/7{unit}/actions": f"hfi1_{unit} sdma0",
+        }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+
+    script = 'mount --bind sys /sys && mount --bind dev /dev && "$0" check'
+    shown = run("unshare", "--mount", "sh", "-c", script, TOOL, cwd=tmp_path, check=False).stdout
+    devices = re.findall(r"unit=(\d)\n +ok +device +(\w+)", shown)
+    assert devices == [("0", "opap9s0"), ("1", "opap1s0")]
+    assert "hfi1 module: num_user_contexts=16\n" in shown
