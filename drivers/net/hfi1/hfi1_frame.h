@@ -28,13 +28,28 @@ hfi1_is_vlan_type(rte_be16_t type)
 	return type == RTE_BE16(RTE_ETHER_TYPE_VLAN) || type == RTE_BE16(RTE_ETHER_TYPE_QINQ);
 }
 
+/* As rte_pktmbuf_read, which runs off the chain if pkt_len is more than the segments hold. */
+static inline const void *
+hfi1_frame_read(const struct rte_mbuf *frame, uint32_t offset, uint32_t size, void *copy)
+{
+	uint32_t held = frame->data_len;
+
+	for (const struct rte_mbuf *segment = frame; unlikely(held < offset + size);
+	     held += segment->data_len) {
+		segment = segment->next;
+		if (segment == NULL)
+			return NULL;
+	}
+	return rte_pktmbuf_read(frame, offset, size, copy);
+}
+
 /* The length of the Ethernet header with its VLAN tags, and the type that follows them. */
 static inline uint32_t
 hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
 {
 	for (uint32_t length = RTE_ETHER_HDR_LEN;; length += sizeof(struct rte_vlan_hdr)) {
 		const hfi1_loose16_t *found =
-			rte_pktmbuf_read(frame, length - sizeof(*type), sizeof(*type), type);
+			hfi1_frame_read(frame, length - sizeof(*type), sizeof(*type), type);
 
 		*type = found != NULL ? *found : 0;
 		if (!hfi1_is_vlan_type(*type) || length == HFI1_FRAME_OVERHEAD)

@@ -150,14 +150,33 @@ claim(struct hfi1_local *local, const struct hfi1_session *session, uint64_t mac
 	(void)hfi1_addresses_enter(&port->addresses, entry);
 }
 
+/* A duplicate goes back to a peer that still has it. */
+static void
+give_up(struct hfi1_local *local, const struct hfi1_session *session, uint64_t mac)
+{
+	const struct hfi1_segment *segment = &local->service->segment;
+	struct hfi1_addresses *table = &local->port->addresses;
+
+	hfi1_addresses_disown(table, mac, slot_of(session));
+	if ((hfi1_addresses_find(table, mac) & HFI1_ADDRESS_OWN) != 0)
+		return;
+	for (uint32_t slot = 0; slot < segment->used; slot++) {
+		const struct hfi1_session *other = &segment->sessions[slot];
+
+		if (other != session && is_among(other->addresses, other->address_count, mac)) {
+			claim(local, other, mac);
+			return;
+		}
+	}
+}
+
 static void
 set_addresses(struct hfi1_local *local, struct hfi1_session *session, const uint64_t *addresses,
 	      uint32_t count)
 {
 	for (uint32_t index = 0; index < session->address_count; index++) {
 		if (!is_among(addresses, count, session->addresses[index]))
-			hfi1_addresses_disown(&local->port->addresses, session->addresses[index],
-					      slot_of(session));
+			give_up(local, session, session->addresses[index]);
 	}
 	for (uint32_t index = 0; index < count; index++) {
 		session->addresses[index] = addresses[index];

@@ -105,18 +105,19 @@ send_copy(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *c
 }
 
 /* deadline is 0 until a copy of this burst first has to wait. */
-static void
+static struct outcome
 copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
 	     uint32_t count, uint32_t slot, uint64_t *deadline)
 {
-	uint32_t sent = 0;
+	struct outcome total = {0};
 
-	for (uint32_t done = 0; done < count;) {
+	while (total.taken < count) {
 		struct outcome outcome =
-			send_copy(tx, local, frames + done, count - done, slot, true);
+			send_copy(tx, local, frames + total.taken, count - total.taken, slot, true);
 
-		done += outcome.taken;
-		sent += outcome.sent;
+		total.taken += outcome.taken;
+		total.sent += outcome.sent;
+		total.bytes += outcome.bytes;
 		if (outcome.taken != 0)
 			continue;
 		if (*deadline == 0)
@@ -126,7 +127,7 @@ copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf
 			break;
 		rte_pause();
 	}
-	hfi1_count(&tx->counters, HFI1_TX_FLOOD_DROPPED, count - sent);
+	return total;
 }
 
 /* The fabric gives user contexts no multicast: Linux chip.c set_up_context_variables */
@@ -137,7 +138,9 @@ flood(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const
 	struct hfi1_port *port = tx->half.port;
 	uint32_t first = hfi1_peers_next(&port->peers, tx->flood_start);
 	struct outcome outcome = {.blocked = true};
+	uint32_t peers = 1;
 	uint32_t run = 1;
+	uint32_t copies;
 
 	if (first == HFI1_NO_SLOT)
 		first = hfi1_peers_next(&port->peers, 0);
@@ -155,11 +158,24 @@ flood(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const
 	if (outcome.taken == 0)
 		return outcome;
 	tx->flood_start = first + 1;
-	hfi1_count(&tx->counters, HFI1_TX_FLOODED, outcome.taken);
+	copies = outcome.sent;
 	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
-		if (slot != first)
-			copy_to_peer(tx, local, frames, outcome.taken, slot, deadline);
+		struct outcome copy;
+
+		if (slot == first)
+			continue;
+		copy = copy_to_peer(tx, local, frames, outcome.taken, slot, deadline);
+		copies += copy.sent;
+		peers++;
+		/* A frame is an error only if it is too long for every peer. */
+		if (unlikely(copy.sent > outcome.sent)) {
+			outcome.too_long -= copy.sent - outcome.sent;
+			outcome.sent = copy.sent;
+			outcome.bytes = copy.bytes;
+		}
 	}
+	hfi1_count(&tx->counters, HFI1_TX_FLOODED, outcome.sent);
+	hfi1_count(&tx->counters, HFI1_TX_FLOOD_DROPPED, peers * outcome.sent - copies);
 	return outcome;
 }
 

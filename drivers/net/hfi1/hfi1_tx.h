@@ -16,8 +16,8 @@ struct hfi1_route {
 	uint32_t stamp;	     /* the peer's generation plus the path's; 0 before the first use */
 	uint32_t max_frame;  /* 0 if the peer cannot be reached */
 	uint32_t sent;	     /* packets with frames, which tells the service when to tally */
-	uint32_t planned_in; /* the last batch that used it */
-	uint32_t paced_in;   /* the last batch that congestion control admitted */
+	uint64_t planned_in; /* the last batch that used it */
+	uint64_t paced_in;   /* the last batch that congestion control admitted */
 	struct hfi1_pacer pacer;
 	struct hfi1_peer_view view;
 	uint32_t sequences[HFI1_MAX_QUEUES];
@@ -45,7 +45,7 @@ struct hfi1_planned {
 };
 
 struct hfi1_tx_state {
-	uint32_t batch;
+	uint64_t batch; /* never wraps, so no route has its number by chance */
 	struct hfi1_planned packets[HFI1_BATCH_PACKETS];
 	/* Frames that cannot be copied straight from their mbuf. A batch never outgrows the ring.
 	 */

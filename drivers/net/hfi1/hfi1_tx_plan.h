@@ -44,7 +44,7 @@ static __rte_always_inline uint32_t
 hfi1_plan_lookup(struct hfi1_port *port, const struct rte_mbuf *frame)
 {
 	struct rte_ether_addr copy;
-	const void *mac = rte_pktmbuf_read(frame, 0, sizeof(copy), &copy);
+	const void *mac = hfi1_frame_read(frame, 0, sizeof(copy), &copy);
 	uint32_t slot =
 		mac == NULL ? HFI1_NO_SLOT : hfi1_addresses_lookup(&port->addresses, hfi1_mac(mac));
 
