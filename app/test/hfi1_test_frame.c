@@ -4,6 +4,8 @@
 
 /* The frames and traffic of hfi1_test_port.h. */
 
+#include <ethdev_driver.h>
+
 #include "hfi1_test_port.h"
 
 /* IEEE 802 local experimental */
@@ -235,6 +237,36 @@ test_transfer(uint16_t from, uint16_t to, struct test_flow *flow, uint64_t count
 			deadline = test_deadline(TEST_PATIENCE_MS);
 	}
 	return flow->received == end;
+}
+
+/* The software fabric has delivered a packet by the time that the burst returns. */
+uint32_t
+test_who_gets(uint16_t from, const void *bytes, uint32_t length)
+{
+	struct rte_mbuf *mbuf = test_mbuf(test_pool, bytes, length, UINT16_MAX);
+	uint32_t ports = 0;
+	uint16_t port;
+
+	RTE_VERIFY(test_send(from, 0, &mbuf, 1) == 1);
+	RTE_ETH_FOREACH_DEV(port) {
+		while (rte_eth_devices[port].data->dev_started &&
+		       rte_eth_rx_burst(port, 0, &mbuf, 1) == 1) {
+			if ((ports & RTE_BIT32(port)) != 0 || !test_mbuf_holds(mbuf, bytes, length))
+				rte_panic("port %u got a second or a damaged copy\n", port);
+			ports |= RTE_BIT32(port);
+			rte_pktmbuf_free(mbuf);
+		}
+	}
+	return ports;
+}
+
+uint32_t
+test_who_gets_to(uint16_t from, struct rte_ether_addr source, struct rte_ether_addr to)
+{
+	const struct test_flow flow = {to, source, RTE_ETHER_MIN_LEN};
+	uint8_t bytes[RTE_ETHER_MIN_LEN];
+
+	return test_who_gets(from, bytes, test_frame_write(&flow, 0, bytes));
 }
 
 bool

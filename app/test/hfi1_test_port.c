@@ -10,6 +10,7 @@
 
 #include <rte_dev.h>
 
+#include "hfi1_model_private.h"
 #include "hfi1_port.h"
 
 #define POOL_SIZE 8191U
@@ -103,29 +104,48 @@ remove_fabric(void)
 	must(hfi1_model_remove(test_fabric_name, &error), &error);
 }
 
+static void
+apply_settings(struct hfi1_model_settings *settings, const char *format, va_list arguments)
+{
+	struct hfi1_error error;
+	char text[512];
+
+	(void)vsnprintf(text, sizeof(text), format, arguments);
+	for (char *rest = text; rest != NULL;) {
+		char *value = strsep(&rest, " ");
+		const char *name = strsep(&value, "=");
+
+		if (*name != '\0')
+			must(hfi1_model_settings_set(settings, name, value, &error), &error);
+	}
+}
+
 void
 test_fabric_make(const char *format, ...)
 {
 	struct hfi1_model_settings settings;
 	struct hfi1_error error;
 	va_list arguments;
-	char text[512];
 
-	va_start(arguments, format);
-	(void)vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
 	remove_fabric();
 	hfi1_model_settings_default(&settings);
-	for (char *rest = text; rest != NULL;) {
-		char *value = strsep(&rest, " ");
-		const char *name = strsep(&value, "=");
-
-		if (*name != '\0')
-			must(hfi1_model_settings_set(&settings, name, value, &error), &error);
-	}
+	va_start(arguments, format);
+	apply_settings(&settings, format, arguments);
+	va_end(arguments);
 	(void)snprintf(test_fabric_name, sizeof(test_fabric_name), "port-test-%d", getpid());
 	must(hfi1_model_create(test_fabric_name, &settings, &error), &error);
 	must(hfi1_model_open(test_fabric_name, 0, &test_fabric, &error), &error);
+}
+
+/* The driver plugs its adapters in with this process's copy of the settings. */
+void
+test_fabric_alter(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	apply_settings(&test_fabric->settings, format, arguments);
+	va_end(arguments);
 }
 
 unsigned int

@@ -60,6 +60,9 @@ extern struct hfi1_model_fabric *test_fabric;
 /* Removes every port, and makes the fabric anew with settings such as "credits=116 lossy=on". */
 __rte_format_printf(1, 2) void test_fabric_make(const char *format, ...);
 
+/* Other settings for the adapters of the ports that are added from now on. */
+__rte_format_printf(1, 2) void test_fabric_alter(const char *format, ...);
+
 /* The unit of the port's adapter, for hfi1_model_inject() and the like. */
 unsigned int test_unit(uint16_t port);
 
@@ -107,6 +110,11 @@ struct rte_eth_stats test_stats(uint16_t port);
 uint64_t test_xstat(uint16_t port, const char *name);
 
 /* Frames */
+
+#define TEST_BROADCAST ((struct rte_ether_addr){{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}})
+/* Addresses that no port has by itself. */
+#define TEST_UNICAST(n) ((struct rte_ether_addr){{0x02, 0x54, 0, (n) >> 16, (n) >> 8, (n)}})
+#define TEST_MULTICAST(n) ((struct rte_ether_addr){{0x03, 0x54, 0, (n) >> 16, (n) >> 8, (n)}})
 
 /* Frame n of a flow has the length first_length + n % lengths. */
 struct test_flow {
@@ -158,6 +166,12 @@ unsigned int test_drain(uint16_t port, uint16_t queue);
 /* Moves the flow's next frames from one queue 0 to another. True if all came whole and in order. */
 bool test_transfer(uint16_t from, uint16_t to, struct test_flow *flow, uint64_t count,
 		   unsigned int burst);
+
+/* Sends one frame from queue 0, and returns a bit for each port whose queue 0 it came to. */
+uint32_t test_who_gets(uint16_t from, const void *bytes, uint32_t length);
+
+/* The same for a short frame with these addresses. */
+uint32_t test_who_gets_to(uint16_t from, struct rte_ether_addr source, struct rte_ether_addr to);
 
 /* True if a few frames get from one port to the other. */
 bool test_reaches(uint16_t from, uint16_t to);

@@ -5,12 +5,16 @@
 suites = [
         'datapath',
         'incast',
+        'mbufs',
         'model_adapter',
         'model_files',
         'model_inject',
         'model_processes',
         'model_settings',
         'model_switch',
+        'mtu',
+        'sweep',
+        'switching',
         'sysfs',
 ]
 
