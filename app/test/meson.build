@@ -126,3 +126,6 @@ psm2 = cc.find_library('psm2', has_headers: 'psm2.h', required: false)
 if psm2.found()
     executable('psm2-exchange', 'psm2_exchange.c', dependencies: psm2)
 endif
+
+# The application of the end-to-end tests that kill, stop and crowd ports.
+executable('hfi1-worker', 'worker/traffic.c', 'worker/worker.c', dependencies: libdpdk)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from harness import SKIP_PREFIX, Fabric, Namespace, Process, run, skip_without, tool
 from testpmd import Testpmd
+from worker import Worker
 
 SHOWN_OUTPUT = 8000
 HUGE_PAGES = Path("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages")
@@ -20,6 +21,11 @@ HUGE_MEGABYTES = 512
 
 def unique_name():
     return f"test-{secrets.token_hex(4)}"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the endurance tests at full length")
+    parser.addoption("--seed", type=int, default=1, help="the first seed of the chaos runs")
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -93,6 +99,21 @@ def testpmd(processes):
         if wait:
             process.wait_for_prompt()
         return process
+
+    return start
+
+
+@pytest.fixture
+def worker(processes):
+    """worker() starts a Worker and, unless wait is false, waits until it is ready."""
+
+    def start(wait=True, **options):
+        # Tests start thousands, which could not all keep a terminal.
+        for dead in [p for p in processes if isinstance(p, Worker) and p.killed]:
+            processes.remove(dead)
+            dead.close()
+        processes.append(Worker(**options))
+        return processes[-1].ready() if wait else processes[-1]
 
     return start
 

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Ports under load that are killed, suspended, restarted and replugged, again and again."""
+
+import json
+import random
+import signal
+import time
+from collections import Counter
+from functools import reduce
+from operator import and_
+from pathlib import Path
+
+import pytest
+from harness import tool, wait_until
+
+HEAD_OF_LINE_MS = 600
+# A peer's context is mapped when RSS first chooses it. Any leak in each cycle is more than this.
+SLACK = {"mappings": 2, "libc_bytes": 512}
+
+
+def count(request, short, long):
+    return long if request.config.getoption("long") else short
+
+
+def directory_of(fabric):
+    return Path(json.loads(tool("show", fabric, "--json").stdout)["fabrics"][0]["directory"])
+
+
+def dead_mappings(process):
+    """Of fabric files that are gone, whose memory the mapping keeps."""
+    lines = Path(f"/proc/{process.pid}/maps").read_text().splitlines()
+    return [line for line in lines if "dpdk-hfi1" in line and line.endswith("(deleted)")]
+
+
+def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fabric, worker):
+    chance = random.Random(request.config.getoption("seed"))
+
+    def start(seat):
+        # No pause, so that most kills fall inside a burst.
+        port = worker(pause=0).plug(seat, f"fabric={fabric}")
+        if seat == 0:
+            port.send(1)
+        return port
+
+    # It outlives them all, and so shows what piles up.
+    witness = worker(pause=20000).plug(2, f"fabric={fabric}")
+    ports = [start(0), start(1)]
+    ports[1].wait_for_frames(ports[0])
+    directory = directory_of(fabric)
+    files = len(list(directory.rglob("*")))
+    delays = []
+    for _ in range(count(request, 12, 1000)):
+        seat = chance.randrange(2)
+        time.sleep(chance.uniform(0, 0.02))
+        assert ports[seat].worker.running
+        ports[seat].worker.kill()
+        restarted = time.monotonic()
+        ports[seat] = start(seat)
+        ports[1].wait_for_frames(ports[0])
+        delays.append(time.monotonic() - restarted)
+    ports[0].send()
+    print(f"resumed in {sorted(delays)[len(delays) // 2]:.2f} s, at most {max(delays):.2f} s")
+    assert max(delays) < 1
+
+    for port in ports:
+        port.worker.kill()
+    witness.wait_for_peers(0)
+    # Each had a record, a control context and a queue's.
+    wait_until(lambda: len(list(directory.rglob("*"))) == files - 6, "the dead ports' files to go")
+    wait_until(lambda: not dead_mappings(witness.worker), "their memory to be unmapped")
+    witness.ask("unplug")
+    assert not directory.exists()
+
+
+@pytest.mark.parametrize("idler", ["suspended", "testpmd"])
+def test_a_receiver_that_does_not_move_costs_others_one_timeout(fabric, worker, testpmd, idler):
+    devargs = f"fabric={fabric.create(f'--hol-timeout={HEAD_OF_LINE_MS}')}"
+    sender, receiver = (worker().plug(seat, devargs) for seat in (0, 1))
+    if idler == "testpmd":
+        testpmd(f"net_hfi1_2,{devargs},mac=02:00:00:00:01:02")
+    else:
+        third = worker().plug(2, devargs)
+    sender.wait_for_peers(2)
+    sender.send(1)
+    receiver.wait_for_frames(sender)
+    earlier = len(receiver.report()["silences"])
+    if idler == "suspended":
+        third.worker.signal(signal.SIGSTOP)
+    sender.send(1, 2)
+    wait_until(lambda: fabric.total("drop_stalled") > 0, "the receiver to be found stalled")
+    if idler == "suspended":
+        sender.wait_for_peers(1)
+    time.sleep(2 * HEAD_OF_LINE_MS / 1000)
+    receiver.wait_for_frames(sender)
+
+    # The shorter silences are the scheduler's.
+    (silence,) = (ms for ms in receiver.report()["silences"][earlier:] if ms > HEAD_OF_LINE_MS / 2)
+    assert silence < 2 * HEAD_OF_LINE_MS
+    sender.send()
+    sent = sender.report()["sent"][1]
+    wait_until(lambda: receiver.report()["unicast"][sender.life] == sent, "every frame for seat 1")
+    if idler == "suspended":
+        third.worker.signal(signal.SIGCONT)
+        sender.wait_for_peers(2)
+        sender.send(2)
+        third.wait_for_frames(sender)
+
+
+def replug(port, devargs):
+    port.ask("unplug")
+    port = port.worker.plug(port.seat, devargs, queues=2)
+    port.send(0)
+    return port
+
+
+def restart(port, _devargs):
+    port.ask("stop")
+    port.ask("start")
+    return port
+
+
+@pytest.mark.parametrize(("cycle", "short", "long"), [(replug, 30, 300), (restart, 100, 1000)])
+def test_cycles_under_load_leak_nothing(request, fabric, worker, cycle, short, long):
+    devargs = f"fabric={fabric}"
+    peer = worker().plug(0, devargs, queues=2)
+    peer.send(1)
+    port = worker().plug(1, devargs, queues=2)
+    port.send(0)
+
+    def run(cycles):
+        nonlocal port
+        for _ in range(cycles):
+            port = cycle(port, devargs)
+            port.wait_for_frames(peer)
+        peer.wait_for_frames(port)
+
+    def leaks():
+        return {
+            (process.pid, name): amount - before[process][name]
+            for process in before
+            for name, amount in process.census().items()
+            if amount > before[process][name] + SLACK.get(name, 0)
+        }
+
+    run(3)
+    wait_until(lambda: not dead_mappings(peer.worker), "the peer to unmap old contexts")
+    # The least of several, since the driver's threads hold things for a moment.
+    before = {
+        process: reduce(and_, (Counter(process.census()) for _ in range(5)))
+        for process in (port.worker, peer.worker)
+    }
+    run(count(request, short, long))
+    deadline = time.monotonic() + 5
+    while grown := leaks():
+        assert time.monotonic() < deadline, grown
+        time.sleep(0.1)
