@@ -30,9 +30,10 @@ meson install -C "$work" --quiet --no-rebuild --strip --destdir "$root"
 gzip -9n "$root/usr/share/man/man1/"*.1
 install -D -m 644 LICENSE "$root/usr/share/doc/dpdk-hfi1/copyright"
 
-version=$(pkg-config --modversion "$work/meson-private/libdpdk-hfi1.pc")
+version=$(sed -n 's/^Version: //p' "$work/meson-private/libdpdk-hfi1.pc")
 dpdk_version=$(dpkg-query -Wf '${source:Upstream-Version}' libdpdk-dev)
 # A driver shares structures with DPDK that are stable only within one release.
+IFS=. read -r year month _ <<<"$dpdk_version"
 cat >"$work/debian/control" <<CONTROL
 Source: dpdk-hfi1
 Section: net
@@ -41,7 +42,7 @@ Maintainer: The dpdk-hfi1 contributors <root@localhost>
 
 Package: dpdk-hfi1
 Architecture: amd64
-Depends: \${shlibs:Depends}, dpdk (>= $dpdk_version), dpdk (<< ${dpdk_version%.*}+)
+Depends: \${shlibs:Depends}, dpdk (>= $dpdk_version), dpdk (<< $year.$((10#$month + 1)))
 Description: DPDK poll-mode driver for Omni-Path adapters
  net_hfi1 makes an Omni-Path adapter, or an adapter on a software fabric, an
  Ethernet port for any DPDK application.

@@ -10,8 +10,9 @@
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
+# Linking with DPDK's static libraries needs libsystemd-dev, which libdpdk-dev does not bring.
 build_packages=(
-	build-essential dpdk dpdk-dev dpkg-dev libdpdk-dev meson ninja-build pkg-config
+	build-essential dpdk dpdk-dev dpkg-dev libdpdk-dev libsystemd-dev meson ninja-build pkg-config
 	python3-pyelftools python3-sphinx
 )
 test_packages=(

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""From a fresh clone to a running program: the demo, "meson install" and the Debian package."""
+
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import ROOT, run, skip_without
+from testpmd import eal_arguments
+
+BUILD_DEADLINE = 600
+NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "--pdeathsig=KILL"]
+PING_PORT = "net_hfi1_0,fabric=installed"
+
+# Whatever is written to these stays in the mount namespace, and ends with it.
+PRIVATE_SYSTEM = """
+    mount -t tmpfs none "$0"
+    for directory in /etc /usr /var; do
+        mkdir -p "$0/upper$directory" "$0/work$directory"
+        (cd "$0" && mount -t overlay overlay "$directory" \
+            -o "lowerdir=$directory,upperdir=upper$directory,workdir=work$directory")
+    done
+    mount -t tmpfs none /dev/shm
+    echo ready
+    exec sleep infinity
+"""
+
+
+@pytest.fixture(scope="module")
+def clone():
+    """The working tree, cloned by URL to an awkward place that only its owner can enter."""
+    with tempfile.TemporaryDirectory(prefix="hfi1-") as top:
+        origin = Path(top, "origin.git")
+        git = ["git", f"--git-dir={origin}", f"--work-tree={ROOT}"]
+        identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        run("git", "init", "--bare", origin)
+        run(*git, "add", "--all")
+        run(*git, *identity, "commit", "--no-gpg-sign", "--no-verify", "--message=test")
+
+        tree = Path(top, "world writable", "dpdk hfi1")
+        tree.parent.mkdir()
+        tree.parent.chmod(0o777)
+        run("git", "clone", origin.as_uri(), tree)
+        # Saves a second download of DPDK's source.
+        (tree / ".deps").symlink_to(ROOT / ".deps")
+        yield tree
+
+
+class System:
+    """A private view of this machine, to install into."""
+
+    def __init__(self, holder, layers):
+        home = "/dev/shm/home"
+        self.layers = layers
+        self.as_root = ["nsenter", "--mount", f"--target={holder.pid}"]
+        self.as_user = [*self.as_root, *NOBODY, "env", f"--chdir={home}", f"HOME={home}"]
+        self.as_user += [f"RUNTIME_DIRECTORY={home}", "XDG_RUNTIME_DIR="]
+        self.root("install", "--directory", "--owner=nobody", home)
+
+    def root(self, *command):
+        return run(*self.as_root, *command, timeout=BUILD_DEADLINE).stdout
+
+    def user(self, *command):
+        return run(*self.as_user, *command, timeout=BUILD_DEADLINE).stdout
+
+    def our_files(self):
+        return self.root("find", self.layers / "upper/usr", "-type", "f", "-path", "*hfi1*")
+
+
+@pytest.fixture
+def system(spawn, tmp_path):
+    if run("unshare", "--mount", "true", check=False).returncode != 0:
+        skip_without("root, to install into a private mount namespace")
+    holder = spawn("unshare", "--mount", "sh", "-ec", PRIVATE_SYSTEM, tmp_path)
+    holder.expect("ready")
+    return System(holder, tmp_path)
+
+
+def check_installed(system, testpmd, prefix, *pings):
+    """Runs testpmd and each ping as a user, outside the checkout, with no -d."""
+    unused = testpmd("net_null0", wrapper=system.as_user, plugin=False)
+    assert "hfi1" not in unused.output
+    unused.quit()
+
+    peer = testpmd(
+        PING_PORT, wrapper=system.as_user, plugin=False, options=["--forward-mode=macswap"]
+    )
+    peer.command("start")
+    address = peer.info()["MAC address"]
+    for ping in (f"{prefix}/bin/dpdk-hfi1-ping", *pings):
+        eal = [*eal_arguments(PING_PORT, lcores=1), "--no-shconf"]
+        assert "3 sent, 3 answered" in system.user(ping, *eal, "--", "-c3", "-i0", address)
+    peer.quit()
+
+    # The tool finds its preload library, and the user the manual.
+    adapters = system.user(f"{prefix}/bin/dpdk-hfi1", "run", "installed", "--", "ls", "/dev/hfi1_0")
+    assert adapters == "/dev/hfi1_0\n"
+    assert "inject" in system.user("man", "dpdk-hfi1")
+
+
+def check_uninstalled(system, testpmd):
+    assert system.our_files() == ""
+    process = testpmd(PING_PORT, wrapper=system.as_user, plugin=False, wait=False)
+    assert process.wait() != 0
+    assert "net_hfi1_0" in process.output
+
+
+def test_the_demo_runs_in_a_fresh_clone(clone):
+    output = run(clone / "devtools/demo.sh", "2", timeout=BUILD_DEADLINE, cwd="/").stdout
+
+    assert len(re.findall(r"million frames a second", output)) == 2
+    assert int(re.search(r"(\d+) frames received", output)[1]) > 0
+    fabric = re.search(r"fabric '(.+)'", output)[1]
+    assert fabric not in run(clone / "build/app/dpdk-hfi1", "show").stdout
+    assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
+
+
+def test_meson_install(clone, system, testpmd):
+    build = clone / "build"
+    again = ["--reconfigure"] if build.exists() else []
+    run("meson", "setup", *again, build, clone, "-Dtests=false", timeout=BUILD_DEADLINE)
+    system.root("meson", "install", "-C", build)
+
+    system.user("cp", "-rT", "/usr/local/share/dpdk-hfi1/ping", ".")
+    system.user("make", "-j2", "ping-shared", "ping-static")
+    assert "librte_eal" in system.user("ldd", "ping-shared")
+    assert "librte_" not in system.user("ldd", "ping-static")
+    check_installed(system, testpmd, "/usr/local", "./ping-shared", "./ping-static")
+
+    system.root("ninja", "-C", build, "uninstall")
+    check_uninstalled(system, testpmd)
+
+
+def test_debian_package(clone, system, testpmd):
+    package = run(clone / "devtools/build-deb.sh", clone / "build", timeout=BUILD_DEADLINE)
+    package = package.stdout.strip()
+    assert "librte-ethdev" in run("dpkg-deb", "--field", package, "Depends").stdout
+    system.root("dpkg", "--install", package)
+
+    check_installed(system, testpmd, "/usr")
+
+    system.root("dpkg", "--purge", "dpdk-hfi1")
+    check_uninstalled(system, testpmd)
