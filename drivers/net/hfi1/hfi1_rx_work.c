@@ -47,6 +47,26 @@ passes_vlan_filter(const struct hfi1_filter *filter, const struct rte_mbuf *fram
 	return vlan == 0 || (HFI1_LOAD(filter->vlans[vlan / 64]) >> (vlan % 64) & 1) != 0;
 }
 
+/* rte_raw_cksum_mbuf drops the carries of a segment that starts at an odd byte. */
+static uint16_t
+sum_of(const struct rte_mbuf *segment, uint32_t start, uint32_t end)
+{
+	uint32_t sum = 0;
+
+	for (uint32_t at = 0; at < end; at += segment->data_len, segment = segment->next) {
+		const uint32_t from = RTE_MAX(start, at);
+		const uint32_t to = RTE_MIN(end, at + segment->data_len);
+		uint16_t part;
+
+		if (from >= to)
+			continue;
+		part = rte_raw_cksum(rte_pktmbuf_mtod_offset(segment, const void *, from - at),
+				     to - from);
+		sum += ((from - start) & 1) != 0 ? rte_bswap16(part) : part;
+	}
+	return rte_raw_cksum(&sum, sizeof(sum));
+}
+
 static uint64_t
 check_l4(const struct rte_mbuf *frame, const struct rte_net_hdr_lens *lengths, bool ipv4, bool tcp)
 {
@@ -59,9 +79,9 @@ check_l4(const struct rte_mbuf *frame, const struct rte_net_hdr_lens *lengths, b
 	const struct rte_udp_hdr *udp;
 	uint16_t sum;
 
-	if (total < lengths->l3_len + header || lengths->l2_len + total > frame->pkt_len ||
-	    rte_raw_cksum_mbuf(frame, offset, length, &sum) != 0)
+	if (total < lengths->l3_len + header || lengths->l2_len + total > frame->pkt_len)
 		return RTE_MBUF_F_RX_L4_CKSUM_BAD;
+	sum = sum_of(frame, offset, offset + length);
 	udp = rte_pktmbuf_read(frame, offset, sizeof(copy), &copy);
 	/* Only on IPv4 may UDP go without. */
 	if (!tcp && udp != NULL && udp->dgram_cksum == 0)
