@@ -26,7 +26,7 @@ parse_unit(char *value, struct hfi1_devargs *devargs)
 static bool
 parse_fabric(char *value, struct hfi1_devargs *devargs)
 {
-	return strchr(value, '/') == NULL &&
+	return strpbrk(value, "/=") == NULL &&
 	       copy_text(devargs->fabric, sizeof(devargs->fabric), value);
 }
 
@@ -150,8 +150,10 @@ parse_pair(char *pair, const char **given, struct hfi1_devargs *devargs, struct 
 				 given[index], value);
 	given[index] = value;
 	if (!copy_text(scratch, sizeof(scratch), value) || !key->parse(scratch, devargs))
-		return HFI1_FAIL(error, EINVAL, "'%s=%.128s' is not valid; give %s", key->name,
-				 value, key->wanted);
+		return HFI1_FAIL(error, EINVAL, "'%s=%.128s' is not valid; give %s%s", key->name,
+				 value, key->wanted,
+				 strchr(value, '=') != NULL ? ", and separate arguments by commas"
+							    : "");
 	return 0;
 }
 

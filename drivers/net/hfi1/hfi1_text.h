@@ -24,13 +24,25 @@ hfi1_trim(char *text)
 	return text;
 }
 
+/* A shell takes quotes off, but a configuration file or a database may hand them on. */
+static inline char *
+hfi1_unquote(char *text)
+{
+	const size_t length = strlen(text);
+
+	if (length < 2 || (*text != '"' && *text != '\'') || text[length - 1] != *text)
+		return text;
+	text[length - 1] = '\0';
+	return text + 1;
+}
+
 /* Cuts "key = value" in two and returns the key. The value is empty if there is none. */
 static inline char *
 hfi1_split_pair(char *pair, char **value)
 {
 	char *key = strsep(&pair, "=");
 
-	*value = pair != NULL ? hfi1_trim(pair) : key + strlen(key);
+	*value = pair != NULL ? hfi1_unquote(hfi1_trim(pair)) : key + strlen(key);
 	return hfi1_trim(key);
 }
 
