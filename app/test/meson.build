@@ -4,7 +4,12 @@
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
         'datapath',
+        'devargs',
+        'filters',
         'incast',
+        'interrupts',
+        'lifecycle',
+        'link',
         'mbufs',
         'model_adapter',
         'model_files',
@@ -13,6 +18,11 @@ suites = [
         'model_settings',
         'model_switch',
         'mtu',
+        'offloads',
+        'peers',
+        'queues',
+        'rss',
+        'stats',
         'sweep',
         'switching',
         'sysfs',
@@ -23,6 +33,7 @@ suite_helpers = files(
         'hfi1_test.c',
         'hfi1_test_frame.c',
         'hfi1_test_incast.c',
+        'hfi1_test_ip.c',
         'hfi1_test_port.c',
         'test_model_rig.c',
 )
