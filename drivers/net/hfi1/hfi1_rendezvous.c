@@ -13,6 +13,7 @@
 #include "hfi1_text.h"
 
 #define NAME_SIZE 32
+#define DRAFT_ENDING ".new"
 
 #define COMPLAIN(local, ...)                                                                       \
 	do {                                                                                       \
@@ -65,7 +66,7 @@ write_record(const struct visit *visit)
 	int result = 0;
 	int file;
 
-	name_record(&visit->own, ".new", draft);
+	name_record(&visit->own, DRAFT_ENDING, draft);
 	(void)unlinkat(visit->directory, draft, 0);
 	/* Readable by other users, whose ports can then report that the job keys differ. */
 	file = openat(visit->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -97,29 +98,6 @@ withdraw_record(struct hfi1_rendezvous *rendezvous)
 }
 
 static int
-renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
-{
-	struct stat status;
-
-	if (memcmp(&rendezvous->written, &visit->own, sizeof(visit->own)) != 0)
-		withdraw_record(rendezvous);
-	if (visit->own.lid == 0)
-		return faccessat(visit->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
-	if (rendezvous->written.lid == 0 ||
-	    utimensat(visit->directory, visit->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
-		int result = write_record(visit);
-
-		if (result != 0)
-			return result;
-		rendezvous->written = visit->own;
-	}
-	if (fstatat(visit->directory, visit->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-		return -errno;
-	visit->now = status.st_mtime;
-	return 0;
-}
-
-static int
 read_record(const struct visit *visit, const char *name, struct hfi1_record *record,
 	    time_t *renewed, struct hfi1_error *error)
 {
@@ -141,6 +119,41 @@ read_record(const struct visit *visit, const char *name, struct hfi1_record *rec
 				 rte_strerror(cause));
 	*renewed = status.st_mtime;
 	return hfi1_record_parse(bytes, size, record, error);
+}
+
+/* Renewing a record that someone has cut or replaced would hide the port for good. */
+static bool
+is_intact(const struct visit *visit)
+{
+	struct hfi1_record record;
+	struct hfi1_error error;
+	time_t renewed;
+
+	return read_record(visit, visit->own_name, &record, &renewed, &error) == 0 &&
+	       memcmp(&record, &visit->own, sizeof(record)) == 0;
+}
+
+static int
+renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
+{
+	struct stat status;
+
+	if (memcmp(&rendezvous->written, &visit->own, sizeof(visit->own)) != 0)
+		withdraw_record(rendezvous);
+	if (visit->own.lid == 0)
+		return faccessat(visit->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
+	if (rendezvous->written.lid == 0 || !is_intact(visit) ||
+	    utimensat(visit->directory, visit->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
+		int result = write_record(visit);
+
+		if (result != 0)
+			return result;
+		rendezvous->written = visit->own;
+	}
+	if (fstatat(visit->directory, visit->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+		return -errno;
+	visit->now = status.st_mtime;
+	return 0;
 }
 
 /* None of these mismatches would be seen on the wire. Needs the lock. */
@@ -198,18 +211,38 @@ names_a_peer(struct hfi1_local *local, const char *name)
 	return is_peer;
 }
 
+static bool
+ends_in(const char *name, const char *ending)
+{
+	const size_t length = strlen(name);
+
+	return length >= strlen(ending) && strcmp(name + length - strlen(ending), ending) == 0;
+}
+
+/* A port that is killed while it writes leaves its draft. */
+static void
+remove_if_abandoned(const struct visit *visit, const char *name)
+{
+	struct stat status;
+
+	if (fstatat(visit->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    visit->now - status.st_mtime > HFI1_LEASE_SECONDS)
+		(void)unlinkat(visit->directory, name, 0);
+}
+
 static void
 look_at(const struct visit *visit, const char *name)
 {
-	const char *suffix = strrchr(name, '.');
 	struct hfi1_local *local = visit->local;
 	struct hfi1_record record = {0};
 	struct hfi1_error error;
 	time_t renewed = 0;
 	int result;
 
-	if (suffix == NULL || strcmp(suffix, HFI1_RECORD_SUFFIX) != 0 ||
-	    strcmp(name, visit->own_name) == 0 || names_a_peer(local, name))
+	if (ends_in(name, HFI1_RECORD_SUFFIX DRAFT_ENDING))
+		remove_if_abandoned(visit, name);
+	if (!ends_in(name, HFI1_RECORD_SUFFIX) || strcmp(name, visit->own_name) == 0 ||
+	    names_a_peer(local, name))
 		return;
 	result = read_record(visit, name, &record, &renewed, &error);
 	if (result == -ENOENT)

@@ -110,6 +110,22 @@ update_session(struct hfi1_local *local, struct hfi1_session *session,
 	hfi1_session_publish(local, session);
 }
 
+/* The last slot is for the port itself. A newcomer at a peer's endpoint takes that peer's place. */
+static bool
+make_room(struct hfi1_local *local, struct hfi1_endpoint from)
+{
+	struct hfi1_segment *segment = &local->service->segment;
+	const struct hfi1_port *port = local->port;
+	const struct hfi1_endpoint own = {port->path.lid, port->self.control_context};
+	const bool is_own = from.lid == own.lid && from.context == own.context;
+	struct hfi1_session *there = hfi1_session_at(segment, from);
+
+	if (there != NULL)
+		hfi1_session_retire(local, there);
+	return segment->live < (is_own || hfi1_session_at(segment, own) != NULL ? HFI1_PEER_SLOTS
+										: HFI1_MAX_PEERS);
+}
+
 void
 hfi1_segment_take(struct hfi1_local *local, uint32_t lid, const struct hfi1_letter *letter,
 		  uint64_t now)
@@ -131,12 +147,12 @@ hfi1_segment_take(struct hfi1_local *local, uint32_t lid, const struct hfi1_lett
 			hfi1_session_retire(local, session);
 		return;
 	}
-	if (session == NULL)
-		session = hfi1_session_admit(local, header->from);
-	if (session == NULL) {
+	if ((session == NULL || !session->view.is_live) && !make_room(local, from)) {
 		turn_down(local, from, header);
 		return;
 	}
+	if (session == NULL)
+		session = hfi1_session_admit(local, header->from);
 	hfi1_session_place(local, session, from);
 	update_session(local, session, letter, now);
 }

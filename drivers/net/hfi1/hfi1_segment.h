@@ -52,7 +52,7 @@ struct hfi1_segment {
 struct hfi1_session *hfi1_session_at(struct hfi1_segment *segment, struct hfi1_endpoint endpoint);
 struct hfi1_session *hfi1_session_of(struct hfi1_local *local,
 				     const struct hfi1_wire_header *header);
-/* NULL if every slot is live. */
+/* Needs a slot that is not live. */
 struct hfi1_session *hfi1_session_admit(struct hfi1_local *local, uint32_t incarnation);
 /* Makes it the live session at that endpoint. */
 void hfi1_session_place(struct hfi1_local *local, struct hfi1_session *session,

@@ -59,10 +59,8 @@ reclaim_slot(struct hfi1_local *local)
 		    (oldest == HFI1_NO_SLOT || sessions[slot].heard < sessions[oldest].heard))
 			oldest = slot;
 	}
-	if (oldest != HFI1_NO_SLOT) {
-		slots[oldest / 64] = HFI1_BIT(oldest % 64);
-		hfi1_addresses_purge(&local->port->addresses, slots);
-	}
+	slots[oldest / 64] = HFI1_BIT(oldest % 64);
+	hfi1_addresses_purge(&local->port->addresses, slots);
 	return oldest;
 }
 
@@ -75,8 +73,6 @@ hfi1_session_admit(struct hfi1_local *local, uint32_t incarnation)
 	struct hfi1_peer *peer;
 	uint32_t use;
 
-	if (slot == HFI1_NO_SLOT)
-		return NULL;
 	session = &segment->sessions[slot];
 	use = HFI1_GET(HFI1_TICKET_USE, session->ticket) + 1;
 	*session = (struct hfi1_session){

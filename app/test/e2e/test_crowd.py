@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""A segment of 256 ports, in several processes, since DPDK gives each only 32."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import wait_until
+from worker import BROADCAST
+
+PORTS, PORTS_EACH = 256, 32
+
+
+def test_256_ports_find_each_other_and_a_broadcast_reaches_each_once(fabric, worker):
+    workers = [worker(wait=False, megabytes=256, pause=20000) for _ in range(PORTS // PORTS_EACH)]
+
+    def fill(index):
+        seats = range(index * PORTS_EACH, (index + 1) * PORTS_EACH)
+        process = workers[index].ready()
+        return [process.plug(seat, f"fabric={fabric}") for seat in seats]
+
+    begun = time.monotonic()
+    with ThreadPoolExecutor(len(workers)) as threads:
+        ports = [port for own in threads.map(fill, range(len(workers))) for port in own]
+    started = time.monotonic()
+    wait_until(
+        lambda: all(process.ask("peers") == [PORTS - 1] * PORTS_EACH for process in workers),
+        "every port to reach every other",
+        timeout=5,
+    )
+    print(f"started in {started - begun:.2f} s, all found {time.monotonic() - started:.2f} s later")
+
+    senders = ports[:: PORTS_EACH + 1]
+    for sender in senders:
+        sender.send(BROADCAST, count=1)
+    for port in ports:
+        wanted = {sender.life: 1 for sender in senders if sender is not port}
+        wait_until(lambda p=port, w=wanted: p.report()["broadcast"] == w, "the broadcasts")
+    # A worker ends at a second copy, and so would fail to answer.
+    for report in (port.report() for port in ports):
+        assert report["peers_reachable"] == report["peers_joined"] == PORTS - 1
+        assert report["rx_missed_errors"] == report["tx_flood_copies_dropped"] == 0
