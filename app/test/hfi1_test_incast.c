@@ -12,6 +12,7 @@
 /* The clock ticks in nanoseconds. */
 #define SECOND UINT64_C(1000000000)
 #define MILLISECOND UINT64_C(1000000)
+#define PAUSE_PERIOD_MS 100U
 #define LONGEST_STEP 5000U
 #define NOTIFICATION_DELAY 10000U
 
@@ -200,6 +201,8 @@ run_until(struct simulation *sim, uint64_t end)
 		sim->now += step / 2 + random_below(sim, step / 2);
 		for (uint32_t turn = 0; turn < senders; turn++)
 			offer(sim, (first + turn) % senders);
+		if (sim->now / MILLISECOND % PAUSE_PERIOD_MS < sim->incast->pause_ms)
+			continue;
 		while (sim->head != sim->tail && sim->busy_until <= (double)sim->now)
 			drain(sim);
 	}
@@ -221,6 +224,7 @@ hfi1_incast_simulate(const struct hfi1_incast *incast)
 {
 	static struct simulation simulation;
 	struct simulation *sim = &simulation;
+	const double running = 1 - (double)incast->pause_ms / PAUSE_PERIOD_MS;
 	struct hfi1_cc_table table;
 	double delivered = 0;
 	double squares = 0;
@@ -248,7 +252,7 @@ hfi1_incast_simulate(const struct hfi1_incast *incast)
 	}
 	return (struct hfi1_incast_result){
 		.loss = (double)sim->lost / ((double)sim->lost + delivered),
-		.goodput = delivered * sim->frame_time / SECOND,
+		.goodput = delivered * sim->frame_time / (running * SECOND),
 		.fairness = delivered * delivered / (incast->senders * squares),
 		.recovery_ms = recovery_ms(sim),
 	};

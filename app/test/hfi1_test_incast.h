@@ -25,12 +25,14 @@ struct hfi1_incast {
 	bool slow_link;
 	/* The last sender starts this many milliseconds late. */
 	unsigned int latecomer_ms;
+	/* Ten times a second, the receiver does not run for this many milliseconds. */
+	unsigned int pause_ms;
 };
 
 /* All but the last are of the second that follows the first. */
 struct hfi1_incast_result {
 	double loss;
-	double goodput; /* as a share of what the bottleneck takes */
+	double goodput; /* as a share of what the bottleneck takes while it runs */
 	double fairness;
 	double recovery_ms; /* from the last mark until no sender is paced */
 };

@@ -4,6 +4,8 @@
 
 /* The congestion loop with the built-in table, on a simulated clock. */
 
+#include <inttypes.h>
+
 #include "hfi1_cc.h"
 #include "hfi1_test.h"
 #include "hfi1_test_incast.h"
@@ -88,23 +90,52 @@ test_latecomer_gets_its_share(void)
 	return check_lengths((struct hfi1_incast){.senders = 4, .mbps = 1000, .latecomer_ms = 900});
 }
 
+/* A queue overflows while nobody reads it, so only the goodput counts here. */
+static int
+test_pause_does_not_leave_the_receiver_idle(void)
+{
+	struct hfi1_incast incast = {
+		.mbps = 10000,
+		.length = 1514,
+		.queue_bytes = RECEIVER_BYTES,
+		.control = true,
+		.pause_ms = 4,
+	};
+
+	for (incast.senders = 1; incast.senders <= 4; incast.senders *= 4) {
+		double goodput = hfi1_incast_simulate(&incast).goodput;
+
+		TEST_ASSERT(goodput >= LEAST_GOODPUT, "%u senders: goodput %.3f", incast.senders,
+			    goodput);
+	}
+	return TEST_SUCCESS;
+}
+
 /* The clock ticks in nanoseconds. */
 static int
 test_recovery_from_the_limit(void)
 {
 	const uint64_t millisecond = 1000000;
-	const uint64_t storm = 1000 * millisecond;
+	const uint64_t hour = 3600000 * millisecond;
 	struct hfi1_cc_table table;
 	struct hfi1_cc cc;
 	uint64_t word = 0;
+	uint64_t now;
 
 	hfi1_cc_table_builtin(&table);
 	hfi1_cc_configure(&cc, &table, 1000 * millisecond, 100000);
-	for (unsigned int i = 0; i < 10000; i++)
-		(void)hfi1_cc_raise(&cc, &word, storm);
-	TEST_ASSERT_EQUAL(hfi1_cc_index(&cc, &word, storm), table.limit, "after a storm");
-	TEST_ASSERT_EQUAL(hfi1_cc_index(&cc, &word, storm + LONGEST_RECOVERY_MS * millisecond), 0,
-			  "when marks have stopped");
+	for (now = hour; now < hour + 20 * millisecond; now += millisecond / 100)
+		(void)hfi1_cc_raise(&cc, &word, now);
+	TEST_ASSERT(hfi1_cc_index(&cc, &word, now) + 1 >= table.limit, "after a storm");
+	TEST_ASSERT(hfi1_cc_index(&cc, &word, now - millisecond) + 1 >= table.limit,
+		    "for a thread whose clock reading is older");
+	for (uint64_t hours = 0; hours < 1000; hours++) {
+		const uint64_t later = now + LONGEST_RECOVERY_MS * millisecond + hours * hour;
+		uint64_t unread = word;
+
+		TEST_ASSERT_EQUAL(hfi1_cc_index(&cc, &unread, later), 0, "%" PRIu64 " hours later",
+				  hours);
+	}
 	return TEST_SUCCESS;
 }
 
@@ -116,6 +147,7 @@ static struct unit_test_suite suite = {
 			TEST_CASE(test_slow_link),
 			TEST_CASE(test_sixteen_senders),
 			TEST_CASE(test_latecomer_gets_its_share),
+			TEST_CASE(test_pause_does_not_leave_the_receiver_idle),
 			TEST_CASE(test_recovery_from_the_limit),
 			TEST_CASES_END(),
 		},

@@ -7,8 +7,11 @@
 #include <rte_common.h>
 
 #define INDEX 10, 0
-#define STAMP 63, 11
-#define STAMP_BITS 53
+#define RAISES 14, 11
+#define STAMP 63, 15
+#define STAMP_RANGE HFI1_BIT(49)
+/* Ticks, a few seconds' worth. A stamp further ahead is an old one, and the clock has wrapped. */
+#define MOST_AHEAD HFI1_BIT(33)
 #define BYTE_TIME_SHIFT 16
 
 /* From HFI1_BACKLOG_LOW to this much deeper, the chance of a mark rises from none to all. */
@@ -40,6 +43,7 @@ hfi1_cc_configure(struct hfi1_cc *cc, const struct hfi1_cc_table *table, uint64_
 	HFI1_STORE(cc->increase, table->increase);
 	HFI1_STORE(cc->minimum, table->minimum);
 	HFI1_STORE(cc->log_threshold, table->log_threshold);
+	HFI1_STORE(cc->most_raises, table->most_raises);
 }
 
 /* The word as Linux init.c cca_timer_fn would have left it by now. */
@@ -47,18 +51,20 @@ static uint64_t
 decay(const struct hfi1_cc *cc, uint64_t word, uint64_t now)
 {
 	uint64_t index = HFI1_GET(INDEX, word);
+	uint64_t raises = HFI1_GET(RAISES, word);
 	uint64_t stamp = HFI1_GET(STAMP, word);
 	uint64_t minimum = HFI1_LOAD(cc->minimum);
-	uint64_t elapsed = (now - stamp) & HFI1_MASK_BITS(STAMP_BITS - 1, 0);
+	uint64_t elapsed = (now - stamp) & (STAMP_RANGE - 1);
 	uint64_t steps;
 
 	/* Another thread may have read the clock after the caller did. */
-	if (word != 0 && elapsed >> (STAMP_BITS - 1) != 0)
+	if (word != 0 && elapsed > STAMP_RANGE - MOST_AHEAD)
 		elapsed = 0;
 	steps = (__extension__(unsigned __int128) elapsed * HFI1_LOAD(cc->timer_inverse)) >> 64;
 	if (index <= minimum + steps)
 		return HFI1_PUT(STAMP, now) | minimum;
-	return HFI1_PUT(STAMP, stamp + steps * HFI1_LOAD(cc->timer)) | (index - steps);
+	return HFI1_PUT(STAMP, stamp + steps * HFI1_LOAD(cc->timer)) |
+	       HFI1_PUT(RAISES, raises - RTE_MIN(raises, steps)) | (index - steps);
 }
 
 uint32_t
@@ -81,17 +87,23 @@ hfi1_cc_raise(const struct hfi1_cc *cc, uint64_t *word, uint64_t now)
 {
 	const uint32_t threshold = HFI1_LOAD(cc->log_threshold);
 	const uint32_t limit = HFI1_LOAD(cc->limit);
+	const uint32_t most_raises = HFI1_LOAD(cc->most_raises);
 	uint64_t seen = HFI1_LOAD(*word);
 	uint64_t decayed;
+	uint64_t raises;
 	uint32_t before;
 	uint32_t after;
 
 	do {
 		decayed = decay(cc, seen, now);
+		raises = HFI1_GET(RAISES, decayed) + (most_raises != 0);
+		if (raises > most_raises)
+			return false;
 		before = HFI1_GET(INDEX, decayed);
 		after = before + HFI1_LOAD(cc->increase);
 		after = RTE_MIN(after, limit);
-	} while (!HFI1_SWAP_IF(*word, seen, (decayed & HFI1_MASK(STAMP)) | after));
+	} while (!HFI1_SWAP_IF(*word, seen,
+			       (decayed & HFI1_MASK(STAMP)) | HFI1_PUT(RAISES, raises) | after));
 	return before < threshold && after >= threshold;
 }
 

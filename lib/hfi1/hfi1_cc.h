@@ -26,6 +26,7 @@ struct hfi1_cc {
 	uint16_t increase;
 	uint16_t minimum;
 	uint16_t log_threshold;
+	uint16_t most_raises;
 	uint16_t entries[HFI1_CC_MAX_ENTRIES];
 };
 
@@ -36,8 +37,8 @@ void hfi1_cc_configure(struct hfi1_cc *cc, const struct hfi1_cc_table *table,
 uint64_t hfi1_byte_time(uint64_t ticks_per_second, uint32_t speed_mbps);
 
 /*
- * A peer's index and the time it was set share one word, so any thread may raise it and no timer
- * has to lower it. A word of 0 means no congestion and needs no look at the clock.
+ * A peer's index, its recent raises and the time they were set share one word, so any thread may
+ * raise it and no timer has to lower it. A word of 0 means no congestion, whatever the time.
  */
 uint32_t hfi1_cc_index(const struct hfi1_cc *cc, uint64_t *word, uint64_t now);
 

@@ -36,6 +36,11 @@ static_assert(sizeof(struct settings_file) == 198, "kernel layout");
 /* A fifth off the rate. More wastes a fast bottleneck, and less cannot hold a slow one. */
 #define BUILTIN_INCREASE 6U
 #define BUILTIN_LOG_THRESHOLD 128U
+/*
+ * A receiver that pauses finds hundreds of marks, all of packets sent at one rate. Obeying each
+ * would leave it idle for tens of milliseconds; obeying fewer than this cannot hold jumbo frames.
+ */
+#define BUILTIN_MOST_RAISES 7U
 
 /* The highest index, then the entries: Linux sysfs.c cc_table_bin_read */
 static int
@@ -172,6 +177,7 @@ hfi1_cc_table_builtin(struct hfi1_cc_table *table)
 		.limit = BUILTIN_LIMIT,
 		.increase = BUILTIN_INCREASE,
 		.log_threshold = BUILTIN_LOG_THRESHOLD,
+		.most_raises = BUILTIN_MOST_RAISES,
 	};
 	for (unsigned int i = 1; i <= BUILTIN_LIMIT; i++) {
 		slowdown *= BUILTIN_GROWTH;

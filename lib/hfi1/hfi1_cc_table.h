@@ -24,6 +24,7 @@ struct hfi1_cc_table {
 	uint8_t increase;	/* for each BECN; never 0 */
 	uint8_t minimum;	/* the index falls no lower; at most the limit */
 	uint16_t log_threshold; /* an index that reaches this is worth a log line; 0 for never */
+	uint8_t most_raises;	/* at once, up to 15, then one a timer step; 0 for no limit */
 	uint16_t entries[HFI1_CC_MAX_ENTRIES];
 };
 
