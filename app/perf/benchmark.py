@@ -10,18 +10,22 @@ import json
 import os
 import sys
 from pathlib import Path
+from subprocess import SubprocessError
 
 # The end-to-end tests' harness starts and drives the programs.
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 
 import cost
+import guide
 import tables
-from cases import CASES, Driver
-from harness import PLUGIN, through_shell
-from incast import INCASTS, measure_incast
+from cases import CASES, Case, Driver
+from harness import PLUGIN, ROOT, through_shell
+from incast import INCASTS, Incast, measure_incast
 from rig import Setting, measure
 
-NAMES = [*(case.name for case in (*CASES, *INCASTS)), "cycles", "instructions"]
+BY_NAME: dict[str, Case | Incast] = {c.name: c for c in CASES} | {i.name: i for i in INCASTS}
+NAMES = [*BY_NAME, "cycles", "instructions"]
+FIGURES = ROOT / "doc/guides/figures"
 RIVALS = [driver.value for driver in Driver if driver is not Driver.HFI1]
 
 
@@ -47,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--far-shell", metavar="COMMAND", help="reaches the second adapter's host: 'ssh -tt HOST'")
     add("--json", type=Path, metavar="FILE", help="save every figure there")
+    add("--guide", action="store_true", help="rewrite the performance guide's tables and plots")
+    add("--figures", type=Path, default=FIGURES, metavar="DIR", help="where --guide writes")
     arguments = parser.parse_args()
 
     patterns = words(" ".join(arguments.cases)) or ["*"]
@@ -56,6 +62,10 @@ def parse_arguments() -> argparse.Namespace:
     arguments.cases = [n for n in NAMES if any(fnmatch.fnmatch(n, p) for p in patterns)]
     for rival in set(arguments.rivals) - set(RIVALS):
         parser.error(f"no rival '{rival}'; choose from {', '.join(RIVALS)}")
+    if arguments.guide and (arguments.rivals != RIVALS or arguments.against or arguments.devargs):
+        parser.error("--guide needs every rival; leave out --rivals, --against and --devargs")
+    if arguments.json and not arguments.json.parent.is_dir():
+        parser.error(f"no directory {arguments.json.parent} for --json")
     for plugin in (arguments.plugin, arguments.against):
         if plugin and not plugin.is_file():
             parser.error(f"no plugin at {plugin}; build it first")
@@ -68,37 +78,53 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def compare(arguments: argparse.Namespace) -> tables.Results:
+def run_case(name: str, arguments: argparse.Namespace) -> tables.Results:
+    """Measures one case, and prints its figures."""
+    cpu = arguments.cpus[0]
+    if name == "cycles":
+        result = cost.measure_cycles(cpu, arguments.rounds)
+        print(tables.as_text(tables.cycles(result)), tables.as_text(tables.memory(result)), sep="")
+    elif name == "instructions":
+        result = cost.count_instructions(cpu)
+        print(tables.as_text(tables.instructions(result)))
+    elif isinstance(case := BY_NAME[name], Incast):
+        result = measure_incast(case, cpu)
+        print(tables.as_text(tables.incasts([result])))
+    else:
+        result = compare(case, arguments)
+        print(*tables.case_lines(result), sep="\n")
+    return result
+
+
+def compare(case: Case, arguments: argparse.Namespace) -> tables.Results:
     far_wrapper = through_shell(arguments.far_shell) if arguments.far_shell else ()
     setting = Setting(arguments.plugin.resolve(), arguments.cpus, arguments.devargs, far_wrapper)
-    results = {}
-    for case in (case for case in CASES if case.name in arguments.cases):
-        if arguments.against:
-            chosen = case.against(arguments.against.resolve())
-        else:
-            chosen = case.with_rivals(arguments.rivals)
-        figures = measure(chosen, setting, arguments.rounds, arguments.turn)
-        results[case.name] = {"mode": case.mode.value, "length": case.length, "figures": figures}
-        print(*tables.case_lines(case.name, results[case.name]), sep="\n", flush=True)
-    return results
+    if arguments.against:
+        chosen = case.against(arguments.against.resolve())
+    else:
+        chosen = case.with_rivals(arguments.rivals)
+    figures = measure(chosen, setting, arguments.rounds, arguments.turn)
+    return {"name": case.name, "mode": case.mode.value, "length": case.length, "figures": figures}
 
 
 def main() -> None:
     arguments = parse_arguments()
-    cpu = arguments.cpus[0]
-    results: tables.Results = {"cases": compare(arguments), "incasts": {}}
-    for incast in (incast for incast in INCASTS if incast.name in arguments.cases):
-        results["incasts"][incast.name] = measure_incast(incast, cpu)
-    if results["incasts"]:
-        print(tables.as_text(tables.incasts(results["incasts"])))
-    if "cycles" in arguments.cases:
-        results["cycles"] = cost.measure_cycles(cpu, arguments.rounds)
-        print(tables.as_text(tables.cycles(results["cycles"])))
-    if "instructions" in arguments.cases:
-        results["instructions"] = cost.count_instructions(cpu)
-        print(tables.as_text(tables.instructions(results["instructions"])))
+    results: tables.Results = {"machine": guide.describe_machine(arguments.rounds, arguments.turn)}
+    failed = []
+    for name in arguments.cases:
+        try:
+            results[name] = run_case(name, arguments)
+        except (AssertionError, OSError, SubprocessError) as error:
+            print(f"{name} failed: {error}", file=sys.stderr)
+            failed.append(name)
+        sys.stdout.flush()
     if arguments.json:
         arguments.json.write_text(json.dumps(results) + "\n")
+    if arguments.guide:
+        written = guide.write(results, arguments.figures)
+        print(f"wrote {', '.join(written) or 'nothing'} in {arguments.figures}")
+    if failed:
+        sys.exit(f"failed: {', '.join(failed)}")
 
 
 if __name__ == "__main__":

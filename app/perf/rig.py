@@ -24,7 +24,8 @@ PROGRAMS = BUILD / "app/perf"
 # testpmd's default destination, which no port has.
 UNKNOWN_MAC = "02:00:00:00:00:00"
 STANDARD_LENGTH = 1514
-JUMBO_MBUF = "--mbuf-size=9344"
+JUMBO_ROOM = 9216
+MBUF_HEADROOM = 128
 CIRCULATING_BURSTS = 8
 WARM_UP_SECONDS = 0.02
 
@@ -89,6 +90,9 @@ class Rig:
         """The near port, the far one if there is one, and any more on the segment."""
         socket = self._directory / "socket"
         memif = f"net_memif0,socket={socket},socket-abstract=no"
+        if self._case.length > STANDARD_LENGTH:
+            # memif runs frames together if it has to chain its buffers.
+            memif += f",bsize={JUMBO_ROOM}"
         match self._contender.driver:
             case Driver.HFI1:
                 return self._hfi1_vdevs()
@@ -146,7 +150,7 @@ class Rig:
         ours = self._contender.driver is Driver.HFI1
         if self._case.length > STANDARD_LENGTH:
             # testpmd checks --txpkts against what it has read so far.
-            options.insert(0, JUMBO_MBUF)
+            options.insert(0, f"--mbuf-size={MBUF_HEADROOM + JUMBO_ROOM}")
             # The others carry long frames unasked, and memif refuses to be asked.
             if ours:
                 options.append(f"--max-pkt-len={self._case.length + 4}")
@@ -239,10 +243,14 @@ class Rig:
             return
         stats = self._far.stats()
         length = stats["rx_bytes"] / max(stats["rx_packets"], 1)
-        if not math.isclose(length, mean_length(self._case.length), rel_tol=0.1):
-            raise RuntimeError(
-                f"{self._case.name}: {self._contender.name} delivered {stats['rx_packets']} "
-                f"frames of {length:.0f} bytes\n{self._near.output[-2000:]}"
+        assert math.isclose(length, mean_length(self._case.length), rel_tol=0.1), (
+            f"{self._contender.name} delivered {stats['rx_packets']} frames of {length:.0f} bytes\n"
+            f"{self._near.output[-2000:]}"
+        )
+        if self._contender.queues > 1:
+            counts = self._far.xstats()
+            assert all(counts[f"rx_q{queue}_packets"] for queue in range(self._contender.queues)), (
+                f"{self._contender.name} left a queue without frames"
             )
 
 
@@ -252,7 +260,7 @@ def measure(case: Case, setting: Setting, rounds: int, seconds: float) -> dict[s
         rigs = [(c.name, Rig(case, c, setting, cleanup)) for c in case.contenders]
         figures: dict[str, list[float]] = {name: [] for name, _ in rigs}
         for _, rig in rigs:
-            rig.turn(WARM_UP_SECONDS)
+            rig.turn(seconds)
             rig.check_frames()
         for _ in range(rounds):
             for name, rig in rigs:

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from cases import Mode, mean_length
+from cases import Driver, Mode, mean_length
 
 Results = dict[str, Any]
 Table = list[list[str]]
@@ -36,13 +36,19 @@ def figure(case: Results, name: str) -> str:
     return f"{value / 1e6:.2f} Mpps"
 
 
-def case_lines(name: str, case: Results) -> list[str]:
+def gigabits(case: Results, name: str) -> str:
+    return (
+        f"{statistics.median(case['figures'][name]) * mean_length(case['length']) * 8e-9:.1f} Gb/s"
+    )
+
+
+def case_lines(case: Results) -> list[str]:
     (subject, own), *_ = case["figures"].items()
     lines = []
     for contender, figures in case["figures"].items():
-        line = f"{name:13} {contender:16} {figure(case, contender):>11}"
-        if case["mode"] != Mode.ROUND_TRIP.value:
-            line += f" {statistics.median(figures) * mean_length(case['length']) * 8e-9:6.1f} Gb/s"
+        line = f"{case['name']:13} {contender:16} {figure(case, contender):>11}"
+        if case["mode"] != Mode.ROUND_TRIP.value and contender != Driver.NULL.value:
+            line += f" {gigabits(case, contender):>11}"
         if contender != subject:
             line += f"   {subject} / {contender} = {spread(ratios(own, figures))}"
         lines.append(line)
@@ -51,6 +57,34 @@ def case_lines(name: str, case: Results) -> list[str]:
 
 def size_name(length: int) -> str:
     return str(length or "IMIX")
+
+
+def drivers(cases: Sequence[Results]) -> Table:
+    """For cases of one mode. net_null is a ceiling and no rival, so it gets no ratio."""
+    own, *others = cases[0]["figures"]
+    table = [["Bytes", own]]
+    for other in others:
+        table[0] += [other] if other == Driver.NULL.value else [other, f"{own} / {other}"]
+    for case in cases:
+        row = [size_name(case["length"]), figure(case, own)]
+        if case["mode"] != Mode.ROUND_TRIP.value:
+            row[-1] += f", {gigabits(case, own)}"
+        for other in others:
+            row.append(figure(case, other))
+            if other != Driver.NULL.value:
+                row.append(spread(ratios(case["figures"][own], case["figures"][other])))
+        table.append(row)
+    return table
+
+
+def features(cases: Sequence[Results]) -> Table:
+    table = [["Case", "With", "Rate", "Against", "Rate", "Ratio"]]
+    for case in cases:
+        row = [case["name"]]
+        for contender in case["figures"]:
+            row += [contender, figure(case, contender)]
+        table.append([*row, spread(ratios(*case["figures"].values()))])
+    return table
 
 
 def cycles(cost: Results) -> Table:
@@ -67,15 +101,19 @@ def cycles(cost: Results) -> Table:
     return table
 
 
+def memory(cost: Results) -> Table:
+    return [["Shared memory of a fabric with one port", f"{cost['shared_bytes'] / 2**20:.1f} MiB"]]
+
+
 def instructions(counts: Results) -> Table:
     table = [["Bytes", "Tx", "Tx floor", "Rx", "Rx floor"]]
     table += [[length, *(f"{n:.1f}" for n in each.values())] for length, each in counts.items()]
     return table
 
 
-def incasts(results: Results) -> Table:
+def incasts(results: Sequence[Results]) -> Table:
     table = [["Bottleneck", "Bytes", "cc", "Loss", "Goodput", "Fairness", "Recovery"]]
-    for incast in results.values():
+    for incast in results:
         for control, run in incast["runs"].items():
             recovery = "none" if run["recovery_ms"] is None else f"{run['recovery_ms']} ms"
             table.append(

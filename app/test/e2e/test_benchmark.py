@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""The benchmark runs and counts. How fast anything is, no test asks."""
+
+import csv
+import json
+import re
+import sys
+
+import pytest
+from harness import ROOT, run
+
+GUIDES = ROOT / "doc/guides"
+
+
+def benchmark(*arguments, **options):
+    quickly = ("--rounds=1", "--turn=0.05")
+    command = (sys.executable, ROOT / "app/perf/benchmark.py", *quickly, *arguments)
+    return run(*command, timeout=120, **options)
+
+
+def test_comparison(tmp_path):
+    saved = tmp_path / "results.json"
+    result = benchmark("OneWay-64, rtt-64", "--rivals=memif", f"--json={saved}")
+    assert len(re.findall(r"hfi1 / memif = \d", result.stdout)) == 2
+    results = json.loads(saved.read_text())
+    assert results["rtt-64"]["figures"]["hfi1"][0] > 0
+    assert list(results["oneway-64"]["figures"]) == ["hfi1", "memif"]
+
+
+def test_cost_and_the_tables_that_it_fills(tmp_path):
+    benchmark("cycles", "--guide", f"--figures={tmp_path}")
+    written = {path.name for path in tmp_path.iterdir()}
+    assert written == {f"{n}.csv" for n in ("adapters", "cycles", "machine", "memory", "segment")}
+    assert all(f"figures/{name}" in (GUIDES / "performance.rst").read_text() for name in written)
+
+    small_tx = next(csv.DictReader((tmp_path / "cycles.csv").read_text().splitlines()))
+    assert 1 < float(small_tx["On the adapter"].split()[0]) <= 1.15
+    assert 0 < float(re.findall(r"([\d.]+) MiB", (tmp_path / "memory.csv").read_text())[0]) <= 16
+
+
+def test_incast_paces_only_with_control(tmp_path):
+    saved = tmp_path / "results.json"
+    benchmark("incast-receiver-64", f"--json={saved}")
+    runs = json.loads(saved.read_text())["incast-receiver-64"]["runs"]
+    assert all(any(sender["index"]) for sender in runs["on"]["senders"])
+    assert not any(any(sender["index"]) for sender in runs["off"]["senders"])
+    assert runs["on"]["loss"] < runs["off"]["loss"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["oneway-65"], "no case 'oneway-65'; choose from oneway-64"),
+        (["--rivals=tap"], "no rival 'tap'; choose from memif"),
+        (["--plugin=/nowhere.so"], "no plugin at /nowhere.so"),
+        (["--rounds=0"], "--rounds must be"),
+        (["--cpus", "0", "99999"], "--cpus must be among"),
+        (["--rivals=memif", "--guide"], "--guide needs every rival"),
+    ],
+)
+def test_refusals(arguments, message):
+    result = benchmark(*arguments, check=False)
+    assert result.returncode == 2
+    assert message in result.stderr
