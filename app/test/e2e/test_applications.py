@@ -104,7 +104,7 @@ def test_an_active_backup_bond_fails_over(fabric, testpmd):
     def wait_for_traffic_through(member):
         sent = bond.stats(member)["tx_packets"]
         bond.wait_for_frames(10_000, member)
-        peer.wait_for_frames(10_000)
+        peer.wait_for_frames(100_000)  # more than can have been queued
         wait_until(lambda: bond.stats(member)["tx_packets"] > sent, f"member {member} to send")
 
     wait_for_traffic_through(0)
@@ -115,6 +115,14 @@ def test_an_active_backup_bond_fails_over(fabric, testpmd):
     fabric.inject("link-up", "--unit=0")
     wait_for_traffic_through(0)
     bond.quit()
+
+
+def test_two_bonds_agree_by_lacp(links, testpmd):
+    bond = "net_bonding0,mode=4,slave=net_hfi1_0,slave=net_hfi1_1,xmit_policy=l34"
+    options = ["--portlist=2", "--forward-mode=flowgen", "--auto-start"]
+    near, _ = (testpmd(*links, bond, options=options) for _ in range(2))
+    for member in range(2):
+        near.wait_for_frames(10_000, member)
 
 
 def test_dpdk_test_passes_pmd_perf_autotest(fabric, spawn):

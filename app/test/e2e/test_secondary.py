@@ -3,6 +3,8 @@
 
 """Secondary processes beside a running testpmd: the stock tools, and a second testpmd."""
 
+import signal
+
 import pytest
 from harness import PLUGIN, run
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT
@@ -65,19 +67,24 @@ def test_proc_info_reads_the_port_and_its_exit_does_no_harm(family):
 
 def test_dumpcap_captures_both_directions(family, spawn, tmp_path):
     both = family()
-    capture = tmp_path / "port.pcapng"
+    capture, no_devices = tmp_path / "port.pcapng", tmp_path / "pci"
+    no_devices.mkdir()
     dumpcap = spawn(
         *("dpdk-dumpcap", f"--file-prefix={both.primary.prefix}"),
         # Without -p it turns promiscuous mode off when it ends, though testpmd had it on.
-        *("-p", "-i", "net_hfi1_0", "-c", 8 * BURST, "-w", capture),
+        *("-p", "-i", "net_hfi1_0", "-w", capture),
         # It takes no EAL options. Debian's testpmd links the DPAA mempool, and the two programs
         # must number their mempool drivers alike.
         env=PLUGIN_ENVIRONMENT
         | {"LD_PRELOAD": f"librte_mempool_dpaa.so.23 {PLUGIN.name}"}
-        | {"SYSFS_PCI_DEVICES": str(tmp_path / "huge")},
+        | {"SYSFS_PCI_DEVICES": str(no_devices)},
     )
     dumpcap.expect("Packets captured")
     both.exchange()
+    dumpcap.expect(rf"\b{8 * BURST} ")
+    # It frees its buffers without waiting for the primary to leave them.
+    both.primary.command("stop")
+    dumpcap.signal(signal.SIGINT)
     assert dumpcap.wait() == 0
     senders = run("tshark", "-r", capture, "-T", "fields", "-e", "eth.src").stdout.upper().split()
     for program in (both.primary, both.peer):
@@ -125,3 +132,34 @@ def test_a_secondary_killed_inside_a_burst_does_no_harm(family, mode):
     both.exchange()
     assert both.peer.stats()["rx_errors"] == 0
     both.primary.quit()
+
+
+@pytest.mark.parametrize("asker", ["primary", "secondary"])
+def test_a_hot_plugged_port_comes_and_goes_in_both_processes(family, fabric, asker):
+    both = family(*TWO_QUEUES)
+    programs = {"primary": both.primary, "secondary": both.secondary("rxonly")}
+
+    def listed():
+        return ["net_hfi1_1" in p.command("show port summary all") for p in programs.values()]
+
+    programs[asker].command(f"port attach net_hfi1_1,fabric={fabric},segment=1")
+    assert listed() == [True, True]
+    assert len(fabric.adapters()) == 3
+    programs[asker].command("device detach net_hfi1_1")
+    assert listed() == [False, False]
+    assert len(fabric.adapters()) == 2
+    programs["secondary"].quit()
+    both.exchange()
+    both.primary.quit()
+
+
+def test_a_secondary_sends_on_across_stops_by_the_primary(family):
+    both = family(*TWO_QUEUES)
+    secondary = both.secondary("txonly")
+    secondary.command("start")
+    for _ in range(3):
+        both.primary.command("port stop 0")
+        both.primary.command("port start 0")
+        both.peer.wait_for_frames(100_000)
+    assert both.peer.stats()["rx_errors"] == 0
+    secondary.quit()
