@@ -21,6 +21,8 @@ suites = [
         'offloads',
         'peers',
         'queues',
+        'recovery',
+        'recovery_kernel',
         'rss',
         'stats',
         'sweep',
@@ -31,6 +33,7 @@ suites = [
 # Code that suites share.
 suite_helpers = files(
         'hfi1_test.c',
+        'hfi1_test_fault.c',
         'hfi1_test_frame.c',
         'hfi1_test_incast.c',
         'hfi1_test_ip.c',

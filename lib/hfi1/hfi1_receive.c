@@ -56,28 +56,43 @@ read_register(const struct hfi1_context *context, enum hfi1_register which)
 	return __atomic_load_n(&context->registers[which], __ATOMIC_ACQUIRE);
 }
 
+/* On a busy link the queue is never empty: each packet that finds no buffer leaves its header. */
+static bool
+payload_waits(const struct hfi1_receive *receive, const struct hfi1_context *context)
+{
+	struct hfi1_place place = {HFI1_LOAD(receive->head.offset),
+				   HFI1_LOAD(receive->head.sequence)};
+	uint64_t rhf;
+
+	for (uint32_t entries = receive->queue_size >> receive->entry_shift;
+	     entries != 0 && hfi1_receive_peek(receive, context, place, &rhf, receive->mode);
+	     entries--) {
+		if (hfi1_rhf_holds_buffer(rhf, receive->mode.chip))
+			return true;
+		place = hfi1_receive_next(receive, place);
+	}
+	return false;
+}
+
 /* PSM2 ips_recvhdrq.c ips_recvhdrq_progress */
 bool
-hfi1_receive_eager_is_full(const struct hfi1_receive *receive, const struct hfi1_context *context)
+hfi1_receive_is_falsely_full(const struct hfi1_receive *receive, const struct hfi1_context *context)
 {
 	uint32_t after_tail = read_register(context, HFI1_REG_EAGER_TAIL) + 1;
 
 	if (after_tail == receive->eager_count)
 		after_tail = 0;
-	return after_tail == read_register(context, HFI1_REG_EAGER_HEAD);
+	return after_tail == read_register(context, HFI1_REG_EAGER_HEAD) &&
+	       !payload_waits(receive, context);
 }
 
 bool
 hfi1_receive_clear_false_full(struct hfi1_receive *receive, const struct hfi1_context *context)
 {
-	uint32_t tail;
+	/* Read first: a packet that arrives after the look at the queue lies no earlier. */
+	const uint32_t tail = read_register(context, HFI1_REG_EAGER_TAIL);
 
-	if (!hfi1_receive_eager_is_full(receive, context))
-		return false;
-	/* The tail comes first: a packet that arrives after the look at the queue lies no earlier.
-	 */
-	tail = read_register(context, HFI1_REG_EAGER_TAIL);
-	if (tail >= receive->eager_count || hfi1_receive_is_pending(receive, context))
+	if (tail >= receive->eager_count || !hfi1_receive_is_falsely_full(receive, context))
 		return false;
 	hfi1_receive_release_eager(receive, context, tail);
 	return true;

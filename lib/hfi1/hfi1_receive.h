@@ -50,11 +50,11 @@ void hfi1_receive_init(struct hfi1_receive *receive, const struct hfi1_context *
 int hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *context,
 			 bool run);
 
-/* Whether the chip finds no eager buffer free. Needs no gate. */
-bool hfi1_receive_eager_is_full(const struct hfi1_receive *receive,
-				const struct hfi1_context *context);
+/* Whether the eager ring is full though no header refers to it. Without the gate, only a hint. */
+bool hfi1_receive_is_falsely_full(const struct hfi1_receive *receive,
+				  const struct hfi1_context *context);
 
-/* Frees an eager ring that is full though no header refers to it. True if that was the case. */
+/* Frees such a ring. True if it was one. */
 bool hfi1_receive_clear_false_full(struct hfi1_receive *receive,
 				   const struct hfi1_context *context);
 
@@ -78,6 +78,15 @@ hfi1_rhf_eager_index(uint64_t rhf, const enum hfi1_chip chip)
 {
 	return chip == HFI1_CHIP_CN5000 ? HFI1_GET(HFI1_CN5000_RHF_EAGER_INDEX, rhf)
 					: HFI1_GET(HFI1_OPA100_RHF_EAGER_INDEX, rhf);
+}
+
+/* The index of a packet that found no buffer is not trusted: PSM2 ips_recvhdrq_progress */
+static __rte_always_inline bool
+hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
+{
+	const uint64_t dropped = chip == HFI1_CHIP_CN5000 ? 0 : HFI1_ERROR_TID;
+
+	return (rhf & (HFI1_RHF_USE_EAGER | dropped)) == HFI1_RHF_USE_EAGER;
 }
 
 /* Whether the chip has written the entry at a place: PSM2 hfp_gen1_cl_q_empty */
@@ -141,7 +150,7 @@ hfi1_receive_retire(struct hfi1_receive *receive, const struct hfi1_context *con
 	struct hfi1_place next = hfi1_receive_next(receive, receive->head);
 	uint32_t index = hfi1_rhf_eager_index(rhf, mode.chip);
 
-	if (unlikely(index != receive->eager_head) && (rhf & HFI1_RHF_USE_EAGER) != 0 &&
+	if (unlikely(index != receive->eager_head) && hfi1_rhf_holds_buffer(rhf, mode.chip) &&
 	    index < receive->eager_count)
 		hfi1_receive_release_eager(receive, context, index);
 	HFI1_STORE(receive->head.offset, next.offset);
@@ -159,7 +168,7 @@ hfi1_receive_depth(const struct hfi1_receive *receive, uint32_t entries, uint64_
 	uint32_t buffers = hfi1_rhf_eager_index(rhf, chip) - receive->eager_head;
 	uint32_t by_eager;
 
-	if ((rhf & HFI1_RHF_USE_EAGER) == 0)
+	if (!hfi1_rhf_holds_buffer(rhf, chip))
 		return by_headers;
 	if ((int32_t)buffers < 0)
 		buffers += receive->eager_count;

@@ -151,6 +151,8 @@ struct hfi1_channel {
 	uint64_t probe_until;
 	uint64_t recover_after;
 	uint64_t drain_until;
+	uint64_t thawing_until; /* a freeze may stop reception again until then */
+	uint64_t halts_recur_until;
 	bool receiving;
 };
 

@@ -13,30 +13,33 @@
 
 /* Readings of the control context in one pass, so that a storm cannot hold the lock. */
 #define MAX_ROUNDS 32U
+/* More than keep-alives account for. At an idle pace, they would be lost in a full queue. */
+#define STORM_ROUNDS 4U
 
 struct origin {
 	struct hfi1_local *local;
 	struct hfi1_channel *channel;
 	uint64_t now;
+	uint64_t errors; /* of all its events, which come in runs */
 };
 
 static void
-report_errors(const struct origin *origin, uint64_t errors)
+report_errors(const struct origin *origin)
 {
 	for (unsigned int kind = 0; kind < HFI1_ERROR_KINDS; kind++) {
-		if ((errors & hfi1_error_kinds[kind].flags) != 0)
+		if ((origin->errors & hfi1_error_kinds[kind].flags) != 0)
 			hfi1_complain(origin->local, "a packet for context %u %s",
 				      origin->channel->info.sizes.ctxt,
 				      hfi1_error_kinds[kind].meaning);
 	}
-	if ((errors & HFI1_ERROR_TID) != 0)
-		hfi1_recovery_check_eager(origin->local, origin->channel, origin->now);
+	if ((origin->errors & HFI1_ERROR_TID) != 0)
+		hfi1_recovery_check_reception(origin->local, origin->channel, origin->now);
 }
 
 static void
 handle_event(void *argument, const struct hfi1_event *event)
 {
-	const struct origin *origin = argument;
+	struct origin *origin = argument;
 	struct hfi1_local *local = origin->local;
 
 	switch (event->type) {
@@ -49,7 +52,7 @@ handle_event(void *argument, const struct hfi1_event *event)
 					  origin->now + hfi1_ticks(HFI1_ANSWER_US));
 		break;
 	case HFI1_EVENT_ERROR_ENTRY:
-		report_errors(origin, event->detail);
+		origin->errors |= event->detail;
 		break;
 	case HFI1_EVENT_WRONG_PKEY:
 		hfi1_complain(
@@ -84,6 +87,7 @@ consume_events(struct hfi1_local *local, uint64_t now)
 			hfi1_eq_consume(&channel->rx.eq, handle_event, &origin);
 		if ((cause & channel->tx.eq.cause_bit) != 0)
 			hfi1_eq_consume(&channel->tx.eq, handle_event, &origin);
+		report_errors(&origin);
 	}
 }
 
@@ -112,7 +116,7 @@ tend_channels(struct hfi1_local *local, uint64_t now, bool tick)
 		flush_if_abandoned(local, channel, now);
 		hfi1_recovery_check_probe(local, channel, now);
 		if (tick || (channel->rx.half.gate.closed & HFI1_CLOSED_CHANGE) != 0)
-			hfi1_recovery_check_eager(local, channel, now);
+			hfi1_recovery_check_reception(local, channel, now);
 		if (tick && channel->tx.state != NULL)
 			hfi1_tx_tally(local, &channel->tx, false);
 	}
@@ -136,6 +140,8 @@ run_pass(struct hfi1_local *local)
 		consume_events(local, now);
 	while (++rounds < MAX_ROUNDS && hfi1_control_is_pending(local) &&
 	       hfi1_control_receive(local, HFI1_GATE_SERVICE) != 0);
+	if (rounds > STORM_ROUNDS)
+		hfi1_service_stay_alert(local, now);
 
 	if (!port->removed)
 		tend_channels(local, now, tick);

@@ -4,8 +4,7 @@
 
 #include "hfi1_recovery.h"
 
-#include <rte_errno.h>
-
+#include "hfi1_errno.h"
 #include "hfi1_rx.h"
 #include "hfi1_service.h"
 #include "hfi1_tx.h"
@@ -53,27 +52,52 @@ hfi1_recovery_check_halt(struct hfi1_local *local, struct hfi1_channel *channel,
 	    (HFI1_LOAD(*context->events) & (HFI1_EVENT_FROZEN | HFI1_EVENT_LINKDOWN)) != 0)
 		return;
 	hfi1_count(&local->port->counters, HFI1_SEND_HALTS, 1);
-	HFI1_LOG(WARNING, local->port->name,
-		 "the send half of context %u halted; resetting it. The kernel's log has the cause",
-		 channel->info.sizes.ctxt);
+	if (now < channel->halts_recur_until)
+		hfi1_complain(local,
+			      "context %u keeps halting, and is reset each time; the kernel's log "
+			      "has the cause",
+			      channel->info.sizes.ctxt);
+	else
+		HFI1_LOG(WARNING, local->port->name,
+			 "the send half of context %u halted; resetting it. The kernel's log has "
+			 "the cause",
+			 channel->info.sizes.ctxt);
+	channel->halts_recur_until = now + hfi1_ticks(HFI1_TICK_US);
+}
+
+/*
+ * Nothing shows whether reception is on, and a freeze may have stopped it after its restart
+ * (Linux chip.c rxe_freeze). Until a first packet comes, another restart has nothing to wipe.
+ */
+static bool
+may_be_deaf(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now)
+{
+	if (now < channel->thawing_until && (hfi1_rx_has_frames(local, &channel->rx) ||
+					     HFI1_LOAD(channel->rx.receive.head.offset) != 0))
+		channel->thawing_until = 0;
+	return now < channel->thawing_until;
 }
 
 void
-hfi1_recovery_check_eager(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now)
+hfi1_recovery_check_reception(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now)
 {
 	const struct hfi1_context *context = hfi1_context_of(local, channel);
 	struct hfi1_rx *rx = &channel->rx;
 
 	if (!channel->receiving || (channel->needs | channel->under_way) != 0 ||
-	    hfi1_rx_has_frames(local, &channel->rx) ||
-	    !hfi1_receive_eager_is_full(&rx->receive, context)) {
+	    HFI1_LOAD(rx->cursor.left) != 0 ||
+	    !(may_be_deaf(local, channel, now) ||
+	      hfi1_receive_is_falsely_full(&rx->receive, context))) {
 		hfi1_gate_close(&rx->half.gate, HFI1_CLOSED_CHANGE, false);
 		return;
 	}
 	hfi1_service_stay_alert(local, now);
 	if (!hfi1_half_try_seize(&rx->half))
 		return;
-	if (rx->cursor.left == 0 && hfi1_receive_clear_false_full(&rx->receive, context)) {
+	if (may_be_deaf(local, channel, now)) {
+		hfi1_channel_stop_receiving(local, channel);
+		(void)hfi1_channel_start_receiving(local, channel);
+	} else if (rx->cursor.left == 0 && hfi1_receive_clear_false_full(&rx->receive, context)) {
 		hfi1_count(&local->port->counters, HFI1_FALSE_EAGER_FULL, 1);
 		hfi1_complain(local,
 			      "the eager buffers of context %u were full with no packet waiting; "
@@ -103,11 +127,15 @@ send_probe(struct hfi1_local *local, struct hfi1_channel *channel)
 	header = hfi1_head_software(&head);
 	*header = port->self;
 	header->to = port->self.from;
-	if (hfi1_tx_reserve(tx, context, hfi1_head_blocks(&head, 0)))
+	if (hfi1_tx_reserve(tx, context, hfi1_head_blocks(&head, 0))) {
+		/* It asks for the return itself, since a forced one lands at no known time. */
+		tx->send.asked = tx->send.fill - tx->send.third;
 		hfi1_send_packet(&tx->send, context, local->write, &head,
 				 port->self.control_context, NULL, 0, 0);
+	}
 	hfi1_tx_flush(tx, context);
-	channel->probe_fill = tx->send.fill;
+	/* A ring with no room for the probe holds a packet that asks. */
+	channel->probe_fill = tx->send.asked;
 }
 
 void
@@ -121,7 +149,7 @@ hfi1_recovery_check_probe(struct hfi1_local *local, struct hfi1_channel *channel
 	hfi1_service_stay_alert(local, now);
 	if (!hfi1_half_try_seize(&tx->half))
 		return;
-	(void)hfi1_send_outstanding(&tx->send, hfi1_context_of(local, channel));
+	(void)hfi1_send_refresh(&tx->send, hfi1_context_of(local, channel));
 	returned = (int32_t)(tx->send.freed - channel->probe_fill) >= 0;
 	if (!returned)
 		hfi1_recovery_request(local, channel, channel->doubted, now);
@@ -209,7 +237,7 @@ reset(struct hfi1_local *local, struct hfi1_channel *channel, uint32_t needs, bo
 }
 
 static void
-conclude(struct hfi1_local *local, struct hfi1_channel *channel, int result)
+conclude(struct hfi1_local *local, struct hfi1_channel *channel, bool was_halted, int result)
 {
 	const uint32_t needs = channel->under_way;
 	const uint64_t now = rte_get_tsc_cycles();
@@ -217,6 +245,11 @@ conclude(struct hfi1_local *local, struct hfi1_channel *channel, int result)
 
 	channel->under_way = 0;
 	channel->doubted = 0;
+	/* Only for a context that it marked frozen does the kernel wait until the freeze is over.
+	 */
+	if ((needs & HFI1_NEEDS_RECEIVE_RESTART) != 0)
+		channel->thawing_until =
+			was_halted || result != 0 ? now + hfi1_ticks(HFI1_THAW_US) : 0;
 	hfi1_count(&port->counters, result == 0 ? HFI1_CONTEXT_RESETS : HFI1_RESET_FAILURES, 1);
 	if (result == 0) {
 		HFI1_LOG(INFO, port->name, "context %u is reset", channel->info.sizes.ctxt);
@@ -226,8 +259,11 @@ conclude(struct hfi1_local *local, struct hfi1_channel *channel, int result)
 		channel->doubted = needs;
 		channel->probe_until = now + hfi1_ticks(HFI1_PROBE_US);
 	} else {
-		hfi1_complain(local, "cannot reset context %u: %s; trying again",
-			      channel->info.sizes.ctxt, rte_strerror(-result));
+		struct hfi1_error error;
+
+		(void)hfi1_explain(&error, local->adapter, HFI1_IOCTL_CTXT_RESET, result);
+		hfi1_complain(local, "context %u waits for its reset: %s", channel->info.sizes.ctxt,
+			      error.text);
 		hfi1_recovery_request(local, channel, needs, now);
 		channel->recover_after = now + hfi1_ticks(HFI1_TICK_US);
 	}
@@ -242,6 +278,7 @@ void
 hfi1_recovery_run(struct hfi1_local *local)
 {
 	struct hfi1_channel *channel;
+	bool was_halted;
 	bool receiving;
 	int result;
 
@@ -251,8 +288,9 @@ hfi1_recovery_run(struct hfi1_local *local)
 	hfi1_port_unlock(local->port);
 	if (channel == NULL)
 		return;
+	was_halted = hfi1_send_is_halted(hfi1_context_of(local, channel));
 	result = reset(local, channel, channel->under_way, receiving);
 	hfi1_port_lock(local->port);
-	conclude(local, channel, result);
+	conclude(local, channel, was_halted, result);
 	hfi1_port_unlock(local->port);
 }

@@ -22,7 +22,7 @@ void hfi1_recovery_note_events(struct hfi1_local *local, struct hfi1_channel *ch
 void hfi1_recovery_check_halt(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now);
 void hfi1_recovery_check_probe(struct hfi1_local *local, struct hfi1_channel *channel,
 			       uint64_t now);
-void hfi1_recovery_check_eager(struct hfi1_local *local, struct hfi1_channel *channel,
-			       uint64_t now);
+void hfi1_recovery_check_reception(struct hfi1_local *local, struct hfi1_channel *channel,
+				   uint64_t now);
 
 #endif /* HFI1_RECOVERY_H */

@@ -63,6 +63,8 @@
 #define HFI1_TX_DRAIN_US 20000U
 /* Longer than a packet waits at the head of a line. */
 #define HFI1_PROBE_US 400000U
+/* A freeze is over by then: Linux chip.c handle_freeze waits FREEZE_STATUS_TIMEOUT twice. */
+#define HFI1_THAW_US 2500000U
 /* A learnt address lasts 15 of these, five minutes as on most switches. */
 #define HFI1_AGE_PERIOD_US 20000000U
 /* A fault that lasts is logged again this often. */
