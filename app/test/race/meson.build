@@ -3,6 +3,13 @@
 
 # Each topic is a program race_<topic>.c, run under ThreadSanitizer, and the product sources it needs.
 races = {
+    'events': [],
+    'receive': files('../../../lib/hfi1/hfi1_receive.c'),
+    'tables': files(
+            '../../../drivers/net/hfi1/hfi1_addresses.c',
+            '../../../drivers/net/hfi1/hfi1_peer.c',
+            '../../../lib/hfi1/hfi1_cc.c',
+    ),
 }
 
 foreach topic, sources: races
