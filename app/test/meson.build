@@ -3,8 +3,10 @@
 
 # Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
 suites = [
+        'congestion',
         'datapath',
         'devargs',
+        'ecn',
         'filters',
         'headers',
         'incast',
@@ -27,6 +29,7 @@ suites = [
         'recovery_kernel',
         'rings',
         'rss',
+        'service',
         'stats',
         'sweep',
         'switching',

@@ -34,11 +34,18 @@ struct hfi1_eq {
 	struct hfi1_event entries[HFI1_EQ_SIZE];
 };
 
+/* For the producer. */
+static inline uint32_t
+hfi1_eq_used(const struct hfi1_eq *eq)
+{
+	return eq->produced - HFI1_ACQUIRE(eq->consumed);
+}
+
 /* Where the next event will lie, for a producer that keeps data beside it, or -1 if full. */
 static inline int
 hfi1_eq_next_place(const struct hfi1_eq *eq)
 {
-	if (eq->produced - HFI1_ACQUIRE(eq->consumed) >= HFI1_EQ_SIZE)
+	if (hfi1_eq_used(eq) >= HFI1_EQ_SIZE)
 		return -1;
 	return (int)(eq->produced & (HFI1_EQ_SIZE - 1));
 }

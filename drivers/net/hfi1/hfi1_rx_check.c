@@ -24,6 +24,16 @@ const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS] = {
 	 "had an error flag that eager packets should not have; see the kernel's log"},
 };
 
+/* A storm of bad packets must leave room for keep-alives, or the port would lose its peers. */
+static void
+report(struct hfi1_rx *rx, struct hfi1_event event)
+{
+	if (hfi1_eq_used(&rx->eq) < HFI1_EQ_SIZE / 2)
+		hfi1_rx_post(rx, event);
+	else
+		hfi1_count(&rx->counters, HFI1_EQ_OVERFLOWS, 1);
+}
+
 void
 hfi1_rx_count_bad_entry(struct hfi1_rx *rx, uint64_t errors)
 {
@@ -38,7 +48,7 @@ hfi1_rx_count_bad_entry(struct hfi1_rx *rx, uint64_t errors)
 	/* A full ring is no damage. Either way, the sequence tells how many frames are missing. */
 	if (errors != HFI1_ERROR_TID)
 		hfi1_count(&rx->counters, HFI1_RX_ERRORS, 1);
-	hfi1_rx_post(rx, (struct hfi1_event){.type = HFI1_EVENT_ERROR_ENTRY, .detail = errors});
+	report(rx, (struct hfi1_event){.type = HFI1_EVENT_ERROR_ENTRY, .detail = errors});
 }
 
 void
@@ -57,7 +67,7 @@ hfi1_rx_reject(struct hfi1_rx *rx, const struct hfi1_packet *packet, enum hfi1_o
 		hfi1_count(&rx->counters, HFI1_RX_WRONG_PKEY, 1);
 		event.type = HFI1_EVENT_WRONG_PKEY;
 		event.detail = packet->pkey;
-		hfi1_rx_post(rx, event);
+		report(rx, event);
 		return;
 	}
 	/* Meant for an earlier owner of this context number. Its sender may not know of us yet. */
@@ -65,6 +75,6 @@ hfi1_rx_reject(struct hfi1_rx *rx, const struct hfi1_packet *packet, enum hfi1_o
 	if (header->version == HFI1_WIRE_VERSION && header->segment == port->self.segment &&
 	    packet->opcode == opcode) {
 		event.type = HFI1_EVENT_UNKNOWN_SENDER;
-		hfi1_rx_post(rx, event);
+		report(rx, event);
 	}
 }

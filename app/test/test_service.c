@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Who runs a port's passes, and what becomes of events while nobody does. */
+
+#include <rte_service.h>
+
+#include "hfi1_test_fault.h"
+
+#define EXTRA_EVENTS 44U
+
+static unsigned int service_lcore = RTE_MAX_LCORE;
+
+static int
+start_service_lcore(void)
+{
+	service_lcore = rte_get_next_lcore(-1, 1, 0);
+	TEST_ASSERT(service_lcore < RTE_MAX_LCORE, "this suite needs two lcores");
+	EXPECT_OK(rte_service_lcore_add(service_lcore));
+	EXPECT_OK(rte_service_lcore_start(service_lcore));
+	EXPECT(TEST_EVENTUALLY(rte_service_lcore_may_be_active(service_lcore) == 1));
+	return TEST_SUCCESS;
+}
+
+static void
+tear_down(void)
+{
+	test_fault_teardown();
+	if (service_lcore == RTE_MAX_LCORE)
+		return;
+	(void)rte_service_lcore_stop(service_lcore);
+	rte_eal_wait_lcore(service_lcore);
+	(void)rte_service_lcore_del(service_lcore);
+	service_lcore = RTE_MAX_LCORE;
+}
+
+static int
+find_service(uint16_t port, uint32_t *id)
+{
+	char name[RTE_SERVICE_NAME_MAX];
+
+	(void)snprintf(name, sizeof(name), "net_hfi1_port_%u", port);
+	return rte_service_get_by_name(name, id);
+}
+
+static bool
+is_called(uint32_t id)
+{
+	uint64_t before = 0;
+	uint64_t calls = 0;
+
+	(void)rte_service_attr_get(id, RTE_SERVICE_ATTR_CALL_COUNT, &before);
+	return TEST_EVENTUALLY(rte_service_attr_get(id, RTE_SERVICE_ATTR_CALL_COUNT, &calls) == 0 &&
+			       calls > before + 100);
+}
+
+static int
+test_ports_find_a_service_lcore(void)
+{
+	const uint16_t early = test_port_add("");
+	uint16_t late;
+	uint32_t id;
+
+	EXPECT_OK(start_service_lcore());
+	late = test_port_add("");
+	EXPECT_OK(find_service(late, &id));
+	EXPECT_EQ(rte_service_map_lcore_get(id, service_lcore), 1);
+	EXPECT(is_called(id));
+
+	EXPECT_OK(find_service(early, &id));
+	EXPECT(is_called(id));
+
+	test_port_remove(late);
+	EXPECT(find_service(late, &id) != 0);
+	EXPECT_EQ(rte_service_lcore_count_services(service_lcore), 1);
+	return TEST_SUCCESS;
+}
+
+static int
+test_a_blocked_reset_delays_no_other_port(void)
+{
+	const uint16_t blocked = test_port_up("", 1, NULL);
+	uint16_t other;
+	uint16_t peer;
+
+	test_port_pair("segment=1", 1, NULL, &other, &peer);
+	TEST_INJECT(blocked, HFI1_MODEL_HALT, .context = test_context(blocked, 0),
+		    .milliseconds = 900);
+	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_locals[blocked]->port->channels[0]->under_way) != 0));
+
+	TEST_INJECT(other, HFI1_MODEL_LINK_DOWN);
+	EXPECT(TEST_EVENTUALLY(!test_link_is_up(other)));
+	TEST_INJECT(other, HFI1_MODEL_LINK_UP);
+	EXPECT(test_resumes(other, peer, TEST_RESUME_MS));
+	EXPECT_EQ(test_xstat(blocked, "context_resets"), 0);
+	EXPECT(TEST_EVENTUALLY(test_xstat(blocked, "context_resets") == 1));
+	return TEST_SUCCESS;
+}
+
+static int
+test_nor_does_it_on_a_shared_service_lcore(void)
+{
+	EXPECT_OK(start_service_lcore());
+	return test_a_blocked_reset_delays_no_other_port();
+}
+
+static int
+test_overflow_loses_no_count(void)
+{
+	const unsigned int packets = HFI1_EQ_SIZE / 2 + EXTRA_EVENTS;
+	struct test_flow flow;
+	uint16_t port;
+	uint16_t peer;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	flow = test_flow(peer, port, RTE_ETHER_MIN_LEN);
+	test_hold_service(port);
+	TEST_INJECT(port, HFI1_MODEL_DAMAGE, .context = test_context(port, 0), .count = packets);
+	EXPECT(test_send_packets(peer, &flow, packets + 1));
+	flow.received = packets;
+	EXPECT(TEST_EVENTUALLY(test_take(port, 0, &flow, 1) == 1));
+	EXPECT_EQ(test_xstat(port, "event_queue_overflows"), EXTRA_EVENTS);
+	EXPECT_EQ(test_xstat(port, "rx_icrc_errors"), packets);
+	EXPECT_EQ(test_stats(port).imissed, packets);
+
+	test_release_services();
+	EXPECT(TEST_EVENTUALLY(test_logged("bad ICRC") == 1));
+	return TEST_SUCCESS;
+}
+
+static int
+test_overflow_loses_no_halt(void)
+{
+	struct hfi1_tx *tx;
+	struct test_flow flow;
+	uint16_t port;
+	uint16_t peer;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	flow = test_flow(port, peer, 1500);
+	tx = &hfi1_locals[port]->port->channels[0]->tx;
+	test_hold_service(port);
+	while (hfi1_eq_post(&tx->eq, &tx->half.port->cause,
+			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
+		;
+	TEST_INJECT(port, HFI1_MODEL_HALT, .context = test_context(port, 0));
+	EXPECT(TEST_EVENTUALLY(test_offer(port, 0, &flow, 32) == 0));
+	EXPECT(test_xstat(port, "event_queue_overflows") != 0);
+
+	test_release_services();
+	EXPECT(test_resumes(port, peer, TEST_RESUME_MS));
+	EXPECT_EQ(test_xstat(port, "send_halts"), 1);
+	return TEST_SUCCESS;
+}
+
+/* Tx bursts take control packets too, and must drop those that the service has no room for. */
+static int
+test_overflow_loses_no_peer(void)
+{
+	struct hfi1_rx *control;
+	struct test_flow flow;
+	uint16_t newcomer;
+	uint16_t port;
+	uint16_t peer;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	flow = test_flow(port, peer, RTE_ETHER_MIN_LEN);
+	control = &hfi1_locals[port]->port->channels[HFI1_CONTROL]->rx;
+	test_hold_service(port);
+	while (hfi1_eq_post(&control->eq, &control->half.port->cause,
+			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
+		;
+	newcomer = test_port_up("", 1, NULL);
+	EXPECT(TEST_EVENTUALLY(test_transfer(port, peer, &flow, 1, 1) &&
+			       test_xstat(port, "event_queue_overflows") >= 2));
+
+	test_release_services();
+	EXPECT(test_wait_peers(port, 2) && test_wait_peers(newcomer, 2));
+	EXPECT(test_reaches(newcomer, port) && test_reaches(port, newcomer));
+	return TEST_SUCCESS;
+}
+
+#define SERVICE_CASE(function) TEST_CASE_ST(test_setup, tear_down, function)
+
+static struct unit_test_suite suite = {
+	.suite_name = "hfi1 service",
+	.unit_test_cases =
+		{
+			SERVICE_CASE(test_ports_find_a_service_lcore),
+			SERVICE_CASE(test_a_blocked_reset_delays_no_other_port),
+			SERVICE_CASE(test_nor_does_it_on_a_shared_service_lcore),
+			SERVICE_CASE(test_overflow_loses_no_count),
+			SERVICE_CASE(test_overflow_loses_no_halt),
+			SERVICE_CASE(test_overflow_loses_no_peer),
+			TEST_CASES_END(),
+		},
+};
+
+HFI1_REGISTER_SUITE(hfi1_service_autotest, suite);
