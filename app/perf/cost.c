@@ -26,7 +26,7 @@
 #define INTERRUPTED 10000U
 
 /* callgrind finds these functions by name. */
-#define COUNTED __attribute__((noipa))
+#define COUNTED __rte_noinline
 
 struct tally {
 	uint64_t frames;
