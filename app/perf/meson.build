@@ -16,3 +16,4 @@ foreach name: ['cost', 'incast']
             dependencies: pmd_dep,
     )
 endforeach
+executable('hfi1-unicast-cost', 'unicast_cost.c', link_with: perf_port, dependencies: libdpdk)

@@ -13,6 +13,7 @@ suites = [
         'interrupts',
         'lifecycle',
         'link',
+        'limits',
         'mbufs',
         'model_adapter',
         'model_files',
@@ -34,6 +35,7 @@ suites = [
         'sweep',
         'switching',
         'sysfs',
+        'wire',
 ]
 
 # Code that suites share.
@@ -44,6 +46,7 @@ suite_helpers = files(
         'hfi1_test_incast.c',
         'hfi1_test_ip.c',
         'hfi1_test_port.c',
+        'hfi1_test_stranger.c',
         'test_model_rig.c',
 )
 

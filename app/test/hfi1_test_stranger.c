@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_test_stranger.h"
+
+static struct test_stranger strangers[8];
+static unsigned int stranger_count;
+
+struct test_stranger *
+test_stranger_add(void)
+{
+	struct test_stranger *it = &strangers[stranger_count++];
+	struct hfi1_identity identity;
+	struct hfi1_error error;
+
+	RTE_VERIFY(stranger_count <= RTE_DIM(strangers));
+	*it = (struct test_stranger){0};
+	if (hfi1_model_attach(test_fabric_name, &it->adapter, &error) != 0 ||
+	    hfi1_identity_read(it->adapter, &identity, &error) != 0 ||
+	    hfi1_path_read(it->adapter, identity.port, HFI1_PKEY_ANY, 0, &it->path, &error) != 0 ||
+	    hfi1_context_open(&it->context, &it->info, it->adapter, &identity, HFI1_OPEN_LOSSY,
+			      &error) != 0)
+		rte_panic("%s\n", error.text);
+	RTE_VERIFY(hfi1_context_ioctl(&it->context, HFI1_IOCTL_SET_PKEY, &it->path.pkey) == 0);
+	hfi1_send_init(&it->send, it->info.sizes.credits);
+	hfi1_receive_init(&it->receive, &it->context, &it->info);
+	return it;
+}
+
+void
+test_stranger_teardown(void)
+{
+	while (stranger_count != 0) {
+		struct test_stranger *it = &strangers[--stranger_count];
+
+		hfi1_context_close(&it->context);
+		it->adapter->seam->release(it->adapter);
+	}
+	test_teardown();
+}
+
+void
+test_stranger_send(struct test_stranger *stranger, uint16_t port, unsigned int queue,
+		   enum hfi1_opcode opcode, const void *software, const void *payload,
+		   uint32_t size)
+{
+	const struct hfi1_local *local = hfi1_locals[port];
+	const struct hfi1_piece piece = {payload, size};
+	struct hfi1_head head;
+
+	hfi1_head_init(&head, &stranger->info, &stranger->path,
+		       (struct hfi1_destination){.lid = local->port->path.lid}, opcode);
+	memcpy(hfi1_head_software(&head), software, HFI1_SOFTWARE_SIZE);
+	if (opcode == HFI1_OPCODE_NOTIFICATION)
+		hfi1_head_set_becn(&head);
+	RTE_VERIFY(
+		TEST_EVENTUALLY(hfi1_send_outstanding(&stranger->send, &stranger->context) == 0));
+	hfi1_send_packet(&stranger->send, &stranger->context, local->write, &head,
+			 local->port->channels[queue]->info.sizes.ctxt, &piece, size != 0,
+			 HFI1_BLOCKS(size));
+	RTE_VERIFY(TEST_EVENTUALLY(!hfi1_context_flush(&stranger->context)));
+}
+
+bool
+test_stranger_take(struct test_stranger *stranger, struct hfi1_packet *packet)
+{
+	struct hfi1_receive *receive = &stranger->receive;
+	uint64_t rhf;
+
+	if (!hfi1_receive_peek(receive, &stranger->context, receive->head, &rhf, receive->mode))
+		return false;
+	RTE_VERIFY(hfi1_decode(receive, &stranger->context, receive->head, rhf, receive->mode.chip,
+			       packet));
+	hfi1_receive_retire(receive, &stranger->context, rhf, receive->mode);
+	return true;
+}

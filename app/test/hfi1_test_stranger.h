@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* A bare context on the test's fabric, which plays another release's port, or a crowd of them. */
+
+#ifndef HFI1_TEST_STRANGER_H
+#define HFI1_TEST_STRANGER_H
+
+#include "hfi1_decode.h"
+#include "hfi1_port.h"
+#include "hfi1_test_port.h"
+
+struct test_stranger {
+	struct hfi1_adapter *adapter;
+	struct hfi1_context context;
+	struct hfi1_context_info info;
+	struct hfi1_path path;
+	struct hfi1_send send;
+	struct hfi1_receive receive;
+};
+
+/* It lasts until test_stranger_teardown(). */
+struct test_stranger *test_stranger_add(void);
+void test_stranger_teardown(void);
+#define TEST_STRANGER_CASE(function) TEST_CASE_ST(test_setup, test_stranger_teardown, function)
+
+/* To a queue of the port, or to HFI1_CONTROL. software has HFI1_SOFTWARE_SIZE bytes. */
+void test_stranger_send(struct test_stranger *stranger, uint16_t port, unsigned int queue,
+			enum hfi1_opcode opcode, const void *software, const void *payload,
+			uint32_t size);
+
+/* Takes the next packet, if there is one. It is valid until the next call. */
+bool test_stranger_take(struct test_stranger *stranger, struct hfi1_packet *packet);
+
+#endif /* HFI1_TEST_STRANGER_H */

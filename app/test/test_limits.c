@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The stated limits: each is reached, and what lies past it is refused in words or flooded. */
+
+#include <rte_ip.h>
+#include <rte_random.h>
+
+#include "hfi1_control.h"
+#include "hfi1_service.h"
+#include "hfi1_test_stranger.h"
+
+/* As the guide states them, whatever the driver's constants say. */
+#define PEERS 1024U
+#define QUEUES 64U
+#define ADDRESSES 16384U
+
+#define PEERS_PER_STRANGER 256U
+#define BURST 64U
+
+static struct test_stranger *crowd[PEERS / PEERS_PER_STRANGER];
+
+static struct rte_ether_addr
+address_of(uint32_t number)
+{
+	return (struct rte_ether_addr){{0x02, 0x77, 0, number >> 16, number >> 8, number}};
+}
+
+/* A peer names a control context of its own, but takes its frames at its stranger's context. */
+static void
+write_as_peer(uint16_t port, unsigned int peer, uint32_t incarnation, uint8_t flags)
+{
+	struct test_stranger *stranger = crowd[peer / PEERS_PER_STRANGER];
+	struct hfi1_wire_header header = hfi1_locals[port]->port->self;
+	struct hfi1_wire_announcement announcement = {
+		.steering = {.queues = 1,
+			     .max_frame = RTE_ETHER_MAX_LEN,
+			     .contexts = {stranger->info.sizes.ctxt}},
+		.address_count = 1,
+	};
+
+	memcpy(announcement.addresses, address_of(peer).addr_bytes, RTE_ETHER_ADDR_LEN);
+	header.flags = flags;
+	header.to = header.from;
+	header.from = incarnation;
+	header.control_context = peer % PEERS_PER_STRANGER;
+	header.reply_ticket = 0;
+	header.generation = 1;
+	test_stranger_send(stranger, port, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header,
+			   &announcement, sizeof(announcement));
+	hfi1_service_pass(hfi1_locals[port]);
+}
+
+/* Also serves as their keep-alive. */
+static bool
+crowd_joins(uint16_t port, uint32_t first_incarnation)
+{
+	for (unsigned int peer = 0; peer < PEERS; peer++)
+		write_as_peer(port, peer, first_incarnation + peer, 0);
+	return TEST_EVENTUALLY(!hfi1_control_is_pending(hfi1_locals[port])) &&
+	       test_wait_peers(port, PEERS);
+}
+
+/* True if each peer gets one frame, and no more. */
+static bool
+each_gets_one(uint32_t first_incarnation)
+{
+	unsigned int frames[PEERS] = {0};
+	struct hfi1_packet packet;
+	bool right = true;
+
+	for (unsigned int index = 0; index < RTE_DIM(crowd); index++) {
+		while (test_stranger_take(crowd[index], &packet)) {
+			const struct hfi1_wire_header *header = packet.software;
+			const uint32_t peer = header->to - first_incarnation;
+
+			if (packet.opcode != HFI1_OPCODE_FRAMES || header->frames == 0)
+				continue;
+			right &= peer / PEERS_PER_STRANGER == index;
+			frames[peer % PEERS] += header->frames;
+		}
+	}
+	for (unsigned int peer = 0; peer < PEERS; peer++)
+		right &= frames[peer] == 1;
+	return right;
+}
+
+static int
+check_crowd_is_served(uint16_t port, uint32_t first_incarnation)
+{
+	struct test_flow flow = test_flow(port, port, 60);
+
+	EXPECT(crowd_joins(port, first_incarnation));
+	for (unsigned int peer = 0; peer < PEERS; peer++) {
+		flow.to = address_of(peer);
+		EXPECT(TEST_EVENTUALLY(test_offer(port, 0, &flow, 1) == 1));
+	}
+	EXPECT(each_gets_one(first_incarnation));
+	flow.to = TEST_BROADCAST;
+	EXPECT(TEST_EVENTUALLY(test_offer(port, 0, &flow, 1) == 1));
+	EXPECT(each_gets_one(first_incarnation));
+	return TEST_SUCCESS;
+}
+
+static int
+test_peers(void)
+{
+	uint16_t latecomer;
+	uint16_t port;
+
+	/* Room for the port's letters and tallies, which nobody reads meanwhile. */
+	test_fabric_make("header_entries=8192");
+	port = test_port_up("", 1, NULL);
+	for (unsigned int index = 0; index < RTE_DIM(crowd); index++)
+		crowd[index] = test_stranger_add();
+	EXPECT_OK(check_crowd_is_served(port, 1));
+	/* All restart, which uses every slot again. */
+	EXPECT_OK(check_crowd_is_served(port, 1 + PEERS));
+	EXPECT_EQ(test_xstat(port, "peers_refused"), 0);
+
+	latecomer = test_port_up("", 1, NULL);
+	EXPECT(TEST_EVENTUALLY(test_logged("no room here for port 6:11, having 1024 peers") &&
+			       test_logged("no room at port 1:11, having 1024 peers")));
+	EXPECT(!test_link_is_up(latecomer));
+	EXPECT(crowd_joins(port, 1 + PEERS));
+	write_as_peer(port, 0, 1 + PEERS, HFI1_WIRE_LEAVING);
+	EXPECT(test_wait_peers(latecomer, 1) && test_reaches(latecomer, port));
+	return TEST_SUCCESS;
+}
+
+static struct rte_mbuf *
+random_ip_frame(uint16_t to)
+{
+	const struct {
+		struct rte_ether_hdr ether;
+		struct rte_ipv4_hdr ip;
+	} __rte_packed __rte_aligned(2) frame = {
+		{.dst_addr = test_mac(to), .ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4)},
+		{.version_ihl = RTE_IPV4_VHL_DEF, .src_addr = rte_rand()},
+	};
+
+	return test_mbuf(test_pool, &frame, sizeof(frame), sizeof(frame));
+}
+
+static int
+test_queues(void)
+{
+	const struct rte_eth_conf conf = {.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
+					  .rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IP};
+	unsigned int total = 0;
+	uint16_t a;
+	uint16_t b;
+
+	test_fabric_make("eager_buffers=4");
+	test_port_pair("", QUEUES, &conf, &a, &b);
+	rte_srand(1);
+	for (unsigned int frame = 0; frame < QUEUES * BURST; frame++) {
+		struct rte_mbuf *mbuf = random_ip_frame(b);
+
+		EXPECT_EQ(test_send(a, frame % QUEUES, &mbuf, 1), 1);
+	}
+	for (unsigned int queue = 0; queue < QUEUES; queue++) {
+		const unsigned int frames = test_drain(b, queue);
+
+		EXPECT(frames != 0);
+		total += frames;
+	}
+	EXPECT_EQ(total, QUEUES * BURST);
+	EXPECT_EQ(test_stats(b).imissed, 0);
+	EXPECT_OK(rte_eth_dev_stop(a));
+	EXPECT_EQ(rte_eth_dev_configure(a, QUEUES + 1, 1, &conf), -EINVAL);
+	EXPECT_EQ(rte_eth_dev_configure(a, 1, QUEUES + 1, &conf), -EINVAL);
+	EXPECT_EQ(test_logged("=65 > 64"), 2);
+	return TEST_SUCCESS;
+}
+
+/* One frame from each of those addresses, or to each. True if the far port gets them all. */
+static bool
+exchange(uint16_t near, uint16_t far, uint16_t bystander, uint32_t count, bool is_source)
+{
+	for (uint32_t first = 0; first < count; first += BURST) {
+		struct rte_mbuf *mbufs[BURST];
+
+		for (uint32_t index = 0; index < BURST; index++) {
+			struct test_flow flow = test_flow(near, far, 60);
+
+			*(is_source ? &flow.from : &flow.to) = address_of(first + index);
+			mbufs[index] = test_frame(&flow, 0);
+		}
+		if (test_send(near, 0, mbufs, BURST) != BURST || test_drain(far, 0) != BURST)
+			return false;
+		(void)test_drain(bystander, 0);
+	}
+	return true;
+}
+
+static int
+test_learnt_addresses(void)
+{
+	const uint16_t port = test_port_up("", 1, NULL);
+	const uint16_t bridge = test_port_up("", 1, NULL);
+	const uint16_t other = test_port_up("", 1, NULL);
+	const uint32_t too_many = 8 * ADDRESSES;
+	uint64_t flooded;
+	uint16_t newcomer;
+
+	EXPECT(test_wait_peers(port, 2) && test_wait_peers(bridge, 2));
+	EXPECT_OK(rte_eth_promiscuous_enable(bridge));
+	EXPECT(exchange(bridge, port, other, ADDRESSES, true));
+	EXPECT(exchange(port, bridge, other, ADDRESSES, false));
+	EXPECT_EQ(test_xstat(port, "tx_flooded"), 0);
+
+	EXPECT(exchange(bridge, port, other, too_many, true));
+	EXPECT(exchange(port, bridge, other, too_many, false));
+	flooded = test_xstat(port, "tx_flooded");
+	EXPECT(flooded != 0 && flooded <= too_many - ADDRESSES);
+	EXPECT_EQ(test_xstat(port, "rx_addresses_unlearnt"), flooded);
+
+	/* A port's own address finds room even in a full table. */
+	newcomer = test_port_up("", 1, NULL);
+	EXPECT(test_wait_peers(port, 3) && test_reaches(port, newcomer));
+	EXPECT_EQ(test_xstat(port, "tx_flooded"), flooded);
+	return TEST_SUCCESS;
+}
+
+static struct unit_test_suite suite = {
+	.suite_name = "hfi1 limits",
+	.unit_test_cases =
+		{
+			TEST_STRANGER_CASE(test_peers),
+			TEST_PORT_CASE(test_queues),
+			TEST_PORT_CASE(test_learnt_addresses),
+			TEST_CASES_END(),
+		},
+};
+
+HFI1_REGISTER_SUITE(hfi1_limits_autotest, suite);
