@@ -163,6 +163,12 @@ test_offer(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int c
 	return accepted;
 }
 
+bool
+test_push(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count)
+{
+	return TEST_EVENTUALLY((count -= test_offer(port, queue, flow, count)) == 0);
+}
+
 int
 test_take(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count)
 {

@@ -104,8 +104,8 @@ remove_fabric(void)
 	must(hfi1_model_remove(test_fabric_name, &error), &error);
 }
 
-static void
-apply_settings(struct hfi1_model_settings *settings, const char *format, va_list arguments)
+static __rte_format_printf(2, 0) void apply_settings(struct hfi1_model_settings *settings,
+						     const char *format, va_list arguments)
 {
 	struct hfi1_error error;
 	char text[512];

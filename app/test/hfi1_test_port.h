@@ -152,6 +152,9 @@ int64_t test_frame_number(const struct rte_mbuf *mbuf);
  */
 unsigned int test_offer(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count);
 
+/* Offers until all are accepted. A single burst may meet the service inside the queue. */
+bool test_push(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count);
+
 /* One burst. Returns the count, or -1 if a frame is not the flow's next. Frees the frames. */
 int test_take(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count);
 

@@ -71,7 +71,7 @@ test_empty_pool_loses_nothing(void)
 	EXPECT_OK(test_port_configure(b, 1, 1, NULL, pool));
 	EXPECT_OK(rte_eth_dev_start(b));
 	EXPECT(test_wait_peers(a, 1));
-	EXPECT_EQ(test_offer(a, 0, &flow, 200), 200);
+	EXPECT(test_push(a, 0, &flow, 200));
 	/* The pool runs dry inside a packet, and gives its last mbuf. */
 	EXPECT_EQ(rte_eth_rx_burst(b, 0, held, RTE_DIM(held)), 40);
 	for (uint64_t poll = 1; poll <= 3; poll++) {
@@ -97,7 +97,7 @@ test_short_bursts_resume_inside_a_packet(void)
 	for (unsigned int burst = 1; burst <= 70; burst++) {
 		flow = test_flow(a, b, 60);
 		flow.lengths = burst % 2 != 0 ? 90 : 1;
-		EXPECT_EQ(test_offer(a, 0, &flow, 200), 200);
+		EXPECT(test_push(a, 0, &flow, 200));
 		EXPECT_EQ(test_offer(a, 0, &flow, 0), 0);
 		EXPECT_EQ(test_take(b, 0, &flow, 0), 0);
 		while (flow.received < flow.sent) {
@@ -215,7 +215,7 @@ test_loss_across_the_wrap_is_counted(void)
 	loss.unit = test_unit(b);
 	EXPECT_OK(hfi1_model_inject(test_fabric, &loss, &error));
 	while (flow.sent < 2010)
-		EXPECT_EQ(test_offer(a, 0, &flow, 100), 100);
+		EXPECT(test_push(a, 0, &flow, 100));
 	loss.share = 0;
 	EXPECT_OK(hfi1_model_inject(test_fabric, &loss, &error));
 	flow.received = flow.sent;

@@ -67,7 +67,7 @@ test_each_frame_wakes_at_once(void)
 		EXPECT_OK(rte_eth_dev_rx_intr_enable(receiver, 1));
 		while (flow.sent < FRAMES) {
 			EXPECT(can_sleep());
-			EXPECT_EQ(test_offer(sender, 0, &flow, 1), 1);
+			EXPECT(test_push(sender, 0, &flow, 1));
 			EXPECT_EQ(woken_by(0), 0);
 			EXPECT_EQ(test_take(receiver, 0, &flow, 32), 1);
 		}
@@ -79,7 +79,7 @@ static int
 test_waiting_frames_wake_as_the_interrupt_is_enabled(void)
 {
 	EXPECT_OK(start_ports("", 1));
-	EXPECT_EQ(test_offer(sender, 0, &flow, 3), 3);
+	EXPECT(test_push(sender, 0, &flow, 3));
 	/* All but the first are the rest of a packet that the adapter regards as read. */
 	while (flow.received < flow.sent) {
 		EXPECT_EQ(woken_by(0), -1);
@@ -90,7 +90,7 @@ test_waiting_frames_wake_as_the_interrupt_is_enabled(void)
 	}
 	EXPECT(can_sleep());
 	EXPECT_OK(rte_eth_dev_rx_intr_disable(receiver, 0));
-	EXPECT_EQ(test_offer(sender, 0, &flow, 1), 1);
+	EXPECT(test_push(sender, 0, &flow, 1));
 	EXPECT_EQ(woken_by(30), -1);
 	return TEST_SUCCESS;
 }
@@ -146,7 +146,7 @@ test_interrupts_after_a_restart(void)
 	EXPECT_OK(rte_eth_dev_rx_queue_stop(receiver, 0));
 	EXPECT(rte_eth_dev_rx_intr_enable(receiver, 0) == 0 &&
 	       rte_eth_dev_rx_intr_enable(receiver, 1) == 0);
-	EXPECT_EQ(test_offer(sender, 0, &flow, 1), 1);
+	EXPECT(test_push(sender, 0, &flow, 1));
 	EXPECT_EQ(woken_by(0), 1);
 	return TEST_SUCCESS;
 }
@@ -179,7 +179,7 @@ test_monitor_address(void)
 			struct rte_power_monitor_cond condition;
 
 			EXPECT(monitor_can_sleep(&condition));
-			EXPECT_EQ(test_offer(sender, 0, &flow, 2), 2);
+			EXPECT(test_push(sender, 0, &flow, 2));
 			EXPECT(keeps_awake(&condition));
 			EXPECT_EQ(test_take(receiver, 0, &flow, 1), 1);
 			EXPECT_OK(rte_eth_get_monitor_addr(receiver, 0, &condition));

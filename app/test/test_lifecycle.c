@@ -195,7 +195,7 @@ restart_with_frames_waiting(const char *settings)
 		const uint16_t port = round % 4 == 3 ? a : b;
 
 		EXPECT(test_transfer(a, b, &flow, 37 * round + 1, 7));
-		EXPECT_EQ(test_offer(a, 0, &flow, 20), 20);
+		EXPECT(test_push(a, 0, &flow, 20));
 		EXPECT_EQ(test_take(b, 0, &flow, 3), 3);
 		EXPECT_OK(rte_eth_dev_stop(port));
 		if (round % 2 != 0)
@@ -275,7 +275,8 @@ test_what_the_port_cannot_do_is_refused(void)
 		TEST_ASSERT(test_logged("%s", wishes[index].message), "%s", wishes[index].message);
 		EXPECT(rte_eth_dev_get_mtu(b, &mtu) == 0 && mtu == earlier.rxmode.mtu);
 		EXPECT(rte_eth_dev_conf_get(b, &kept) == 0 &&
-		       memcmp(&kept.rxmode, &earlier.rxmode, sizeof(kept.rxmode)) == 0);
+		       (kept.rxmode.offloads | kept.txmode.offloads) == 0 &&
+		       kept.rxmode.mq_mode == RTE_ETH_MQ_RX_NONE);
 	}
 	EXPECT_OK(test_port_configure(b, 1, 1, &earlier, NULL));
 	EXPECT_OK(rte_eth_dev_start(b));

@@ -221,7 +221,7 @@ use_pinned_pool(void)
 	EXPECT_OK(rte_eth_dev_start(receiver));
 	EXPECT(test_wait_peers(sender, 2));
 	EXPECT_OK(send_every_length(make_in_other_pool));
-	EXPECT_EQ(test_offer(sender, 0, &flow, 1), 1);
+	EXPECT(test_push(sender, 0, &flow, 1));
 	EXPECT_EQ(test_receive(receiver, 0, &mbuf, 1), 1);
 	EXPECT(RTE_MBUF_HAS_EXTBUF(mbuf));
 	rte_pktmbuf_free(mbuf);
@@ -264,7 +264,7 @@ test_received_mbufs_keep_nothing_from_their_last_use(void)
 	for (unsigned int round = 0; round < 10; round++) {
 		struct rte_mbuf *mbuf;
 
-		EXPECT_EQ(test_offer(a, 0, &flow, 1), 1);
+		EXPECT(test_push(a, 0, &flow, 1));
 		EXPECT_EQ(test_receive(b, 0, &mbuf, 1), 1);
 		EXPECT(mbuf->port == b && mbuf->data_off == RTE_PKTMBUF_HEADROOM);
 		EXPECT(mbuf->ol_flags == 0 && mbuf->packet_type == 0 && mbuf->vlan_tci == 0);

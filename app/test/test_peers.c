@@ -148,7 +148,7 @@ test_start_waits_for_the_peers_that_are_up(void)
 	for (unsigned int index = 0; index < RTE_DIM(ports); index++) {
 		struct test_flow flow = test_flow(ports[index], ports[(index + 1) % 3], 60);
 
-		EXPECT_EQ(test_offer(ports[index], 0, &flow, 32), 32);
+		EXPECT(test_push(ports[index], 0, &flow, 32));
 		EXPECT_EQ(test_take(ports[(index + 1) % 3], 0, &flow, 32), 32);
 	}
 	return TEST_SUCCESS;

@@ -23,8 +23,15 @@ crosses(uint16_t from, uint16_t tx_queue, uint16_t to, uint16_t rx_queue)
 {
 	struct test_flow flow = test_flow(from, to, 60 + tx_queue);
 
-	return test_offer(from, tx_queue, &flow, 10) == 10 &&
-	       test_take(to, rx_queue, &flow, 32) == 10;
+	return test_push(from, tx_queue, &flow, 10) && test_take(to, rx_queue, &flow, 32) == 10;
+}
+
+static bool
+refuses(uint16_t port, uint16_t queue)
+{
+	struct test_flow flow = test_flow(port, port, 60);
+
+	return test_offer(port, queue, &flow, 1) == 0;
 }
 
 static uint16_t
@@ -87,13 +94,13 @@ test_halves_stop_and_start_alone(void)
 	for (unsigned int round = 0; round < 2; round++) {
 		EXPECT_OK(rte_eth_dev_tx_queue_stop(a, 0));
 		EXPECT(has_states(a, 0, true, false));
-		EXPECT(!crosses(a, 0, b, 0) && crosses(a, 1, b, 0) && crosses(b, 0, a, 0));
+		EXPECT(refuses(a, 0) && crosses(a, 1, b, 0) && crosses(b, 0, a, 0));
 		EXPECT_OK(rte_eth_dev_tx_queue_start(a, 0));
 		EXPECT_OK(rte_eth_dev_rx_queue_stop(a, 0));
 		EXPECT(has_states(a, 0, false, true));
 		EXPECT(crosses(a, 0, b, 0) && crosses(b, 0, a, 1));
 		EXPECT_OK(rte_eth_dev_rx_queue_stop(a, 1));
-		EXPECT(test_wait_peers(b, 0) && !crosses(b, 0, a, 1));
+		EXPECT(test_wait_peers(b, 0) && refuses(b, 0));
 		EXPECT_OK(rte_eth_dev_rx_queue_start(a, 1));
 		EXPECT_OK(rte_eth_dev_rx_queue_start(a, 0));
 		EXPECT(crosses(b, 0, a, 0));
@@ -117,7 +124,7 @@ test_deferred_start(void)
 					 &(struct rte_eth_txconf){.tx_deferred_start = 1}));
 	EXPECT_OK(rte_eth_dev_start(a));
 	EXPECT(has_states(a, 0, false, true) && has_states(a, 1, true, false));
-	EXPECT(crosses(b, 0, a, 1) && !crosses(a, 1, b, 0));
+	EXPECT(crosses(b, 0, a, 1) && refuses(a, 1));
 	EXPECT_OK(rte_eth_dev_rx_queue_start(a, 0));
 	EXPECT_OK(rte_eth_dev_tx_queue_start(a, 1));
 	EXPECT(crosses(b, 0, a, 0) && crosses(a, 1, b, 0));
@@ -144,7 +151,7 @@ test_queues_are_set_up_while_running(void)
 	EXPECT_OK(rte_eth_dev_rx_queue_stop(a, 1));
 	EXPECT_OK(rte_eth_rx_queue_setup(a, 1, 0, SOCKET_ID_ANY, NULL, pool));
 	EXPECT_OK(rte_eth_dev_rx_queue_start(a, 1));
-	EXPECT(test_offer(b, 0, &flow, 1) == 1 && test_receive(a, 1, &mbuf, 1) == 1);
+	EXPECT(test_push(b, 0, &flow, 1) && test_receive(a, 1, &mbuf, 1) == 1);
 	EXPECT(mbuf->pool == pool);
 	rte_pktmbuf_free(mbuf);
 	return TEST_SUCCESS;
@@ -202,7 +209,7 @@ test_queue_count_is_in_frames(void)
 		flow = test_flow(a, b, 60);
 		for (unsigned int round = 0; round < 200; round++) {
 			EXPECT_EQ(rte_eth_rx_queue_count(b, 0), flow.sent - flow.received);
-			EXPECT_EQ(test_offer(a, 0, &flow, round % 20), round % 20);
+			EXPECT(test_push(a, 0, &flow, round % 20));
 			EXPECT(test_take(b, 0, &flow, 9) >= 0);
 		}
 	}
@@ -223,6 +230,18 @@ test_more_queues_than_contexts_are_refused(void)
 	EXPECT_OK(rte_eth_dev_start(a));
 	EXPECT(crosses(a, 2, b, 0));
 	return TEST_SUCCESS;
+}
+
+static bool
+passes_quickly(uint16_t from, uint16_t queue, uint16_t to)
+{
+	const uint64_t deadline = test_deadline(TEST_PATIENCE_MS);
+	struct test_flow flow = test_flow(from, to, 1250);
+
+	while (flow.received < 3000 && !test_is_past(deadline) &&
+	       test_push(from, queue, &flow, 100))
+		(void)test_take(to, 0, &flow, 100);
+	return flow.received == 3000;
 }
 
 /* A busy machine only slows the sender, so these bounds hold on any. */
@@ -251,11 +270,10 @@ test_rate_limit(void)
 	EXPECT_EQ(test_take(b, 0, &flow, TEST_MAX_BURST), 10 * burst);
 
 	EXPECT_OK(rte_eth_set_queue_rate_limit(a, 0, 1));
-	for (unsigned int round = 0; round < 20; round++)
-		EXPECT(crosses(a, 1, b, 0));
+	/* At this rate, either would take half a minute. */
+	EXPECT(passes_quickly(a, 1, b));
 	EXPECT_OK(rte_eth_set_queue_rate_limit(a, 0, 0));
-	for (unsigned int round = 0; round < 20; round++)
-		EXPECT(crosses(a, 0, b, 0));
+	EXPECT(passes_quickly(a, 0, b));
 	EXPECT_EQ(test_stats(a).oerrors, 0);
 	EXPECT_EQ(rte_eth_set_queue_rate_limit(a, 2, mbps), -EINVAL);
 	EXPECT(test_logged("Tx queue 2 is not set up"));

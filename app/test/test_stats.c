@@ -19,7 +19,7 @@ test_basic_and_queue_stats(void)
 	for (uint16_t queue = 0; queue < 3; queue++) {
 		struct test_flow flow = test_flow(a, b, 100 + queue);
 
-		EXPECT_EQ(test_offer(a, queue, &flow, queue + 1), queue + 1);
+		EXPECT(test_push(a, queue, &flow, queue + 1));
 	}
 	EXPECT_EQ(test_stats(b).ipackets, 0);
 	EXPECT_EQ(test_drain(b, 1), 6);
@@ -47,7 +47,7 @@ test_totals_outlast_fewer_queues(void)
 
 	test_port_pair("", 2, NULL, &a, &b);
 	flow = test_flow(a, b, 60);
-	EXPECT_EQ(test_offer(a, 1, &flow, 5), 5);
+	EXPECT(test_push(a, 1, &flow, 5));
 	EXPECT_OK(rte_eth_dev_stop(a));
 	EXPECT_OK(test_port_configure(a, 1, 1, NULL, NULL));
 	EXPECT_OK(rte_eth_dev_start(a));

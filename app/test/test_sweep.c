@@ -163,7 +163,7 @@ test_every_burst_size(void)
 	test_port_pair("", 1, NULL, &a, &b);
 	flow = every_length(a, b);
 	for (unsigned int burst = 1; burst <= TEST_MAX_BURST; burst++) {
-		EXPECT_EQ(test_offer(a, 0, &flow, burst), burst);
+		EXPECT(test_push(a, 0, &flow, burst));
 		EXPECT_EQ(test_take(b, 0, &flow, burst), burst);
 	}
 	EXPECT_EQ(test_stats(b).ipackets, flow.sent);
