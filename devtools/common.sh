@@ -25,6 +25,14 @@ usage() {
 	sed -n '5,/^$/s/^# \?//p' "devtools/${0##*/}"
 }
 
+# EAL would load it beside the one built here, and fail with a message about trace points.
+refuse_installed_driver() {
+	local plugin
+	if plugin=$(compgen -G "$(pkg-config --variable=libdir libdpdk)/dpdk/pmds-*/librte_net_hfi1.so"); then
+		die "the driver is installed, as $plugin, and EAL cannot load two copies; uninstall it first"
+	fi
+}
+
 # configure DIRECTORY [OPTION...]: makes a build directory, or sets the options of an existing one.
 configure() {
 	local directory=$1 again=() output

@@ -70,6 +70,7 @@ seconds=${1-10}
 [[ $# -le 1 && $seconds =~ ^[1-9][0-9]{0,5}$ ]] || die "'$*' is not a number of seconds; try --help"
 
 devtools/setup.sh
+refuse_installed_driver
 say "Building"
 configure build
 ninja --quiet -C build drivers/librte_net_hfi1.so app/dpdk-hfi1

@@ -97,6 +97,7 @@ done
 (($# > 0)) || set -- "${all_stages[@]}"
 
 devtools/setup.sh --tests
+refuse_installed_driver
 say "build (at $SECONDS s)"
 configure build -Dwerror=true -Dtests=true -Dsanitizers=true
 ninja --quiet -C build

@@ -135,7 +135,7 @@ random_ip_frame(uint16_t to)
 	const struct {
 		struct rte_ether_hdr ether;
 		struct rte_ipv4_hdr ip;
-	} __rte_packed __rte_aligned(2) frame = {
+	} __attribute__((packed, aligned(2))) frame = {
 		{.dst_addr = test_mac(to), .ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4)},
 		{.version_ihl = RTE_IPV4_VHL_DEF, .src_addr = rte_rand()},
 	};

@@ -10,6 +10,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <rte_bitops.h>
+
 #include "hfi1_test.h"
 #include "test_model_rig.h"
 

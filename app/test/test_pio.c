@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <ucontext.h>
 
+#include <rte_bitops.h>
 #include <rte_cpuflags.h>
 
 #include "hfi1_pio.h"

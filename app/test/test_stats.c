@@ -8,6 +8,16 @@
 
 #define MAX_XSTATS 256U
 
+/* ethdev makes these from the driver's queue statistics, which have no other stable form. */
+static uint64_t
+queue_stat(uint16_t port, const char *direction, uint16_t queue, const char *what)
+{
+	char name[RTE_ETH_XSTATS_NAME_SIZE];
+
+	(void)snprintf(name, sizeof(name), "%s_q%u_%s", direction, queue, what);
+	return test_xstat(port, name);
+}
+
 static int
 test_basic_and_queue_stats(void)
 {
@@ -26,16 +36,14 @@ test_basic_and_queue_stats(void)
 	sent = test_stats(a);
 	received = test_stats(b);
 	for (uint16_t queue = 0; queue < 3; queue++) {
-		EXPECT_EQ(sent.q_opackets[queue], queue + 1);
-		EXPECT_EQ(sent.q_obytes[queue], (queue + 1) * (100 + queue));
-		EXPECT_EQ(received.q_ipackets[queue], queue == 1 ? 6 : 0);
-		EXPECT_EQ(received.q_ibytes[queue], queue == 1 ? 608 : 0);
+		EXPECT_EQ(queue_stat(a, "tx", queue, "packets"), queue + 1);
+		EXPECT_EQ(queue_stat(a, "tx", queue, "bytes"), (queue + 1) * (100 + queue));
+		EXPECT_EQ(queue_stat(b, "rx", queue, "packets"), queue == 1 ? 6 : 0);
+		EXPECT_EQ(queue_stat(b, "rx", queue, "bytes"), queue == 1 ? 608 : 0);
 	}
 	/* What ports tell each other is no part of these. */
 	EXPECT(sent.opackets == 6 && sent.obytes == 608 && sent.ipackets == 0);
 	EXPECT(received.ipackets == 6 && received.ibytes == 608 && received.opackets == 0);
-	EXPECT_EQ(test_xstat(a, "tx_q2_packets"), 3);
-	EXPECT_EQ(test_xstat(b, "rx_q1_bytes"), 608);
 	return TEST_SUCCESS;
 }
 
@@ -91,7 +99,7 @@ overflow(uint16_t from, uint16_t to)
 	EXPECT(TEST_EVENTUALLY((received += test_drain(to, 0)) + test_stats(to).imissed == 100));
 	EXPECT(received < 64);
 	EXPECT_EQ(test_stats(to).ipackets, received);
-	EXPECT_EQ(test_stats(to).q_errors[0], 100 - received);
+	EXPECT_EQ(queue_stat(to, "rx", 0, "errors"), 100 - received);
 	return TEST_SUCCESS;
 }
 

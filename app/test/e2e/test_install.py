@@ -141,6 +141,9 @@ def test_debian_package(clone, system, testpmd):
     system.root("dpkg", "--install", package)
 
     check_installed(system, testpmd, "/usr")
+    demo = run(*system.as_root, clone / "devtools/demo.sh", check=False)
+    assert demo.returncode == 1
+    assert "the driver is installed" in demo.stderr
 
     system.root("dpkg", "--purge", "dpdk-hfi1")
     check_uninstalled(system, testpmd)
