@@ -408,13 +408,13 @@ test_marks_on_multicast_are_ignored(void)
 {
 	struct hfi1_message message;
 	struct hfi1_packet packet = {
-		.software = &message.header,
 		.opcode = HFI1_OPCODE_FRAMES,
 		.marks = HFI1_MARK_FECN | HFI1_MARK_BECN,
 	};
 
 	make_held_pair("", "");
 	message = forgery();
+	packet.software = &message.header;
 	packet.slid = test_adapter(receiver)->lid;
 	for (unsigned int unicast = 0; unicast <= 1; unicast++) {
 		packet.multicast = !unicast;

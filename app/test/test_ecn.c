@@ -27,13 +27,15 @@ static uint16_t receiver;
 static uint32_t
 write_frame(uint8_t *frame, struct shape shape)
 {
+	static const rte_be16_t tag_types[] = {RTE_BE16(RTE_ETHER_TYPE_VLAN),
+					       RTE_BE16(RTE_ETHER_TYPE_QINQ)};
 	uint32_t at = 2 * RTE_ETHER_ADDR_LEN;
 	struct rte_ipv4_hdr ip;
 
 	for (unsigned int byte = 0; byte < FRAME_SIZE; byte++)
 		frame[byte] = 2 + 7 * byte;
 	for (unsigned int left = shape.tags; left != 0; left--, at += sizeof(struct rte_vlan_hdr))
-		memcpy(frame + at, left == 2 ? "\x88\xa8" : "\x81\x00", 2);
+		memcpy(frame + at, &tag_types[left - 1], sizeof(tag_types[0]));
 	frame[at++] = shape.type >> 8;
 	frame[at++] = shape.type;
 	if (shape.first_byte >> 4 == 6) {

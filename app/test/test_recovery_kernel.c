@@ -319,6 +319,56 @@ test_queued_frames_outlast_a_link_down(void)
 	return TEST_SUCCESS;
 }
 
+static int
+change_path(const char *name, const char *value)
+{
+	struct hfi1_error error;
+
+	return hfi1_model_change(test_fabric, HFI1_MODEL_ALL, name, value, &error);
+}
+
+/* The first shows as a halt. The second shows as nothing, and waits for the path's next reading. */
+static int
+test_changes_that_raise_no_event(void)
+{
+	test_port_pair("", 1, NULL, &port, &peer);
+	EXPECT_OK(change_path("vl", "3"));
+	EXPECT(test_resumes(port, peer, TEST_RESUME_MS) &&
+	       test_resumes(peer, port, TEST_RESUME_MS));
+	EXPECT_OK(change_path("pkeys", "0x8002"));
+	EXPECT(test_resumes(port, peer, HFI1_PATH_PERIOD_US / 1000 + TEST_RESUME_MS));
+	EXPECT(test_resumes(peer, port, TEST_RESUME_MS));
+	return TEST_SUCCESS;
+}
+
+static int
+close_port(uint16_t removed, enum rte_eth_event_type type __rte_unused, void *closed,
+	   void *result __rte_unused)
+{
+	HFI1_RELEASE(*(bool *)closed,
+		     rte_eth_dev_stop(removed) == 0 && rte_eth_dev_close(removed) == 0);
+	return 0;
+}
+
+static int
+test_the_removal_callback_may_close_the_port(void)
+{
+	static bool closed;
+
+	closed = false;
+	test_port_pair("", 1, &(struct rte_eth_conf){.intr_conf = {.lsc = 1, .rmv = 1}}, &port,
+		       &peer);
+	EXPECT_OK(rte_eth_dev_callback_register(port, RTE_ETH_EVENT_INTR_RMV, close_port, &closed));
+	TEST_INJECT(port, HFI1_MODEL_FATAL);
+	EXPECT(TEST_EVENTUALLY(HFI1_ACQUIRE(closed)));
+
+	/* ethdev keeps a callback for the next port with that id. */
+	EXPECT_EQ(test_port_add(""), port);
+	EXPECT(TEST_EVENTUALLY(rte_eth_dev_callback_unregister(port, RTE_ETH_EVENT_INTR_RMV,
+							       close_port, &closed) == 0));
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 recovery, with the kernel at its most awkward",
 	.unit_test_cases =
@@ -335,6 +385,8 @@ static struct unit_test_suite suite = {
 			TEST_FAULT_CASE(test_a_ring_that_is_truly_full_is_kept),
 			TEST_FAULT_CASE(test_a_stopped_port_is_recovered_too),
 			TEST_FAULT_CASE(test_queued_frames_outlast_a_link_down),
+			TEST_FAULT_CASE(test_changes_that_raise_no_event),
+			TEST_FAULT_CASE(test_the_removal_callback_may_close_the_port),
 			TEST_CASES_END(),
 		},
 };
