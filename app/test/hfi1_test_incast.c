@@ -88,16 +88,15 @@ send_burst(struct simulation *sim, uint32_t number)
 	const uint32_t most = RTE_MAX(CREDITS / 3 / blocks, 1U);
 	struct sender *sender = &sim->senders[number];
 	uint32_t credits = CREDITS;
-	uint32_t index;
+	bool paced;
 
 	for (; sender->heard != sender->notified &&
 	       sender->notifications[sender->heard % NOTIFICATIONS_IN_FLIGHT] <= sim->now;
 	     sender->heard++)
 		(void)hfi1_cc_raise(&sim->cc, &sender->congestion, sim->now);
 
-	index = hfi1_cc_index(&sim->cc, &sender->congestion, sim->now);
-	if (index != 0 &&
-	    !hfi1_pacer_admit(&sender->pacer, hfi1_cc_byte_time(&sim->cc, index), sim->now))
+	paced = sender->congestion != 0;
+	if (paced && !hfi1_cc_admit(&sim->cc, &sender->congestion, &sender->pacer, sim->now))
 		return;
 	while (sender->waiting != 0 && credits > blocks) {
 		uint32_t frames = RTE_MIN(sender->waiting, most);
@@ -107,7 +106,7 @@ send_burst(struct simulation *sim, uint32_t number)
 		sender->waiting -= frames;
 		credits -= 1 + frames * blocks;
 	}
-	if (index != 0)
+	if (paced)
 		sender->pacer.bytes += (CREDITS - credits) * HFI1_BLOCK_SIZE;
 }
 
@@ -226,6 +225,7 @@ hfi1_incast_simulate(const struct hfi1_incast *incast)
 	struct simulation *sim = &simulation;
 	const double running = 1 - (double)incast->pause_ms / PAUSE_PERIOD_MS;
 	struct hfi1_cc_table table;
+	uint64_t lost_at_first;
 	double delivered = 0;
 	double squares = 0;
 
@@ -239,6 +239,7 @@ hfi1_incast_simulate(const struct hfi1_incast *incast)
 	sim->senders[incast->senders - 1].next_burst = SECOND + incast->latecomer_ms * MILLISECOND;
 
 	run_until(sim, 2 * SECOND);
+	lost_at_first = sim->lost;
 	sim->lost = 0;
 	for (uint32_t number = 0; number < incast->senders; number++)
 		sim->senders[number].delivered = 0;
@@ -254,6 +255,7 @@ hfi1_incast_simulate(const struct hfi1_incast *incast)
 		.loss = (double)sim->lost / ((double)sim->lost + delivered),
 		.goodput = delivered * sim->frame_time / (running * SECOND),
 		.fairness = delivered * delivered / (incast->senders * squares),
+		.onset_ms = (double)lost_at_first * sim->frame_time / MILLISECOND,
 		.recovery_ms = recovery_ms(sim),
 	};
 }

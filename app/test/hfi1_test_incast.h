@@ -29,11 +29,12 @@ struct hfi1_incast {
 	unsigned int pause_ms;
 };
 
-/* All but the last are of the second that follows the first. */
+/* The first three are of the second that follows the first. */
 struct hfi1_incast_result {
 	double loss;
 	double goodput; /* as a share of what the bottleneck takes while it runs */
 	double fairness;
+	double onset_ms; /* the first second's loss, as the time that the bottleneck would need */
 	double recovery_ms; /* from the last mark until no sender is paced */
 };
 

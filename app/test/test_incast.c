@@ -90,6 +90,23 @@ test_latecomer_gets_its_share(void)
 	return check_lengths((struct hfi1_incast){.senders = 4, .mbps = 1000, .latecomer_ms = 900});
 }
 
+/* The index starts at the link's rate, far above these senders'. */
+static int
+test_slow_senders_react_before_the_queue_fills(void)
+{
+	const struct hfi1_incast incast = {
+		.senders = 4,
+		.mbps = 4000,
+		.length = 64,
+		.queue_bytes = RECEIVER_BYTES,
+		.control = true,
+	};
+	double onset = hfi1_incast_simulate(&incast).onset_ms;
+
+	TEST_ASSERT(onset == 0, "lost %.1f ms of traffic", onset);
+	return TEST_SUCCESS;
+}
+
 /* A queue overflows while nobody reads it, so only the goodput counts here. */
 static int
 test_pause_does_not_leave_the_receiver_idle(void)
@@ -147,6 +164,7 @@ static struct unit_test_suite suite = {
 			TEST_CASE(test_slow_link),
 			TEST_CASE(test_sixteen_senders),
 			TEST_CASE(test_latecomer_gets_its_share),
+			TEST_CASE(test_slow_senders_react_before_the_queue_fills),
 			TEST_CASE(test_pause_does_not_leave_the_receiver_idle),
 			TEST_CASE(test_recovery_from_the_limit),
 			TEST_CASES_END(),

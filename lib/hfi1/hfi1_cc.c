@@ -13,6 +13,8 @@
 /* Ticks, a few seconds' worth. A stamp further ahead is an old one, and the clock has wrapped. */
 #define MOST_AHEAD HFI1_BIT(33)
 #define BYTE_TIME_SHIFT 16
+/* The time between a sender's batches, as a multiple of what its pace demands. */
+#define FAR_BELOW_PACE 4U
 
 /* From HFI1_BACKLOG_LOW to this much deeper, the chance of a mark rises from none to all. */
 #define BACKLOG_RANGE_BITS 7
@@ -118,10 +120,16 @@ hfi1_cc_byte_time(const struct hfi1_cc *cc, uint32_t index)
 	       ((own * HFI1_GET(HFI1_CC_MULTIPLIER, entry)) >> HFI1_GET(HFI1_CC_SHIFT, entry));
 }
 
+static uint64_t
+price_of(const struct hfi1_pacer *pacer, uint64_t byte_time)
+{
+	return (pacer->bytes * byte_time) >> BYTE_TIME_SHIFT;
+}
+
 bool
 hfi1_pacer_admit(struct hfi1_pacer *pacer, uint64_t byte_time, uint64_t now)
 {
-	uint64_t price = (pacer->bytes * byte_time) >> BYTE_TIME_SHIFT;
+	uint64_t price = price_of(pacer, byte_time);
 	uint64_t elapsed = now - pacer->since;
 
 	if (pacer->bytes == 0)
@@ -132,6 +140,19 @@ hfi1_pacer_admit(struct hfi1_pacer *pacer, uint64_t byte_time, uint64_t now)
 	pacer->since = now - RTE_MIN(elapsed - price, price);
 	pacer->bytes = 0;
 	return true;
+}
+
+bool
+hfi1_cc_admit(const struct hfi1_cc *cc, uint64_t *word, struct hfi1_pacer *pacer, uint64_t now)
+{
+	uint64_t byte_time = hfi1_cc_byte_time(cc, hfi1_cc_index(cc, word, now));
+	uint64_t seen = HFI1_LOAD(*word);
+
+	/* Raises that have not begun to slow the sender do not count towards most_raises. */
+	if (HFI1_GET(RAISES, seen) != 0 && pacer->bytes != 0 &&
+	    now - pacer->since > FAR_BELOW_PACE * price_of(pacer, byte_time))
+		(void)HFI1_SWAP_IF(*word, seen, seen - HFI1_PUT(RAISES, 1));
+	return hfi1_pacer_admit(pacer, byte_time, now);
 }
 
 bool

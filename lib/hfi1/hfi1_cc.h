@@ -60,6 +60,10 @@ struct hfi1_pacer {
 /* Whether a batch may go now. Its bytes are then added to the pacer's. */
 bool hfi1_pacer_admit(struct hfi1_pacer *pacer, uint64_t byte_time, uint64_t now);
 
+/* The same, at the pace of a peer's index. */
+bool hfi1_cc_admit(const struct hfi1_cc *cc, uint64_t *word, struct hfi1_pacer *pacer,
+		   uint64_t now);
+
 /* A receiver's part: when to notify a sender. */
 struct hfi1_notifier {
 	uint64_t next;

@@ -67,11 +67,9 @@ bool
 hfi1_congestion_admit(struct hfi1_tx *tx, uint32_t slot)
 {
 	struct hfi1_port *port = tx->half.port;
-	uint64_t now = rte_get_tsc_cycles();
-	uint32_t index = hfi1_cc_index(&port->cc, &port->peers.slots[slot].congestion, now);
 
-	return hfi1_pacer_admit(&tx->state->routes[slot].pacer, hfi1_cc_byte_time(&port->cc, index),
-				now);
+	return hfi1_cc_admit(&port->cc, &port->peers.slots[slot].congestion,
+			     &tx->state->routes[slot].pacer, rte_get_tsc_cycles());
 }
 
 /* The checksum is adjusted (RFC 1624), so a wrong one stays wrong. */
