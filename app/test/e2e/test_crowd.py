@@ -34,10 +34,12 @@ def test_256_ports_find_each_other_and_a_broadcast_reaches_each_once(fabric, wor
     senders = ports[:: PORTS_EACH + 1]
     for sender in senders:
         sender.send(BROADCAST, count=1)
+        wait_until(lambda s=sender: s.report()["tx_flooded"] == 1, "a broadcast to be accepted")
+        assert sender.report()["tx_flood_copies_dropped"] == 0
     for port in ports:
         wanted = {sender.life: 1 for sender in senders if sender is not port}
         wait_until(lambda p=port, w=wanted: p.report()["broadcast"] == w, "the broadcasts")
     # A worker ends at a second copy, and so would fail to answer.
     for report in (port.report() for port in ports):
         assert report["peers_reachable"] == report["peers_joined"] == PORTS - 1
-        assert report["rx_missed_errors"] == report["tx_flood_copies_dropped"] == 0
+        assert report["rx_missed_errors"] == 0

@@ -1,0 +1,110 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Compares a port on a segment of 25 with one on a segment of 250, in interleaved turns."""
+
+import argparse
+import re
+import secrets
+import statistics
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+# The end-to-end tests' harness starts and drives the programs.
+sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
+
+from harness import BUILD, Process, tool, wait_until
+from tables import ratios, spread
+from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, eal_arguments
+
+PORTS_EACH = 25
+SMALL, LARGE = 25, 250
+BURSTS = 4000
+# Covers a period of the keep-alives and of the rendezvous directory.
+IDLE_SECONDS = 1.0
+
+
+class Segment:
+    """The first process is measured. The others only hold ports."""
+
+    def __init__(self, ports: int, cleanup: ExitStack):
+        fabric = f"perf-{secrets.token_hex(4)}"
+        cleanup.callback(tool, "remove", fabric, check=False)
+        processes = [self._start(fabric, cleanup) for _ in range(ports // PORTS_EACH)]
+        for process in processes:
+            process.expect("ready\n")
+        self._process = processes[0]
+        self._proc = Path(f"/proc/{self._process.pid}")
+        wait_until(lambda: self._send(1)[2] == ports - 1, f"{ports} ports to find each other")
+
+    @staticmethod
+    def _start(fabric: str, cleanup: ExitStack) -> Any:
+        process = Process(
+            BUILD / "app/perf/hfi1-unicast-cost",
+            *PLUGIN_ARGUMENTS,
+            *eal_arguments(lcores=1),
+            "--no-shconf",
+            "--no-telemetry",
+            "--",
+            PORTS_EACH,
+            f"fabric={fabric}",
+            env=PLUGIN_ENVIRONMENT,
+        )
+        cleanup.callback(process.close)
+        return process
+
+    def _send(self, bursts: int) -> list[float]:
+        start = len(self._process.output)
+        self._process.type(bursts)
+        reply = self._process.expect(r"(\S+) ns, (\d+) bytes, (\d+) peers\n", start)
+        return [float(figure) for figure in reply.groups()]
+
+    def _cpu_nanoseconds(self) -> int:
+        return sum(
+            int(path.read_text().split()[0]) for path in self._proc.glob("task/*/schedstat")
+        )
+
+    def _kilobytes(self, name: str) -> int:
+        return int(re.findall(rf"{name}:\s+(\d+) kB", (self._proc / "status").read_text())[0])
+
+    def turn(self) -> dict[str, float]:
+        cost, heap, _ = self._send(BURSTS)
+        before, begun = self._cpu_nanoseconds(), time.monotonic_ns()
+        time.sleep(IDLE_SECONDS)
+        idle = (self._cpu_nanoseconds() - before) / (time.monotonic_ns() - begun)
+        private = self._kilobytes("RssAnon") + self._kilobytes("VmPTE")
+        return {
+            "ns to send and receive a frame": cost,
+            "kB of DPDK's heap, each port": heap / 1024 / PORTS_EACH,
+            "kB of private pages and page tables, each port": private / PORTS_EACH,
+            "% of a CPU when idle, each port": 100 * idle / PORTS_EACH,
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=15, help="turns of each segment")
+    rounds = parser.parse_args().rounds
+    if rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    turns: dict[int, list[dict[str, float]]] = {SMALL: [], LARGE: []}
+    with ExitStack() as cleanup:
+        segments = [(ports, Segment(ports, cleanup)) for ports in turns]
+        for _ in range(rounds):
+            for ports, segment in segments:
+                turns[ports].append(segment.turn())
+            segments.reverse()
+    print(f"{'':46} {SMALL:3} ports {LARGE:3} ports   ratio (quartiles)")
+    for name in turns[SMALL][0]:
+        small, large = ([turn[name] for turn in turns[ports]] for ports in (SMALL, LARGE))
+        medians = f"{statistics.median(small):9.2f} {statistics.median(large):9.2f}"
+        print(f"{name:46} {medians}   {spread(ratios(large, small))}")
+    print(f"Peers grow {(LARGE - 1) / (SMALL - 1):.1f} times.")
+
+
+if __name__ == "__main__":
+    main()
