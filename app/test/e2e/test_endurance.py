@@ -74,6 +74,17 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
     assert not directory.exists()
 
 
+def test_a_successor_elsewhere_is_no_duplicate(fabric, worker):
+    process = worker()
+    sender, first = process.plug(0, f"fabric={fabric}"), worker().plug(1, f"fabric={fabric}")
+    sender.send(1)
+    first.wait_for_frames(sender)
+    # It keeps its LID, as a host that has crashed does.
+    first.worker.signal(signal.SIGSTOP)
+    worker().plug(1, f"fabric={fabric}").wait_for_frames(sender)
+    assert "duplicate" not in process.output
+
+
 @pytest.mark.parametrize("idler", ["suspended", "testpmd"])
 def test_a_receiver_that_does_not_move_costs_others_one_timeout(fabric, worker, testpmd, idler):
     devargs = f"fabric={fabric.create(f'--hol-timeout={HEAD_OF_LINE_MS}')}"

@@ -7,7 +7,8 @@
 #include "hfi1_tx.h"
 #include "port_rig.h"
 
-#define FRAME_LENGTH 64U
+/* The model knows unwritten blocks by a random last word, which libFuzzer would find out. */
+#define FRAME_LENGTH (HFI1_BLOCK_SIZE - sizeof(uint64_t))
 
 int
 LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv __rte_unused)

@@ -108,6 +108,7 @@ update_session(struct hfi1_local *local, struct hfi1_session *session,
 		hfi1_session_accept(local, session, &letter->announcement);
 	}
 	hfi1_session_publish(local, session);
+	hfi1_session_report_duplicates(local, session);
 }
 
 /* The last slot is for the port itself. A newcomer at a peer's endpoint takes that peer's place. */

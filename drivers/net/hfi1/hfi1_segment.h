@@ -59,6 +59,8 @@ void hfi1_session_place(struct hfi1_local *local, struct hfi1_session *session,
 			struct hfi1_endpoint endpoint);
 void hfi1_session_accept(struct hfi1_local *local, struct hfi1_session *session,
 			 const struct hfi1_wire_announcement *announcement);
+/* For a peer that has just been heard: one that died is no rival to its successor. */
+void hfi1_session_report_duplicates(struct hfi1_local *local, const struct hfi1_session *session);
 /* Shows the bursts its view. */
 void hfi1_session_publish(struct hfi1_local *local, struct hfi1_session *session);
 void hfi1_session_retire(struct hfi1_local *local, struct hfi1_session *session);

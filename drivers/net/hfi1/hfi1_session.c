@@ -123,27 +123,40 @@ is_among(const uint64_t *addresses, uint32_t count, uint64_t mac)
 	return false;
 }
 
-/* The latest claim wins, which is what a bond's failover needs. */
+static uint64_t
+entry_for(const struct hfi1_session *session, uint64_t mac)
+{
+	return mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot_of(session)) | HFI1_ADDRESS_OWN;
+}
+
+/* The latest claim wins, which is what a restart and a bond's failover need. */
 static void
 claim(struct hfi1_local *local, const struct hfi1_session *session, uint64_t mac)
 {
-	struct hfi1_port *port = local->port;
-	uint64_t entry = mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot_of(session)) | HFI1_ADDRESS_OWN;
-	uint64_t known = hfi1_addresses_find(&port->addresses, mac);
-	char text[RTE_ETHER_ADDR_FMT_SIZE];
+	(void)hfi1_addresses_enter(&local->port->addresses, entry_for(session, mac));
+}
 
-	if (known == entry)
-		return;
-	if ((known & HFI1_ADDRESS_OWN) != 0 ||
-	    (session->view.incarnation != port->self.from &&
-	     is_among(port->filter.unicast, port->filter.unicast_end, mac))) {
+void
+hfi1_session_report_duplicates(struct hfi1_local *local, const struct hfi1_session *session)
+{
+	struct hfi1_port *port = local->port;
+
+	for (uint32_t index = 0; index < session->address_count; index++) {
+		const uint64_t mac = session->addresses[index];
+		const uint64_t known = hfi1_addresses_find(&port->addresses, mac);
+		const bool is_displaced =
+			(known & HFI1_ADDRESS_OWN) != 0 && known != entry_for(session, mac);
+		char text[RTE_ETHER_ADDR_FMT_SIZE];
+
+		if (!is_displaced && (session->view.incarnation == port->self.from ||
+				      !is_among(port->filter.unicast, port->filter.unicast_end, mac)))
+			continue;
 		rte_ether_format_addr(text, sizeof(text), (const struct rte_ether_addr *)&mac);
 		hfi1_complain(local,
 			      "duplicate address %s: peer %u:%u and another port both have it; "
 			      "give one of them another with mac=",
 			      text, session->view.lid, session->view.control_context);
 	}
-	(void)hfi1_addresses_enter(&port->addresses, entry);
 }
 
 /* A duplicate goes back to a peer that still has it. */

@@ -30,6 +30,8 @@
 
 /* How long the later copies of flooded frames wait for credits in one burst. */
 #define HFI1_FLOOD_BUDGET_US 2000U
+/* And this much more for each peer: hundreds of copies take longer than that just to leave. */
+#define HFI1_FLOOD_PEER_US 100U
 /* A service lcore spins; passes closer than this would only fight the bursts for cache lines. */
 #define HFI1_PASS_INTERVAL_US 100U
 /* The control thread's sleep while something is going on, and otherwise. */

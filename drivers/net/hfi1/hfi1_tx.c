@@ -104,6 +104,13 @@ send_copy(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *c
 	return send_batch(tx, local, frames, count, slot, is_copy);
 }
 
+static uint64_t
+flood_budget(const struct hfi1_port *port)
+{
+	return hfi1_ticks(HFI1_FLOOD_BUDGET_US +
+			  HFI1_FLOOD_PEER_US * HFI1_LOAD(port->peers.reachable_count));
+}
+
 /* deadline is 0 until a copy of this burst first has to wait. */
 static struct outcome
 copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
@@ -121,7 +128,7 @@ copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf
 		if (outcome.taken != 0)
 			continue;
 		if (*deadline == 0)
-			*deadline = rte_get_tsc_cycles() + hfi1_ticks(HFI1_FLOOD_BUDGET_US);
+			*deadline = rte_get_tsc_cycles() + flood_budget(local->port);
 		if (rte_get_tsc_cycles() > *deadline || hfi1_gate_is_closed(&tx->half.gate) ||
 		    !hfi1_peers_is_reachable(&local->port->peers, slot))
 			break;
