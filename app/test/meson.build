@@ -150,5 +150,6 @@ if psm2.found()
     executable('psm2-exchange', 'psm2_exchange.c', dependencies: psm2)
 endif
 
-# The application of the end-to-end tests that kill, stop and crowd ports.
+# For the end-to-end tests.
 executable('hfi1-worker', 'worker/traffic.c', 'worker/worker.c', dependencies: libdpdk)
+shared_library('interrupter', 'interrupter.c', include_directories: pmd_includes, dependencies: libc_dep)

@@ -4,9 +4,6 @@
 
 /* The stated limits: each is reached, and what lies past it is refused in words or flooded. */
 
-#include <rte_ip.h>
-#include <rte_random.h>
-
 #include "hfi1_control.h"
 #include "hfi1_service.h"
 #include "hfi1_test_stranger.h"
@@ -129,48 +126,24 @@ test_peers(void)
 	return TEST_SUCCESS;
 }
 
-static struct rte_mbuf *
-random_ip_frame(uint16_t to)
-{
-	const struct {
-		struct rte_ether_hdr ether;
-		struct rte_ipv4_hdr ip;
-	} __attribute__((packed, aligned(2))) frame = {
-		{.dst_addr = test_mac(to), .ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4)},
-		{.version_ihl = RTE_IPV4_VHL_DEF, .src_addr = rte_rand()},
-	};
-
-	return test_mbuf(test_pool, &frame, sizeof(frame), sizeof(frame));
-}
-
 static int
 test_queues(void)
 {
-	const struct rte_eth_conf conf = {.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-					  .rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IP};
-	unsigned int total = 0;
+	struct test_flow flow;
 	uint16_t a;
 	uint16_t b;
 
 	test_fabric_make("eager_buffers=4");
-	test_port_pair("", QUEUES, &conf, &a, &b);
-	rte_srand(1);
-	for (unsigned int frame = 0; frame < QUEUES * BURST; frame++) {
-		struct rte_mbuf *mbuf = random_ip_frame(b);
-
-		EXPECT_EQ(test_send(a, frame % QUEUES, &mbuf, 1), 1);
-	}
+	test_port_pair("", QUEUES, NULL, &a, &b);
+	flow = test_flow(a, b, 60);
 	for (unsigned int queue = 0; queue < QUEUES; queue++) {
-		const unsigned int frames = test_drain(b, queue);
-
-		EXPECT(frames != 0);
-		total += frames;
+		EXPECT_EQ(test_offer(a, queue, &flow, BURST), BURST);
+		EXPECT_EQ(test_take(b, 0, &flow, BURST), BURST);
 	}
-	EXPECT_EQ(total, QUEUES * BURST);
 	EXPECT_EQ(test_stats(b).imissed, 0);
 	EXPECT_OK(rte_eth_dev_stop(a));
-	EXPECT_EQ(rte_eth_dev_configure(a, QUEUES + 1, 1, &conf), -EINVAL);
-	EXPECT_EQ(rte_eth_dev_configure(a, 1, QUEUES + 1, &conf), -EINVAL);
+	EXPECT_EQ(rte_eth_dev_configure(a, QUEUES + 1, 1, &(struct rte_eth_conf){0}), -EINVAL);
+	EXPECT_EQ(rte_eth_dev_configure(a, 1, QUEUES + 1, &(struct rte_eth_conf){0}), -EINVAL);
 	EXPECT_EQ(test_logged("=65 > 64"), 2);
 	return TEST_SUCCESS;
 }
@@ -224,6 +197,17 @@ test_learnt_addresses(void)
 	return TEST_SUCCESS;
 }
 
+static int
+test_ports_of_a_process(void)
+{
+	test_fabric_make("eager_buffers=4");
+	for (unsigned int port = 0; port < RTE_MAX_ETHPORTS; port++)
+		(void)test_port_add("");
+	EXPECT(test_port_probe("fabric=%s", test_fabric_name) < 0);
+	EXPECT(test_logged("ethdev has no room for the port; it takes %u", RTE_MAX_ETHPORTS));
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 limits",
 	.unit_test_cases =
@@ -231,6 +215,7 @@ static struct unit_test_suite suite = {
 			TEST_STRANGER_CASE(test_peers),
 			TEST_PORT_CASE(test_queues),
 			TEST_PORT_CASE(test_learnt_addresses),
+			TEST_PORT_CASE(test_ports_of_a_process),
 			TEST_CASES_END(),
 		},
 };

@@ -135,6 +135,31 @@ test_removal_event(void)
 }
 
 static int
+close_port(uint16_t port, enum rte_eth_event_type type __rte_unused, void *argument __rte_unused,
+	   void *result __rte_unused)
+{
+	HFI1_RELEASE(events, rte_eth_dev_stop(port) == 0 && rte_eth_dev_close(port) == 0);
+	return 0;
+}
+
+static int
+test_a_callback_may_close_its_port(void)
+{
+	const enum rte_eth_event_type type = RTE_ETH_EVENT_INTR_LSC;
+	const uint16_t a = test_port_up("", 1, &(struct rte_eth_conf){.intr_conf.lsc = 1});
+
+	events = 0;
+	EXPECT_OK(rte_eth_dev_callback_register(a, type, close_port, NULL));
+	(void)test_port_up("", 1, NULL);
+	EXPECT(TEST_EVENTUALLY(HFI1_ACQUIRE(events) == 1));
+	EXPECT(!rte_eth_dev_is_valid_port(a));
+	/* ethdev keeps it for the next port with this number, and forgets it only by this call. */
+	EXPECT(TEST_EVENTUALLY(
+		rte_eth_dev_callback_unregister(RTE_ETH_ALL, type, close_port, NULL) == 0));
+	return TEST_SUCCESS;
+}
+
+static int
 restart(uint16_t port, uint32_t loopback)
 {
 	EXPECT_OK(rte_eth_dev_stop(port));
@@ -186,6 +211,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_link_set_down_and_up),
 			TEST_PORT_CASE(test_link_events),
 			TEST_PORT_CASE(test_removal_event),
+			TEST_PORT_CASE(test_a_callback_may_close_its_port),
 			TEST_PORT_CASE(test_loopback_needs_no_peer),
 			TEST_PORT_CASE(test_looped_port_leaves_the_segment),
 			TEST_CASES_END(),

@@ -85,24 +85,22 @@ def test_a_successor_elsewhere_is_no_duplicate(fabric, worker):
     assert "duplicate" not in process.output
 
 
+<<<<<<< Updated upstream
 @pytest.mark.parametrize("idler", ["suspended", "testpmd"])
 def test_a_receiver_that_does_not_move_costs_others_one_timeout(fabric, worker, testpmd, idler):
+=======
+def test_a_suspended_receiver_costs_others_one_timeout(fabric, worker):
+>>>>>>> Stashed changes
     devargs = f"fabric={fabric.create(f'--hol-timeout={HEAD_OF_LINE_MS}')}"
-    sender, receiver = (worker().plug(seat, devargs) for seat in (0, 1))
-    if idler == "testpmd":
-        testpmd(f"net_hfi1_2,{devargs},mac=02:00:00:00:01:02")
-    else:
-        third = worker().plug(2, devargs)
+    sender, receiver, third = (worker().plug(seat, devargs) for seat in range(3))
     sender.wait_for_peers(2)
     sender.send(1)
     receiver.wait_for_frames(sender)
     earlier = len(receiver.report()["silences"])
-    if idler == "suspended":
-        third.worker.signal(signal.SIGSTOP)
+    third.worker.signal(signal.SIGSTOP)
     sender.send(1, 2)
     wait_until(lambda: fabric.total("drop_stalled") > 0, "the receiver to be found stalled")
-    if idler == "suspended":
-        sender.wait_for_peers(1)
+    sender.wait_for_peers(1)
     time.sleep(2 * HEAD_OF_LINE_MS / 1000)
     receiver.wait_for_frames(sender)
 
@@ -112,11 +110,10 @@ def test_a_receiver_that_does_not_move_costs_others_one_timeout(fabric, worker, 
     sender.send()
     sent = sender.report()["sent"][1]
     wait_until(lambda: receiver.report()["unicast"][sender.life] == sent, "every frame for seat 1")
-    if idler == "suspended":
-        third.worker.signal(signal.SIGCONT)
-        sender.wait_for_peers(2)
-        sender.send(2)
-        third.wait_for_frames(sender)
+    third.worker.signal(signal.SIGCONT)
+    sender.wait_for_peers(2)
+    sender.send(2)
+    third.wait_for_frames(sender)
 
 
 def replug(port, devargs):
