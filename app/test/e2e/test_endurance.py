@@ -85,12 +85,7 @@ def test_a_successor_elsewhere_is_no_duplicate(fabric, worker):
     assert "duplicate" not in process.output
 
 
-<<<<<<< Updated upstream
-@pytest.mark.parametrize("idler", ["suspended", "testpmd"])
-def test_a_receiver_that_does_not_move_costs_others_one_timeout(fabric, worker, testpmd, idler):
-=======
 def test_a_suspended_receiver_costs_others_one_timeout(fabric, worker):
->>>>>>> Stashed changes
     devargs = f"fabric={fabric.create(f'--hol-timeout={HEAD_OF_LINE_MS}')}"
     sender, receiver, third = (worker().plug(seat, devargs) for seat in range(3))
     sender.wait_for_peers(2)
