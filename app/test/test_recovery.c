@@ -9,6 +9,7 @@
 
 #include <rte_launch.h>
 
+#include "hfi1_rx.h"
 #include "hfi1_test_fault.h"
 
 #define PORTS 2U
@@ -309,10 +310,12 @@ static int
 test_false_eager_full(void)
 {
 	const unsigned int context = test_context(ports[0], 0);
+	const struct hfi1_local *local = hfi1_locals[ports[0]];
 
 	/* A payload that was still queued would free the ring by being read. */
 	TEST_INJECT(ports[0], HFI1_MODEL_LOSS, .context = context);
-	EXPECT(POLL_UNTIL(rte_eth_rx_queue_count(ports[0], 0) == 0));
+	EXPECT(POLL_UNTIL(test_adapter(ports[1])->counters[HFI1_MODEL_DROP_INJECTED] != 0));
+	EXPECT(POLL_UNTIL(!hfi1_rx_has_frames(local, &local->port->channels[0]->rx)));
 	TEST_INJECT(ports[0], HFI1_MODEL_FALSE_EAGER_FULL, .context = context);
 	test_end_fault(ports[0], HFI1_MODEL_LOSS);
 	EXPECT_RESUMED(TEST_RESUME_MS);

@@ -106,7 +106,7 @@ test_nor_does_it_on_a_shared_service_lcore(void)
 }
 
 static int
-test_overflow_loses_no_count(void)
+test_overflow_loses_no_error(void)
 {
 	const unsigned int packets = HFI1_EQ_SIZE / 2 + EXTRA_EVENTS;
 	struct test_flow flow;
@@ -116,16 +116,21 @@ test_overflow_loses_no_count(void)
 	test_port_pair("", 1, NULL, &port, &peer);
 	flow = test_flow(peer, port, RTE_ETHER_MIN_LEN);
 	test_hold_service(port);
-	TEST_INJECT(port, HFI1_MODEL_DAMAGE, .context = test_context(port, 0), .count = packets);
-	EXPECT(test_send_packets(peer, &flow, packets + 1));
+	TEST_INJECT(port, HFI1_MODEL_DAMAGE, .context = test_context(port, 0),
+		    .count = packets - 1);
+	EXPECT(test_send_packets(peer, &flow, packets - 1));
+	TEST_INJECT(port, HFI1_MODEL_DAMAGE, .context = test_context(port, 0), .count = 1,
+		    .errors = HFI1_ERROR_ECC);
+	EXPECT(test_send_packets(peer, &flow, 2));
 	flow.received = packets;
 	EXPECT(TEST_EVENTUALLY(test_take(port, 0, &flow, 1) == 1));
 	EXPECT_EQ(test_xstat(port, "event_queue_overflows"), EXTRA_EVENTS);
-	EXPECT_EQ(test_xstat(port, "rx_icrc_errors"), packets);
+	EXPECT_EQ(test_xstat(port, "rx_icrc_errors"), packets - 1);
+	EXPECT_EQ(test_xstat(port, "rx_ecc_errors"), 1);
 	EXPECT_EQ(test_stats(port).imissed, packets);
 
 	test_release_services();
-	EXPECT(TEST_EVENTUALLY(test_logged("bad ICRC") == 1));
+	EXPECT(TEST_EVENTUALLY(test_logged("bad ICRC") == 1 && test_logged("ECC error") == 1));
 	return TEST_SUCCESS;
 }
 
@@ -190,7 +195,7 @@ static struct unit_test_suite suite = {
 			SERVICE_CASE(test_ports_find_a_service_lcore),
 			SERVICE_CASE(test_a_blocked_reset_delays_no_other_port),
 			SERVICE_CASE(test_nor_does_it_on_a_shared_service_lcore),
-			SERVICE_CASE(test_overflow_loses_no_count),
+			SERVICE_CASE(test_overflow_loses_no_error),
 			SERVICE_CASE(test_overflow_loses_no_halt),
 			SERVICE_CASE(test_overflow_loses_no_peer),
 			TEST_CASES_END(),

@@ -102,6 +102,7 @@ struct hfi1_rx {
 	struct hfi1_notifier notifier;
 	struct hfi1_source *sources; /* by slot; NULL until the queue is set up */
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
+	uint64_t unposted_errors; /* flags that the event queue had no room for */
 	struct hfi1_eq eq;
 };
 

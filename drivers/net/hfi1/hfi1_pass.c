@@ -87,6 +87,7 @@ consume_events(struct hfi1_local *local, uint64_t now)
 			hfi1_eq_consume(&channel->rx.eq, handle_event, &origin);
 		if ((cause & channel->tx.eq.cause_bit) != 0)
 			hfi1_eq_consume(&channel->tx.eq, handle_event, &origin);
+		origin.errors |= hfi1_eq_take_cause(&channel->rx.unposted_errors);
 		report_errors(&origin);
 	}
 }

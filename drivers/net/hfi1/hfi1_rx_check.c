@@ -28,10 +28,17 @@ const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS] = {
 static void
 report(struct hfi1_rx *rx, struct hfi1_event event)
 {
-	if (hfi1_eq_used(&rx->eq) < HFI1_EQ_SIZE / 2)
+	if (hfi1_eq_used(&rx->eq) < HFI1_EQ_SIZE / 2) {
 		hfi1_rx_post(rx, event);
-	else
-		hfi1_count(&rx->counters, HFI1_EQ_OVERFLOWS, 1);
+		return;
+	}
+	hfi1_count(&rx->counters, HFI1_EQ_OVERFLOWS, 1);
+	/* A rare error must not hide behind a common one. The other reports recur. */
+	if (event.type == HFI1_EVENT_ERROR_ENTRY &&
+	    (event.detail & ~HFI1_LOAD(rx->unposted_errors)) != 0) {
+		__atomic_fetch_or(&rx->unposted_errors, event.detail, __ATOMIC_RELAXED);
+		__atomic_fetch_or(&rx->half.port->cause, rx->eq.cause_bit, __ATOMIC_RELEASE);
+	}
 }
 
 void
