@@ -11,6 +11,7 @@
 
 #include <ethdev_driver.h>
 #include <rte_lcore.h>
+#include <rte_net.h>
 #include <rte_telemetry.h>
 #include <rte_thread.h>
 #include <rte_version.h>
@@ -74,6 +75,21 @@ typedef struct eth_queue_stats hfi1_queue_stats_t;
 	{                                                                                          \
 		return function(dev, stats, queues);                                               \
 	}
+#endif
+
+#if HFI1_DPDK_BEFORE(26, 3)
+#define hfi1_get_ptype rte_net_get_ptype
+#else
+/* rte_net_get_ptype ORs L2_ETHER_VLAN into L2_ETHER, which spells L2_ETHER_QINQ. */
+static inline uint32_t
+hfi1_get_ptype(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths, uint32_t layers)
+{
+	uint32_t type = rte_net_get_ptype(frame, lengths, layers);
+
+	if (lengths->l2_len == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+		return (type & ~RTE_PTYPE_L2_MASK) | RTE_PTYPE_L2_ETHER_VLAN;
+	return type;
+}
 #endif
 
 #endif /* HFI1_COMPAT_H */

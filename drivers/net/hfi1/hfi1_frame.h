@@ -14,6 +14,8 @@
 #include <rte_tcp.h>
 #include <rte_udp.h>
 
+#include "hfi1_compat.h"
+
 /* A frame is at most its MTU, the Ethernet header and this many VLAN tags. */
 #define HFI1_MAX_VLAN_TAGS 2U
 #define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
@@ -76,8 +78,8 @@ hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 		       (ip->next_proto_id == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	}
 	*lengths = (struct rte_net_hdr_lens){0};
-	return rte_net_get_ptype(frame, lengths,
-				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+	return hfi1_get_ptype(frame, lengths,
+			      RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
 }
 
 /* Both addresses of an IP header, which lie side by side. */
