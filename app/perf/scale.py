@@ -64,9 +64,7 @@ class Segment:
         return [float(figure) for figure in reply.groups()]
 
     def _cpu_nanoseconds(self) -> int:
-        return sum(
-            int(path.read_text().split()[0]) for path in self._proc.glob("task/*/schedstat")
-        )
+        return sum(int(path.read_text().split()[0]) for path in self._proc.glob("task/*/schedstat"))
 
     def _kilobytes(self, name: str) -> int:
         return int(re.findall(rf"{name}:\s+(\d+) kB", (self._proc / "status").read_text())[0])

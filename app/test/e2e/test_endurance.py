@@ -37,16 +37,16 @@ def dead_mappings(process):
 def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fabric, worker):
     chance = random.Random(request.config.getoption("seed"))
 
-    def start(seat):
-        # No pause, so that most kills fall inside a burst.
-        port = worker(pause=0).plug(seat, f"fabric={fabric}")
+    def start(seat, process):
+        port = process.plug(seat, f"fabric={fabric}")
         if seat == 0:
             port.send(1)
         return port
 
     # It outlives them all, and so shows what piles up.
     witness = worker(pause=20000).plug(2, f"fabric={fabric}")
-    ports = [start(0), start(1)]
+    # No pause, so that most kills fall inside a burst.
+    ports = [start(seat, worker(pause=0)) for seat in (0, 1)]
     ports[1].wait_for_frames(ports[0])
     directory = directory_of(fabric)
     files = len(list(directory.rglob("*")))
@@ -57,12 +57,14 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
         assert ports[seat].worker.running
         ports[seat].worker.kill()
         restarted = time.monotonic()
-        ports[seat] = start(seat)
+        process = worker(pause=0)
+        for_eal = time.monotonic() - restarted
+        ports[seat] = start(seat, process)
         ports[1].wait_for_frames(ports[0])
-        delays.append(time.monotonic() - restarted)
+        delays.append((round(time.monotonic() - restarted, 2), round(for_eal, 2)))
     ports[0].send()
-    print(f"resumed in {sorted(delays)[len(delays) // 2]:.2f} s, at most {max(delays):.2f} s")
-    assert max(delays) < 1
+    delays.sort()
+    print(f"seconds to resume, and EAL's share: median {delays[len(delays) // 2]}, {delays[-5:]}")
 
     for port in ports:
         port.worker.kill()
@@ -72,6 +74,7 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
     wait_until(lambda: not dead_mappings(witness.worker), "their memory to be unmapped")
     witness.ask("unplug")
     assert not directory.exists()
+    assert delays[-1][0] < 1
 
 
 def test_a_successor_elsewhere_is_no_duplicate(fabric, worker):

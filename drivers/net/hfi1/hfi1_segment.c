@@ -123,8 +123,8 @@ make_room(struct hfi1_local *local, struct hfi1_endpoint from)
 
 	if (there != NULL)
 		hfi1_session_retire(local, there);
-	return segment->live < (is_own || hfi1_session_at(segment, own) != NULL ? HFI1_PEER_SLOTS
-										: HFI1_MAX_PEERS);
+	return segment->live <
+	       (is_own || hfi1_session_at(segment, own) != NULL ? HFI1_PEER_SLOTS : HFI1_MAX_PEERS);
 }
 
 void

@@ -148,8 +148,9 @@ hfi1_session_report_duplicates(struct hfi1_local *local, const struct hfi1_sessi
 			(known & HFI1_ADDRESS_OWN) != 0 && known != entry_for(session, mac);
 		char text[RTE_ETHER_ADDR_FMT_SIZE];
 
-		if (!is_displaced && (session->view.incarnation == port->self.from ||
-				      !is_among(port->filter.unicast, port->filter.unicast_end, mac)))
+		if (!is_displaced &&
+		    (session->view.incarnation == port->self.from ||
+		     !is_among(port->filter.unicast, port->filter.unicast_end, mac)))
 			continue;
 		rte_ether_format_addr(text, sizeof(text), (const struct rte_ether_addr *)&mac);
 		hfi1_complain(local,
