@@ -249,6 +249,7 @@ move_frames(void)
 int
 main(int argc, char **argv)
 {
+	static char answer[1 << 18];
 	const int taken = CHECK(rte_eal_init(argc, argv));
 	struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
 	struct timespec pause = {0};
@@ -258,6 +259,8 @@ main(int argc, char **argv)
 		rte_exit(EXIT_FAILURE, "usage: hfi1-worker EAL-OPTIONS -- SEED PAUSE\n");
 	rte_srand(take_number(&argv[taken + 1], UINT64_MAX));
 	pause_us = take_number(&argv[taken + 2], US_PER_S);
+	/* One write for each answer, so that no line of the log can land inside it. */
+	RTE_VERIFY(setvbuf(stdout, answer, _IOLBF, sizeof(answer)) == 0);
 	traffic_init();
 	pool = rte_pktmbuf_pool_create("worker", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
 				       SOCKET_ID_ANY);
