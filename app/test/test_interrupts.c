@@ -41,8 +41,10 @@ static int
 woken_by(unsigned int milliseconds)
 {
 	struct rte_epoll_event events[2];
+	int count = rte_epoll_wait(RTE_EPOLL_PER_THREAD, events, RTE_DIM(events), milliseconds);
 
-	if (rte_epoll_wait(RTE_EPOLL_PER_THREAD, events, RTE_DIM(events), milliseconds) != 1)
+	/* Newer releases look twice, and so may report one queue twice. */
+	if (count <= 0 || events[0].epdata.data != events[count - 1].epdata.data)
 		return -1;
 	return (uintptr_t)events[0].epdata.data - 1;
 }
