@@ -45,11 +45,11 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
 
     # It outlives them all, and so shows what piles up.
     witness = worker(pause=20000).plug(2, f"fabric={fabric}")
+    directory = directory_of(fabric)
+    files = set(directory.rglob("*"))
     # No pause, so that most kills fall inside a burst.
     ports = [start(seat, worker(pause=0)) for seat in (0, 1)]
     ports[1].wait_for_frames(ports[0])
-    directory = directory_of(fabric)
-    files = len(list(directory.rglob("*")))
     delays = []
     for _ in range(count(request, 12, 1000)):
         seat = chance.randrange(2)
@@ -66,11 +66,11 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
     delays.sort()
     print(f"seconds to resume, and EAL's share: median {delays[len(delays) // 2]}, {delays[-5:]}")
 
+    assert set(directory.rglob("*")) > files
     for port in ports:
         port.worker.kill()
     witness.wait_for_peers(0)
-    # Each had a record, a control context and a queue's.
-    wait_until(lambda: len(list(directory.rglob("*"))) == files - 6, "the dead ports' files to go")
+    wait_until(lambda: set(directory.rglob("*")) == files, "the dead ports' files to go")
     wait_until(lambda: not dead_mappings(witness.worker), "their memory to be unmapped")
     witness.ask("unplug")
     assert not directory.exists()
