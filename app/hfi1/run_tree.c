@@ -75,8 +75,7 @@ make_tree(const char *root, struct hfi1_adapter *adapter, const char *rdma_name)
 	if (result < 0)
 		return result;
 	(void)snprintf(link, sizeof(link), "%s/device", tree.rdma);
-	/* Absolute, for programs that follow links themselves and would climb into the real sysfs.
-	 */
+	/* Absolute, or programs that follow links themselves would climb into the real sysfs. */
 	return symlink(tree.pci, link) < 0 ? -errno : 0;
 }
 

@@ -132,8 +132,7 @@ start_port(void)
 				       rte_socket_id());
 	check(pool == NULL ? -rte_errno : 0, "make the mbuf pool");
 
-	/* One queue pair is one of the adapter's contexts. Ring sizes of 0 leave it to the driver.
-	 */
+	/* A queue pair is one of the adapter's contexts. A ring size of 0 means the default. */
 	check(rte_eth_dev_configure(PORT, 1, 1, &defaults), "configure the port");
 	check(rte_eth_rx_queue_setup(PORT, QUEUE, 0, rte_socket_id(), NULL, pool), "set up Rx");
 	check(rte_eth_tx_queue_setup(PORT, QUEUE, 0, rte_socket_id(), NULL), "set up Tx");

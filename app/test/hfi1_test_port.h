@@ -85,8 +85,7 @@ __rte_format_printf(1, 2) int test_port_probe(const char *format, ...);
 /* Hot-plugs a port on the fabric, with further devargs or "". */
 uint16_t test_port_add(const char *devargs);
 
-/* Configures the port and sets its queues up. conf and pool may be NULL. Returns ethdev's result.
- */
+/* Configures the port and its queues, and returns ethdev's result. conf and pool may be NULL. */
 int test_port_configure(uint16_t port, uint16_t rx_queues, uint16_t tx_queues,
 			const struct rte_eth_conf *conf, struct rte_mempool *pool);
 
@@ -148,8 +147,7 @@ int64_t test_frame_number(const struct rte_mbuf *mbuf);
 
 /* Traffic */
 
-/* One burst of the flow's next frames. Frees those that are refused, and returns the rest's count.
- */
+/* One burst of the flow's next frames. Returns how many were accepted, and frees the rest. */
 unsigned int test_offer(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count);
 
 /* Offers until all are accepted. A single burst may meet the service inside the queue. */

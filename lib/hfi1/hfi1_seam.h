@@ -43,8 +43,7 @@ struct hfi1_seam {
 	int (*mmap)(struct hfi1_file *file, uint64_t offset, size_t length, int protection,
 		    void **address);
 	void (*munmap)(struct hfi1_file *file, void *address, size_t length);
-	/* Returns 1 if headers wait. Otherwise arms the one-shot interrupt, waits and may return 0.
-	 */
+	/* 1 if headers wait. Otherwise arms the one-shot interrupt, waits and may return 0. */
 	int (*poll)(struct hfi1_file *file, int timeout_ms);
 	/*
 	 * Pushes PIO stores out. Called by whoever may write the ring, between packets. Returns

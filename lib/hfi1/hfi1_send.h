@@ -89,8 +89,7 @@ hfi1_send_packet(struct hfi1_send *send, const struct hfi1_context *context,
 /* Forces a credit return and gives the number of blocks that are still in the ring. */
 uint32_t hfi1_send_outstanding(struct hfi1_send *send, const struct hfi1_context *context);
 
-/* Halts the context on purpose, since only a halted one can be reset: Linux file_ops.c ctxt_reset
- */
+/* Halts the context, since only a halted one can be reset: Linux file_ops.c ctxt_reset */
 void hfi1_send_halt(const struct hfi1_send *send, const struct hfi1_context *context);
 
 #endif /* HFI1_SEND_H */

@@ -38,8 +38,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t length = hfi1_record_format(&sound, text);
 
 	check(data, size);
-	/* Later lines override earlier ones, so this reaches every field from the first input on.
-	 */
+	/* Later lines override earlier ones, so even the first input reaches every field. */
 	if (size <= sizeof(text) - length) {
 		memcpy(text + length, data, size);
 		check(text, length + size);

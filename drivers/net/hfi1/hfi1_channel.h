@@ -80,8 +80,8 @@ struct hfi1_source {
 
 /* What the frames that were last unpacked have in common, so that one look serves for all. */
 #define HFI1_SAME_DESTINATION 0x1U
-#define HFI1_SAME_KIND                                                                             \
-	0x2U /* the Ethernet type and, were it IPv4, all that makes the packet type */
+/* The Ethernet type and, were it IPv4, all that makes the packet type. */
+#define HFI1_SAME_KIND 0x2U
 
 struct hfi1_rx {
 	struct hfi1_half half;

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Everything that the driver counts. Each is an xstat, so a name never changes. */
+/* Everything that the driver counts. hfi1_stats.c gives each its name among the statistics. */
 
 #ifndef HFI1_COUNTERS_H
 #define HFI1_COUNTERS_H

@@ -189,8 +189,7 @@ choose_channel(struct hfi1_local *local)
 	HFI1_FOREACH_CHANNEL(local->port, channel) {
 		if (channel->needs == 0)
 			continue;
-		/* Events are taken first: acknowledged later, a second freeze would be wiped out.
-		 */
+		/* Events first: a later acknowledgement would wipe out a second freeze. */
 		if (!watched)
 			hfi1_link_watch(local, now);
 		watched = true;
@@ -245,8 +244,7 @@ conclude(struct hfi1_local *local, struct hfi1_channel *channel, bool was_halted
 
 	channel->under_way = 0;
 	channel->doubted = 0;
-	/* Only for a context that it marked frozen does the kernel wait until the freeze is over.
-	 */
+	/* The kernel waits out a freeze only for a context that it marked frozen. */
 	if ((needs & HFI1_NEEDS_RECEIVE_RESTART) != 0)
 		channel->thawing_until =
 			was_halted || result != 0 ? now + hfi1_ticks(HFI1_THAW_US) : 0;

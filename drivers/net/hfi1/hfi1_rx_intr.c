@@ -60,8 +60,7 @@ hfi1_rx_intr_install(struct hfi1_local *local)
 	local->interrupts = calloc(1, sizeof(*local->interrupts));
 	handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	dev->intr_handle = handle;
-	/* A counter size of 0 keeps EAL from reading: DPDK eal_interrupts.c eal_intr_proc_rxtx_intr
-	 */
+	/* EAL reads no counter of size 0: DPDK eal_interrupts.c eal_intr_proc_rxtx_intr */
 	if (local->interrupts != NULL && handle != NULL &&
 	    rte_intr_type_set(handle, RTE_INTR_HANDLE_VDEV) == 0 &&
 	    rte_intr_efd_counter_size_set(handle, 0) == 0 &&
@@ -127,8 +126,7 @@ waiter_of(const struct rte_eth_dev *dev, uint16_t queue)
 	return NULL;
 }
 
-/* poll compares the head register with the tail, and arms only if they agree: Linux file_ops.c
- * poll_next */
+/* poll arms only if the head register agrees with the tail: Linux file_ops.c poll_next */
 int
 hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 {

@@ -2,8 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* From the cursor into mbufs. Eager buffers are read-only and freed in order, so frames are copied.
- */
+/* From the cursor into mbufs, by copy: eager buffers are read-only and freed in order. */
 
 #include "hfi1_frame.h"
 #include "hfi1_rx.h"

@@ -14,7 +14,7 @@ enum {
 	XSTATS_END
 };
 
-/* OVS shows only the names that end in _dropped or _errors. */
+/* Names never change. OVS shows only those with _dropped, _errors or _management_. */
 static const char *const names[XSTATS_END] = {
 	[HFI1_RX_PACKETS] = "rx_fabric_packets",
 	[HFI1_TX_PACKETS] = "tx_fabric_packets",

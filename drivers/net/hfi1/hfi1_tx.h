@@ -47,8 +47,7 @@ struct hfi1_planned {
 struct hfi1_tx_state {
 	uint64_t batch; /* never wraps, so no route has its number by chance */
 	struct hfi1_planned packets[HFI1_BATCH_PACKETS];
-	/* Frames that cannot be copied straight from their mbuf. A batch never outgrows the ring.
-	 */
+	/* Frames that cannot go straight from their mbuf. A batch never outgrows the ring. */
 	alignas(HFI1_BLOCK_SIZE) uint8_t staging[HFI1_MAX_CREDITS * HFI1_BLOCK_SIZE];
 	struct hfi1_route routes[HFI1_PEER_SLOTS];
 };

@@ -50,9 +50,8 @@ struct hfi1_wire_header {
 			uint16_t length;   /* of every frame, or 0 if a table leads the payload */
 		};
 		struct {
-			uint32_t generation; /* of the sender's announcement */
-			uint32_t
-				acknowledged; /* the destination's generation that the sender has */
+			uint32_t generation;   /* of the sender's announcement */
+			uint32_t acknowledged; /* the destination's, as the sender has it */
 		};
 	};
 };
