@@ -11,7 +11,7 @@
 #include "hfi1_error.h"
 #include "hfi1_seam.h"
 
-/* Linux mad.h OPA_CC_TABLE_CAP_DEFAULT tables of IB_CCT_ENTRIES */
+/* Linux mad.h IB_CC_TABLE_CAP_DEFAULT tables of IB_CCT_ENTRIES */
 #define HFI1_CC_MAX_ENTRIES 1984U
 
 /* An entry is a packet's idle time as a multiple of its own: Linux init.c set_link_ipg */

@@ -22,7 +22,7 @@
 #define HFI1_BLOCK_SHIFT 6
 #define HFI1_BLOCK_SIZE 64U
 #define HFI1_BLOCKS(bytes) (((bytes) + HFI1_BLOCK_SIZE - 1) >> HFI1_BLOCK_SHIFT)
-/* Linux chip.h PIO_MAX_BLOCKS */
+/* Linux pio.c PIO_MAX_BLOCKS */
 #define HFI1_MAX_CREDITS 1024U
 /* Linux hfi.h HFI1_DEFAULT_MAX_MTU */
 #define HFI1_MAX_PAYLOAD 10240U

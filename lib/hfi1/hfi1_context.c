@@ -139,7 +139,7 @@ assign(struct hfi1_context *context, struct hfi1_context_info *info, struct hfi1
 	return check_sizes(info, adapter->name, error);
 }
 
-/* Lengths and protections: Linux file_ops.c hfi1_file_mmap; CN5000: OPX opx_map_hfi_mem */
+/* Lengths and protections: Linux file_ops.c hfi1_file_mmap; OPX opa_proto.c opx_map_hfi_mem */
 static int
 map_all(struct hfi1_context *context, const struct hfi1_context_info *info,
 	struct hfi1_adapter *adapter, struct hfi1_error *error)

@@ -35,7 +35,7 @@ struct hfi1_packet {
 	bool is_16b; /* only so that an answer can go the way the packet came */
 };
 
-/* The HFI1_ERROR_* flags of an entry. CN5000 keeps them apart: OPX opx_jkr_rhe_debug */
+/* An entry's HFI1_ERROR_* flags. CN5000 has them apart: OPX fi_opx_hfi1_jkr.c opx_jkr_rhe_debug */
 static __rte_always_inline uint64_t
 hfi1_decode_errors(const struct hfi1_receive *receive, const struct hfi1_context *context,
 		   struct hfi1_place place, uint64_t rhf, const enum hfi1_chip chip)
@@ -105,7 +105,8 @@ hfi1_rhf_header_size(uint64_t rhf, const enum hfi1_chip chip)
 
 /*
  * False unless the entry is an eager packet whose header lies inside it. A payload that is
- * missing (OPX opx_wfr_rhf_check_header) or not inside one eager buffer has size 0.
+ * missing (OPX fi_opx_hfi1_wfr.h opx_wfr_rhf_check_header) or not inside one eager buffer has
+ * size 0.
  */
 static __rte_always_inline bool
 hfi1_decode(const struct hfi1_receive *receive, const struct hfi1_context *context,

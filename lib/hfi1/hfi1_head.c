@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* The HCRC field stays 0, which has the chip insert it: PSM2 ips_proto_pbc_update */
+/* An HCRC field of 0 has the chip insert it: PSM2 psm_hal_inline_i.h ips_proto_pbc_update */
 static uint64_t
 pbc_base(const struct hfi1_context_info *from, const struct hfi1_path *path,
 	 struct hfi1_destination to)
@@ -33,7 +33,7 @@ init_9b(struct hfi1_header_9b *header, const struct hfi1_path *path, uint32_t dl
 	header->slid = rte_cpu_to_be_16(path->lid);
 }
 
-/* Linux hfi.h hfi1_make_16b_hdr; the entropy follows OPX fi_opx_ep_tx_model_init_16B */
+/* Linux hfi.h hfi1_make_16b_hdr; the entropy: OPX fi_opx_ep.c fi_opx_ep_tx_model_init_16B */
 static void
 init_16b(struct hfi1_header_16b *header, const struct hfi1_path *path, uint32_t dlid,
 	 uint8_t send_context)

@@ -54,7 +54,10 @@ hfi1_head_blocks(const struct hfi1_head *head, uint32_t payload_blocks)
 	return HFI1_16B_OVERHEAD_BLOCKS + payload_blocks - (payload_blocks == 0);
 }
 
-/* Lengths: PSM2 ips_proto_pbc_update for 9B, OPX opx_hfi1_tx_send_egr_16B for 16B. */
+/*
+ * Lengths: PSM2 psm_hal_inline_i.h ips_proto_pbc_update for 9B, and OPX fi_opx_hfi1_transport.h
+ * opx_hfi1_tx_send_egr_16B for 16B.
+ */
 static inline void
 hfi1_head_finish(struct hfi1_head *head, uint8_t context, uint32_t payload_blocks,
 		 uint64_t pbc_flags)

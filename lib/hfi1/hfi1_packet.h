@@ -13,7 +13,7 @@
 #include "hfi1_chip.h"
 
 #define HFI1_ICRC_SIZE 4U
-/* ICRC and tail, which software writes and counts: OPX opx_hfi1_tx_send_egr_16B */
+/* ICRC and tail, which software writes: OPX fi_opx_hfi1_transport.h opx_hfi1_tx_send_egr_16B */
 #define HFI1_16B_TRAILER_SIZE 8U
 /* The part of a KDETH header that the chip does not interpret */
 #define HFI1_SOFTWARE_SIZE 28U

@@ -80,7 +80,7 @@ hfi1_rhf_eager_index(uint64_t rhf, const enum hfi1_chip chip)
 					: HFI1_GET(HFI1_OPA100_RHF_EAGER_INDEX, rhf);
 }
 
-/* The index of a packet that found no buffer is not trusted: PSM2 ips_recvhdrq_progress */
+/* Not the index of a packet that found no buffer: PSM2 ips_recvhdrq.c ips_recvhdrq_progress */
 static __rte_always_inline bool
 hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
 {
@@ -89,7 +89,7 @@ hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
 	return (rhf & (HFI1_RHF_USE_EAGER | dropped)) == HFI1_RHF_USE_EAGER;
 }
 
-/* Whether the chip has written the entry at a place: PSM2 hfp_gen1_cl_q_empty */
+/* Whether the chip has written the entry at a place: PSM2 psm_hal_inline_i.h hfp_gen1_cl_q_empty */
 static __rte_always_inline bool
 hfi1_receive_peek(const struct hfi1_receive *receive, const struct hfi1_context *context,
 		  struct hfi1_place place, uint64_t *rhf, const struct hfi1_receive_mode mode)
@@ -112,7 +112,7 @@ hfi1_receive_is_pending(const struct hfi1_receive *receive, const struct hfi1_co
 	return hfi1_receive_peek(receive, context, head, &rhf, receive->mode);
 }
 
-/* The sequence ignores the ring's wrap: PSM2 hfp_gen1_retire_hdr_q_entry */
+/* The sequence ignores the ring's wrap: PSM2 psm_hal_inline_i.h hfp_gen1_retire_hdr_q_entry */
 static __rte_always_inline struct hfi1_place
 hfi1_receive_next(const struct hfi1_receive *receive, struct hfi1_place place)
 {

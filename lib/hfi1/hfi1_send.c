@@ -25,7 +25,10 @@ hfi1_send_reclaim(struct hfi1_send *send, const struct hfi1_context *context, ui
 		return false;
 	if (hfi1_send_available(send) >= blocks)
 		return true;
-	/* Stores that linger in the CPU hold their credits: OPX fi_opx_hfi1_tx_check_credits */
+	/*
+	 * Stores that linger in the CPU hold their credits: OPX fi_opx_hfi1_transport.h
+	 * fi_opx_hfi1_tx_check_credits
+	 */
 	(void)hfi1_context_flush(context);
 	if (!hfi1_send_refresh(send, context))
 		return false;

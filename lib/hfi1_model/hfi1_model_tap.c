@@ -13,7 +13,7 @@
 #define RING_BYTES (8U << 20)
 #define LOCK_SPINS 1024
 #define RECORD_HEAD offsetof(struct hfi1_model_packet, bytes)
-/* The last byte of a 16B packet: Linux hfi.h hfi1_get_16b_padding, OPA_16B_LT */
+/* The last byte of a 16B packet: Linux common.h SIZE_OF_LT. Its value on the wire is assumed. */
 #define TAIL_FLIT 0x40
 
 struct ring {

@@ -25,7 +25,7 @@ hfi1_recovery_request(struct hfi1_local *local, struct hfi1_channel *channel, ui
 
 /*
  * A freeze stops both halves (Linux chip.c handle_freeze), and on OPA100 comes with every link
- * down. CN5000 only stops sending then: OPX opx_handle_events.
+ * down. CN5000 only stops sending then: OPX fi_opx_hfi1_progress.h opx_handle_events.
  */
 void
 hfi1_recovery_note_events(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t events,

@@ -19,7 +19,7 @@
 #define HFI1_WIRE_MAGIC 0xD9E7U
 #define HFI1_WIRE_VERSION 1U
 
-/* Free of PSM2 ips_proto_header.h, Linux tid_rdma_defs.h and OPX FI_OPX_HFI_BTH_OPCODE_* */
+/* Not used in PSM2 ips_proto_header.h, Linux tid_rdma_defs.h or OPX fi_opx_hfi1_packet.h */
 enum hfi1_opcode {
 	HFI1_OPCODE_FRAMES = 0xE8,
 	HFI1_OPCODE_CONTROL = 0xE9,
