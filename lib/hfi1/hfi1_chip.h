@@ -31,7 +31,6 @@
 #define HFI1_PBC_SIZE 8U
 #define HFI1_PBC_LENGTH_DW 11, 0
 #define HFI1_PBC_VL 15, 12
-#define HFI1_PBC_FECN HFI1_BIT(22)
 #define HFI1_PBC_TEST_BAD_ICRC HFI1_BIT(23)
 #define HFI1_PBC_INSERT_BYPASS_ICRC HFI1_BIT(24)
 #define HFI1_PBC_CREDIT_RETURN HFI1_BIT(25)
@@ -39,7 +38,6 @@
 #define HFI1_PBC_BYPASS HFI1_BIT(28)
 #define HFI1_PBC_TEST_BAD_END HFI1_BIT(29)
 #define HFI1_PBC_SC4 30, 30
-#define HFI1_PBC_STATIC_RATE 47, 32
 /* OPX fi_opx_hfi1_jkr.h opx_jkr_pbc */
 #define HFI1_CN5000_PBC_PORT_INDEX 17, 16
 #define HFI1_CN5000_PBC_L2 21, 20
@@ -82,14 +80,8 @@ enum hfi1_l2_type {
 /* The sequence runs from 1 to this: Linux hfi.h RHF_MAX_SEQ */
 #define HFI1_RHF_LAST_SEQUENCE 13U
 
-/* Linux common.h RHF_RCV_TYPE_* */
-enum hfi1_receive_type {
-	HFI1_RECEIVE_EXPECTED = 0,
-	HFI1_RECEIVE_EAGER = 1,
-	HFI1_RECEIVE_NON_KDETH = 2,
-	HFI1_RECEIVE_ERROR = 3,
-	HFI1_RECEIVE_BYPASS = 4,
-};
+/* The one HFI1_RHF_TYPE that ports use: Linux common.h RHF_RCV_TYPE_EAGER */
+#define HFI1_RECEIVE_EAGER 1U
 
 /*
  * Error flags lie at the same places in the RHF of OPA100 (Linux common.h RHF_*_ERR) and in the

@@ -29,7 +29,6 @@ struct hfi1_bth {
 };
 #define HFI1_BTH_OPCODE 31, 24
 #define HFI1_BTH_9B_MIGRATED HFI1_BIT(22)
-#define HFI1_BTH_VERSION 19, 16
 #define HFI1_BTH_PKEY 15, 0
 /* In qp. 16B keeps its marks in the link header: Linux verbs.h OPA_BTH_MIG_REQ */
 #define HFI1_BTH_9B_FECN HFI1_BIT(31)
@@ -65,7 +64,6 @@ struct hfi1_header_9b {
 };
 static_assert(sizeof(struct hfi1_header_9b) == 56, "wire layout");
 #define HFI1_9B_SC 15, 12
-#define HFI1_9B_VERSION 11, 8
 #define HFI1_9B_SL 7, 4
 #define HFI1_9B_NEXT_HEADER 1, 0
 #define HFI1_9B_NEXT_IS_BTH 2U

@@ -25,8 +25,8 @@
 #define LOCK_RETRY (200 * MODEL_US)
 #define OPEN_DIRECTORIES 8
 
-int
-hfi1_model_name_check(const char *name, struct hfi1_error *error)
+static int
+check_name(const char *name, struct hfi1_error *error)
 {
 	size_t length = strlen(name);
 
@@ -219,7 +219,7 @@ hfi1_model_directory_enter(const char *name, bool make, uint64_t patience,
 			   char path[MODEL_PATH_SIZE], struct hfi1_error *error)
 {
 	uint64_t deadline = model_now() + MODEL_PATIENCE;
-	int result = hfi1_model_name_check(name, error);
+	int result = check_name(name, error);
 
 	if (result < 0)
 		return result;

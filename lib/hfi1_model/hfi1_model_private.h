@@ -190,7 +190,6 @@ model_vl_of_sc(const struct hfi1_model_adapter_settings *settings, unsigned int 
 }
 
 /* hfi1_model_directory.c */
-int hfi1_model_name_check(const char *name, struct hfi1_error *error);
 /* Returns a locked descriptor of the fabric's directory, which may still lack its switch file. */
 int hfi1_model_directory_enter(const char *name, bool make, uint64_t patience,
 			       char path[MODEL_PATH_SIZE], struct hfi1_error *error);
