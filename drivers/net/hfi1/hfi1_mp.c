@@ -36,6 +36,15 @@ struct exchange {
 /* A context may be offered while it is being fetched. */
 static pthread_mutex_t adoption = PTHREAD_MUTEX_INITIALIZER;
 
+int
+hfi1_require_primary(const struct rte_eth_dev *dev, const char *action)
+{
+	if (hfi1_local_of(dev)->service != NULL)
+		return 0;
+	return HFI1_REFUSE(hfi1_port_of(dev)->name, EPERM, "only the primary process may %s",
+			   action);
+}
+
 static struct rte_mp_msg
 pack(struct request request, int fd)
 {

@@ -21,6 +21,9 @@ struct hfi1_secondaries {
 	struct pollfd lifelines[HFI1_MAX_SECONDARIES];
 };
 
+/* Refuses what only the primary process may do. */
+int hfi1_require_primary(const struct rte_eth_dev *dev, const char *action);
+
 /* Listens to the other processes from now on. */
 int hfi1_mp_init(struct hfi1_error *error);
 

@@ -16,30 +16,30 @@
 	 RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                            \
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
 
-/* Refuses what only the primary process may do. */
-int hfi1_require_primary(const struct rte_eth_dev *dev, const char *action);
-
 /* Refuses an MTU whose frames would not fit the mbufs of an Rx queue that cannot scatter. */
 int hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu);
-
-/* Start those that are set up and not deferred; stop all. They take the port's lock. */
-int hfi1_queues_start(struct rte_eth_dev *dev);
-void hfi1_queues_stop(struct rte_eth_dev *dev);
 
 int hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptors,
 			unsigned int socket, const struct rte_eth_rxconf *conf,
 			struct rte_mempool *pool);
 int hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptors,
 			unsigned int socket, const struct rte_eth_txconf *conf);
-int hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
 void hfi1_rx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_rxq_info *info);
 void hfi1_tx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_txq_info *info);
 int hfi1_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 int hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 int hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps);
 hfi1_queue_count_t hfi1_rx_queue_count(void *queue);
+
+/* hfi1_queue_state.c */
+
+/* Start those that are set up and not deferred; stop all. They take the port's lock. */
+int hfi1_queues_start(struct rte_eth_dev *dev);
+void hfi1_queues_stop(struct rte_eth_dev *dev);
+
+int hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
+int hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
+int hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
+int hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
 
 #endif /* HFI1_QUEUE_H */

@@ -19,6 +19,7 @@ pmd_sources = files(
         'hfi1_peer.c',
         'hfi1_port.c',
         'hfi1_queue.c',
+        'hfi1_queue_state.c',
         'hfi1_record.c',
         'hfi1_recovery.c',
         'hfi1_rendezvous.c',
