@@ -2,9 +2,10 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
+/* The link's state: from the adapter's events to the gates, ethdev and its callbacks. */
+
 #include <rte_alarm.h>
 
-#include "hfi1_frame.h"
 #include "hfi1_recovery.h"
 #include "hfi1_rx.h"
 #include "hfi1_service.h"
@@ -62,8 +63,8 @@ hfi1_link_gate(const struct hfi1_port *port, struct hfi1_channel *channel)
 			!port->link_active || (is_queue && port->set_down));
 }
 
-static void
-update_activity(struct hfi1_local *local)
+void
+hfi1_link_update_activity(struct hfi1_local *local)
 {
 	const struct hfi1_link *link = &local->service->link;
 	struct hfi1_port *port = local->port;
@@ -94,7 +95,7 @@ hfi1_link_fail(struct hfi1_local *local, const char *cause)
 	hfi1_count(&port->counters, HFI1_FATAL_ERRORS, 1);
 	HFI1_LOG(ERR, port->name, "fatal error: %s %s; close the port and see the kernel's log",
 		 local->adapter->name, cause);
-	update_activity(local);
+	hfi1_link_update_activity(local);
 	if (local->dev->data->dev_conf.intr_conf.rmv)
 		(void)rte_eal_alarm_set(1, call_removal_callbacks, local->dev);
 }
@@ -132,7 +133,7 @@ note_events(struct hfi1_local *local, uint64_t events, uint64_t now)
 		link->watch_path_until = now + hfi1_ticks(HFI1_PATH_PERIOD_US);
 		hfi1_service_stay_alert(local, now);
 	}
-	update_activity(local);
+	hfi1_link_update_activity(local);
 }
 
 void
@@ -150,159 +151,4 @@ hfi1_link_watch(struct hfi1_local *local, uint64_t now)
 		hfi1_recovery_note_events(local, channel, events, now);
 		hfi1_recovery_check_halt(local, channel, now);
 	}
-}
-
-static int
-read_path(struct hfi1_local *local, struct hfi1_path *path, struct hfi1_error *error)
-{
-	const struct hfi1_port *port = local->port;
-	int result = hfi1_path_read(local->adapter, port->identity.port, port->wanted_pkey,
-				    port->wanted_sl, path, error);
-
-	if (result != 0)
-		return result;
-	if (path->lid == 0)
-		return HFI1_FAIL(error, ENETDOWN, "%s has no LID; start the fabric manager",
-				 local->adapter->name);
-	if (path->lid >= HFI1_9B_MULTICAST_BASE && !port->use_16b)
-		return HFI1_FAIL(error, ERANGE,
-				 "%s has LID 0x%x, too high for 9B headers; give header=16b, or "
-				 "assign a LID below 0x%x",
-				 local->adapter->name, path->lid, HFI1_9B_MULTICAST_BASE);
-	if (path->mtu < HFI1_MIN_LINK_MTU)
-		return HFI1_FAIL(error, ERANGE,
-				 "sl=%u leads to VL %u, whose MTU is %u on %s; choose an SL that "
-				 "the fabric manager has set up",
-				 path->sl, path->vl, path->mtu, local->adapter->name);
-	return 0;
-}
-
-static void
-set_max_mtu(struct hfi1_port *port, uint32_t link_mtu)
-{
-	uint32_t credits = port->channels[HFI1_CONTROL]->info.sizes.credits;
-
-	HFI1_STORE(port->max_mtu, hfi1_max_frame(credits, link_mtu) - HFI1_FRAME_OVERHEAD);
-}
-
-static void
-adopt_path(struct hfi1_local *local, const struct hfi1_path *path)
-{
-	struct hfi1_port *port = local->port;
-	const struct hfi1_path before = port->path;
-
-	if (memcmp(path, &before, sizeof(before)) == 0)
-		return;
-	port->path = *path;
-	port->path_generation++;
-	HFI1_STORE(port->pkey, path->pkey);
-	set_max_mtu(port, path->mtu);
-	if (before.lid != 0 && before.lid != path->lid) {
-		hfi1_count(&port->counters, HFI1_LID_CHANGES, 1);
-		HFI1_LOG(WARNING, port->name,
-			 "the LID changed from %u; this port is now peer=%u:%u", before.lid,
-			 path->lid, port->self.control_context);
-	} else {
-		HFI1_LOG(NOTICE, port->name,
-			 "on %s as peer=%u:%u, segment %u, job key 0x%04x, P_Key 0x%04x, SL %u, SC "
-			 "%u, VL %u, MTU up to %u",
-			 local->adapter->name, path->lid, port->self.control_context,
-			 port->self.segment, port->channels[HFI1_CONTROL]->info.base.jkey,
-			 path->pkey, path->sl, path->sc, path->vl, port->max_mtu);
-	}
-	HFI1_FOREACH_CHANNEL(port, channel)
-		(void)hfi1_channel_follow_path(local, channel);
-	hfi1_segment_hail(local);
-	hfi1_service_stay_alert(local, rte_get_tsc_cycles());
-	hfi1_thread_wake(&local->service->rendezvous.thread);
-}
-
-static void
-reread_table(struct hfi1_local *local)
-{
-	struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
-	struct hfi1_cc_table table;
-	struct hfi1_error error;
-	int result = hfi1_cc_table_read(local->adapter, port->identity.port, port->wanted_sl,
-					&table, &error);
-
-	if (result != 0)
-		hfi1_cc_table_builtin(&table);
-	hfi1_port_lock(port);
-	if (result != 0 && result != link->table_result)
-		HFI1_LOG(NOTICE, port->name, "using the built-in congestion table: %s", error.text);
-	link->table_result = result;
-	hfi1_cc_configure(&port->cc, &table, rte_get_tsc_hz(), port->path.speed_mbps);
-	hfi1_port_unlock(port);
-}
-
-static int
-reread(struct hfi1_local *local, struct hfi1_error *error)
-{
-	struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
-	const uint64_t now = rte_get_tsc_cycles();
-	struct hfi1_path path;
-	uint32_t downs;
-	bool table_due;
-	bool path_due;
-	int result;
-
-	hfi1_port_lock(port);
-	downs = link->downs;
-	path_due = link->is_active && !port->removed &&
-		   (hfi1_is_due(&link->next_path, now,
-				link->path_usable ? HFI1_PATH_PERIOD_US : HFI1_TICK_US) ||
-		    now < link->watch_path_until);
-	hfi1_port_unlock(port);
-	if (!path_due)
-		return 0;
-	result = read_path(local, &path, error);
-
-	hfi1_port_lock(port);
-	if (result == 0)
-		adopt_path(local, &path);
-	if (result == 0 && !link->path_usable && downs != 0)
-		HFI1_LOG(NOTICE, port->name, "the link of %s is active again",
-			 local->adapter->name);
-	link->path_usable = result == 0 && downs == link->downs;
-	table_due = result == 0 && port->cc_enabled &&
-		    hfi1_is_due(&link->next_table, now, HFI1_CC_TABLE_PERIOD_US);
-	hfi1_port_unlock(port);
-	if (table_due)
-		reread_table(local);
-	hfi1_port_lock(port);
-	update_activity(local);
-	hfi1_port_unlock(port);
-	return result;
-}
-
-void
-hfi1_link_reread(struct hfi1_local *local)
-{
-	struct hfi1_error error;
-
-	if (reread(local, &error) == 0)
-		return;
-	hfi1_port_lock(local->port);
-	hfi1_complain(local, "%s. Until then the link is down", error.text);
-	hfi1_port_unlock(local->port);
-}
-
-int
-hfi1_link_init(struct hfi1_local *local, struct hfi1_error *error)
-{
-	struct hfi1_port *port = local->port;
-
-	hfi1_port_lock(port);
-	set_max_mtu(port, HFI1_MAX_PAYLOAD);
-	hfi1_link_watch(local, rte_get_tsc_cycles());
-	hfi1_port_unlock(port);
-	if (!local->service->link.is_active)
-		HFI1_LOG(WARNING, port->name,
-			 "port %u of %s is not Active, and the link is down until it is; check the "
-			 "cable and the fabric manager",
-			 port->identity.port, local->adapter->name);
-	return reread(local, error);
 }

@@ -19,11 +19,15 @@ struct hfi1_link {
 	uint64_t next_table;
 };
 
+/* hfi1_link_path.c */
+
 /* The first look, at probe. A link that is down is no failure; a path that cannot work is. */
 int hfi1_link_init(struct hfi1_local *local, struct hfi1_error *error);
 
 /* Reads sysfs if that is due. For the control thread; takes the lock. */
 void hfi1_link_reread(struct hfi1_local *local);
+
+/* hfi1_link.c */
 
 /* Waits for callbacks that are running. */
 void hfi1_link_cancel_callbacks(struct hfi1_local *local);
@@ -32,6 +36,9 @@ void hfi1_link_cancel_callbacks(struct hfi1_local *local);
 
 /* Acts on the status page, and on each context's event word and halt bit. */
 void hfi1_link_watch(struct hfi1_local *local, uint64_t now);
+
+/* Stops or resumes traffic, after a change of the link's state or of its path. */
+void hfi1_link_update_activity(struct hfi1_local *local);
 
 /* Opens or closes a channel's Tx gate as the link allows. */
 void hfi1_link_gate(const struct hfi1_port *port, struct hfi1_channel *channel);

@@ -13,6 +13,7 @@ pmd_sources = files(
         'hfi1_filter.c',
         'hfi1_hash.c',
         'hfi1_link.c',
+        'hfi1_link_path.c',
         'hfi1_log.c',
         'hfi1_mp.c',
         'hfi1_pass.c',
