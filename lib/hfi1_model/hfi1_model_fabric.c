@@ -15,9 +15,6 @@
 
 #define NEW_SWITCH_FILE "switch.new"
 #define CLOSE_PATIENCE (2 * MODEL_SECOND)
-#define MAX_SETTINGS_SIZE 65536
-/* Missing settings get their defaults, so only this tells that the stored ones are whole. */
-#define LAST_LINE "# end\n"
 
 static pthread_mutex_t handles_mutex = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, hfi1_model_fabric) handles = LIST_HEAD_INITIALIZER(handles);
@@ -89,64 +86,6 @@ leave(int lock_fd, const char *path)
 	return !vacant;
 }
 
-static int
-write_settings(int directory_fd, const struct hfi1_model_settings *settings)
-{
-	char text[HFI1_MODEL_TEXT_SIZE + sizeof(LAST_LINE)];
-	size_t length =
-		(size_t)(stpcpy(text + hfi1_model_settings_format(settings, text), LAST_LINE) -
-			 text);
-	int fd = openat(directory_fd, MODEL_SETTINGS_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			S_IRUSR | S_IWUSR);
-	int result;
-
-	if (fd < 0)
-		return -errno;
-	errno = ENOSPC;
-	result = write(fd, text, length) == (ssize_t)length ? 0 : -errno;
-	close(fd);
-	return result;
-}
-
-static int
-parse_settings(const struct place *place, const char *text, size_t length,
-	       struct hfi1_model_settings *settings, struct hfi1_error *error)
-{
-	struct hfi1_error cause;
-	int result = hfi1_model_settings_parse(text, length, settings, &cause);
-
-	if (result != -EPROTO && length > 0 && memchr(text, '\0', length) == NULL &&
-	    memmem(text, length, LAST_LINE, strlen(LAST_LINE)) == NULL)
-		return fail(place, MODEL_SETTINGS_FILE, -ENODATA, error);
-	if (result < 0)
-		return HFI1_FAIL(error, -result, "fabric %s: %s/" MODEL_SETTINGS_FILE ": %s",
-				 place->name, place->path, cause.text);
-	return 0;
-}
-
-static int
-read_settings(const struct place *place, struct hfi1_model_settings *settings,
-	      struct hfi1_error *error)
-{
-	int fd = openat(place->fd, MODEL_SETTINGS_FILE,
-			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	ssize_t length;
-	char *text;
-	int result;
-
-	if (fd < 0)
-		return fail(place, MODEL_SETTINGS_FILE, -errno, error);
-	text = malloc(MAX_SETTINGS_SIZE);
-	length = text != NULL ? read(fd, text, MAX_SETTINGS_SIZE) : -1;
-	if (length < 0 || length == MAX_SETTINGS_SIZE)
-		result = fail(place, MODEL_SETTINGS_FILE, length < 0 ? -errno : -EBADMSG, error);
-	else
-		result = parse_settings(place, text, (size_t)length, settings, error);
-	free(text);
-	close(fd);
-	return result;
-}
-
 /* The switch file comes last and at once, since it is what makes the directory a fabric. */
 static int
 furnish(const struct place *place, const struct hfi1_model_settings *settings, bool created,
@@ -161,7 +100,7 @@ furnish(const struct place *place, const struct hfi1_model_settings *settings, b
 	hfi1_model_directory_empty(place->fd, place->path);
 	if (mkdirat(place->fd, MODEL_USERS_DIRECTORY, S_IRWXU) < 0)
 		return fail(place, MODEL_USERS_DIRECTORY, -errno, error);
-	result = write_settings(place->fd, settings);
+	result = hfi1_model_settings_store(place->fd, settings);
 	if (result < 0)
 		return fail(place, MODEL_SETTINGS_FILE, result, error);
 	result = hfi1_model_memory_make(place->fd, NEW_SWITCH_FILE, sizeof(struct model_switch),
@@ -243,7 +182,7 @@ fill_handle(struct hfi1_model_fabric *fabric, const struct place *place, bool ma
 	memcpy(fabric->path, place->path, sizeof(fabric->path));
 	(void)snprintf(fabric->users_path, sizeof(fabric->users_path), "%s/" MODEL_USERS_DIRECTORY,
 		       place->path);
-	return read_settings(place, &fabric->settings, error);
+	return hfi1_model_settings_load(fabric, error);
 }
 
 static int

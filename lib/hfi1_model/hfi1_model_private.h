@@ -302,4 +302,9 @@ int hfi1_model_adapter_settings_check(const struct hfi1_model_adapter_settings *
 /* Returns the index of the setting that the user means. */
 int hfi1_model_setting_find(const char *name, struct hfi1_error *error);
 
+/* hfi1_model_settings_store.c */
+int hfi1_model_settings_store(int directory_fd, const struct hfi1_model_settings *settings);
+/* Fills in the handle's settings. */
+int hfi1_model_settings_load(struct hfi1_model_fabric *fabric, struct hfi1_error *error);
+
 #endif /* HFI1_MODEL_PRIVATE_H */

@@ -18,6 +18,7 @@ model_sources = files(
         'hfi1_model_send.c',
         'hfi1_model_settings.c',
         'hfi1_model_settings_file.c',
+        'hfi1_model_settings_store.c',
         'hfi1_model_switch.c',
         'hfi1_model_sysfs.c',
         'hfi1_model_tap.c',
