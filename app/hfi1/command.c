@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "hfi1_number.h"
+#include "hfi1_text.h"
 
 #define HELP_INDENT 28
 #define HELP_WIDTH 80

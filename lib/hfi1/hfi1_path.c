@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "hfi1_number.h"
 #include "hfi1_packet.h"
+#include "hfi1_text.h"
 
 #define PATH_SIZE 64
 #define TEXT_SIZE 64

@@ -15,7 +15,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "hfi1_number.h"
+#include "hfi1_text.h"
 
 #define KERNEL_PREFIX "hfi1_"
 #define WITHOUT_HARDWARE "to run without hardware, give fabric=NAME instead of unit"

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "hfi1_model_private.h"
-#include "hfi1_number.h"
+#include "hfi1_text.h"
 
 #define LINEAR_ENTRIES 128U
 /* Multipliers rise in quarters of a packet's own time. */

@@ -8,10 +8,9 @@
 #include <string.h>
 
 #include "hfi1_model_private.h"
-#include "hfi1_number.h"
+#include "hfi1_text.h"
 
 #define WRAPPING " \t\"'"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define VERSION_KEY "version"
 
@@ -125,7 +124,6 @@ int
 hfi1_model_settings_parse(const char *text, size_t length, struct hfi1_model_settings *settings,
 			  struct hfi1_error *error)
 {
-	size_t mark = strlen(BYTE_ORDER_MARK);
 	char *copy;
 	int result;
 
@@ -135,8 +133,7 @@ hfi1_model_settings_parse(const char *text, size_t length, struct hfi1_model_set
 	if (copy == NULL)
 		return HFI1_FAIL(error, ENOMEM, "no memory to read the settings");
 	hfi1_model_settings_default(settings);
-	result = parse_lines(strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy,
-			     settings, error);
+	result = parse_lines(hfi1_skip_byte_order_mark(copy), settings, error);
 	free(copy);
 	return result;
 }

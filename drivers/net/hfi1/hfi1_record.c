@@ -9,8 +9,6 @@
 #include "hfi1_packet.h"
 #include "hfi1_text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static const struct field {
 	const char *key;
 	size_t offset;
@@ -39,8 +37,7 @@ hfi1_record_format(const struct hfi1_record *record, char text[HFI1_RECORD_MAX_S
 static void
 find_values(char *text, const char **values)
 {
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
+	text = hfi1_skip_byte_order_mark(text);
 	while (text != NULL) {
 		char *value;
 		const char *key = hfi1_split_pair(strsep(&text, "\r\n"), &value);

@@ -2,15 +2,26 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Text as people type and save it. */
+/* Text as people type and save it, and as sysfs gives it. */
 
 #ifndef HFI1_TEXT_H
 #define HFI1_TEXT_H
 
+#include <ctype.h>
+#include <errno.h>
 #include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "hfi1_number.h"
+static inline char *
+hfi1_skip_byte_order_mark(char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return strncmp(text, mark, strlen(mark)) == 0 ? text + strlen(mark) : text;
+}
 
 static inline char *
 hfi1_trim(char *text)
@@ -44,6 +55,22 @@ hfi1_split_pair(char *pair, char **value)
 
 	*value = pair != NULL ? hfi1_unquote(hfi1_trim(pair)) : key + strlen(key);
 	return hfi1_trim(key);
+}
+
+/*
+ * Returns what follows the number that text starts with, or NULL if it starts with none. Numbers
+ * are decimal or 0x, and never octal.
+ */
+static inline const char *
+hfi1_number_scan(const char *text, int64_t *value)
+{
+	char *end;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	errno = 0;
+	*value = strtoll(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+	return end == text || errno != 0 ? NULL : end;
 }
 
 /* Whether the whole text is a number in that range. */
