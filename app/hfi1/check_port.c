@@ -10,8 +10,6 @@
 #include "hfi1_cc_table.h"
 #include "hfi1_packet.h"
 
-#define PKEY_FULL_MEMBER 0x8000U
-
 static int64_t
 port_number(const struct checkup *checkup, const char *attribute)
 {
@@ -86,7 +84,7 @@ check_pkeys(struct checkup *checkup, const struct hfi1_error *refusal)
 	if (pkey == 0) {
 		report(checkup, VERDICT_FAILURE, "P_Key", "%s; the table has%s", refusal->text,
 		       used > 0 ? table : " no entry");
-	} else if (pkey & PKEY_FULL_MEMBER) {
+	} else if (pkey & HFI1_PKEY_FULL_MEMBER) {
 		report(checkup, VERDICT_OK, "P_Key", "0x%04x; the table has%s", pkey, table);
 	} else {
 		report(checkup, VERDICT_WARNING, "P_Key",

@@ -39,6 +39,8 @@ struct hfi1_bth {
 
 /* The membership bit aside, two keys of one partition are equal: Linux hfi.h PKEY_LOW_15_MASK */
 #define HFI1_PKEY_PARTITION 0x7fffU
+/* Linux hfi.h PKEY_MEMBER_MASK */
+#define HFI1_PKEY_FULL_MEMBER 0x8000U
 
 /* Little-endian: Linux hfi1_user.h hfi1_kdeth_header, exp_rcv.h KDETH_* */
 struct hfi1_kdeth {

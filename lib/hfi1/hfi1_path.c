@@ -16,7 +16,6 @@
 #define MAX_PORTS 2U
 /* The table ends with its last file; this only bounds the search. */
 #define MAX_PKEYS 1024U
-#define PKEY_FULL_MEMBER 0x8000U
 /* Linux opa_smi.h OPA_MAX_SCS; hfi.h hfi1_pkt_default_send_ctxt_mask forbids VL15 */
 #define SERVICE_CLASSES 32
 #define MANAGEMENT_VL 15
@@ -190,7 +189,7 @@ find_pkey(struct hfi1_adapter *adapter, unsigned int port, uint16_t wanted)
 	uint16_t found = 0;
 	int64_t entry;
 
-	for (unsigned int i = 0; i < MAX_PKEYS && !(found & PKEY_FULL_MEMBER); i++) {
+	for (unsigned int i = 0; i < MAX_PKEYS && !(found & HFI1_PKEY_FULL_MEMBER); i++) {
 		if (hfi1_attribute_number(adapter, &entry, "ports/%u/pkeys/%u", port, i) < 0)
 			break;
 		if (!is_usable((uint16_t)entry))
