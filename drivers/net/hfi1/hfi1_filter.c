@@ -6,6 +6,14 @@
 
 #include "hfi1_announcement.h"
 
+static uint8_t
+checksum_work(uint64_t offloads)
+{
+	return ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0 ? HFI1_RX_IP_CHECKSUM : 0) |
+	       ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0 ? HFI1_RX_TCP_CHECKSUM : 0) |
+	       ((offloads & RTE_ETH_RX_OFFLOAD_UDP_CKSUM) != 0 ? HFI1_RX_UDP_CHECKSUM : 0);
+}
+
 void
 hfi1_filter_apply(struct hfi1_port *port)
 {
@@ -13,21 +21,8 @@ hfi1_filter_apply(struct hfi1_port *port)
 			 (port->filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
 			 (port->filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
 
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		uint64_t offloads = channel->rx_setup.offloads;
-
-		HFI1_STORE(channel->rx.work,
-			   common |
-				   ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0
-					    ? HFI1_RX_IP_CHECKSUM
-					    : 0) |
-				   ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0
-					    ? HFI1_RX_TCP_CHECKSUM
-					    : 0) |
-				   ((offloads & RTE_ETH_RX_OFFLOAD_UDP_CKSUM) != 0
-					    ? HFI1_RX_UDP_CHECKSUM
-					    : 0));
-	}
+	HFI1_FOREACH_CHANNEL(port, channel)
+		HFI1_STORE(channel->rx.work, common | checksum_work(channel->rx_setup.offloads));
 }
 
 static int
