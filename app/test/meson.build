@@ -46,8 +46,8 @@ suite_helpers = files(
         'hfi1_test_incast.c',
         'hfi1_test_ip.c',
         'hfi1_test_port.c',
+        'hfi1_test_rig.c',
         'hfi1_test_stranger.c',
-        'test_model_rig.c',
 )
 
 if not have_dpdk_source

@@ -13,7 +13,7 @@
 #include <rte_bitops.h>
 
 #include "hfi1_test.h"
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 #define NODROP (HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL)
 

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "hfi1_test.h"
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 static struct rig_context *sender, *receiver;
 static struct hfi1_adapter *adapter;

@@ -7,7 +7,7 @@
 #include <errno.h>
 
 #include "hfi1_test.h"
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 #define ALWAYS .share = HFI1_MODEL_EVERY_PACKET
 #define INJECT(context, ...)                                                                       \

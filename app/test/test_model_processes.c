@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "hfi1_test.h"
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 #define SMALL_RINGS "header_entries = 64\neager_buffers = 4\neager_buffer_size = 16384\n"
 #define PATIENT "hol_timeout = 3600000\n"

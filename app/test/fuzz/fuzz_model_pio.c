@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 #define RINGS "header_entries = 64\neager_buffers = 4\neager_buffer_size = 16384\n"
 

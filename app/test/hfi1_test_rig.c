@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "test_model_rig.h"
+#include "hfi1_test_rig.h"
 
 #include <dirent.h>
 #include <endian.h>

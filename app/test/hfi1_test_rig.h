@@ -7,8 +7,8 @@
  * driver, so that the two cannot agree on a mistake.
  */
 
-#ifndef TEST_MODEL_RIG_H
-#define TEST_MODEL_RIG_H
+#ifndef HFI1_TEST_RIG_H
+#define HFI1_TEST_RIG_H
 
 #include "hfi1_model_admin.h"
 #include "hfi1_packet.h"
@@ -117,4 +117,4 @@ pid_t rig_fork(void);
 #define RIG_ASSERT(condition) TEST_ASSERT(condition, "%s", #condition)
 #define RIG_CASE(function) TEST_CASE_ST(rig_choose_name, rig_clear, function)
 
-#endif /* TEST_MODEL_RIG_H */
+#endif /* HFI1_TEST_RIG_H */
