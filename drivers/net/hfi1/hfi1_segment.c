@@ -7,6 +7,8 @@
 
 /* A peer that has missed its keep-alive is not waited for. */
 #define OVERDUE_US (HFI1_KEEP_ALIVE_US + HFI1_TICK_US)
+/* Among more, some port is always changing, and all would stay alert and crowd the CPUs. */
+#define FEW_PEERS 16U
 
 static struct hfi1_message
 message_to(const struct hfi1_port *port, struct hfi1_endpoint to, uint32_t incarnation,
@@ -95,7 +97,8 @@ update_session(struct hfi1_local *local, struct hfi1_session *session,
 		session->next_letter = 0;
 	if (needs_answer || acknowledged != session->acknowledged) {
 		segment->next_run = 0;
-		hfi1_service_stay_alert(local, now);
+		if (segment->live <= FEW_PEERS)
+			hfi1_service_stay_alert(local, now);
 	}
 	session->heard = now;
 	session->acknowledged = acknowledged;
