@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any
 
 from cases import IMIX, IMIX_LENGTHS, Case, Contender, Driver, Mode, mean_length
-from harness import BUILD, TOOL, Process, tool
+from harness import TOOL, Process, tool
+from programs import PROGRAMS
 from testpmd import NO_HUGE, Testpmd, eal_arguments
 
-PROGRAMS = BUILD / "app/perf"
 # testpmd's default destination, which no port has.
 UNKNOWN_MAC = "02:00:00:00:00:00"
 STANDARD_LENGTH = 1514

@@ -114,6 +114,16 @@ furnish(const struct place *place, const struct hfi1_model_settings *settings, b
 	return 0;
 }
 
+static struct hfi1_model_fabric *
+empty_handle(void)
+{
+	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
+
+	if (fabric != NULL)
+		fabric->switch_fd = fabric->directory_fd = -1;
+	return fabric;
+}
+
 static void
 free_handle(struct hfi1_model_fabric *fabric)
 {
@@ -189,12 +199,11 @@ static int
 new_handle(const struct place *place, bool make, struct hfi1_model_fabric **handle,
 	   struct hfi1_error *error)
 {
-	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
+	struct hfi1_model_fabric *fabric = empty_handle();
 	int result;
 
 	if (fabric == NULL)
 		return fail(place, "", -ENOMEM, error);
-	fabric->switch_fd = fabric->directory_fd = -1;
 	result = fill_handle(fabric, place, make, error);
 	if (result < 0) {
 		free_handle(fabric);
@@ -335,12 +344,11 @@ hfi1_model_create(const char *name, const struct hfi1_model_settings *settings,
 static int
 refuse_if_plugged(const struct place *place, struct hfi1_error *error)
 {
-	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
+	struct hfi1_model_fabric *fabric = empty_handle();
 	int result;
 
 	if (fabric == NULL)
 		return fail(place, "", -ENOMEM, error);
-	fabric->switch_fd = fabric->directory_fd = -1;
 	if (become_user(fabric, place->fd) < 0) {
 		free_handle(fabric);
 		return 0;
