@@ -88,15 +88,13 @@ own(uint64_t mac, uint32_t slot)
 static void
 change_addresses(void)
 {
-	static const uint64_t learners[HFI1_SLOT_WORDS] = {0x6};
-
 	for (uint32_t change = 0; change < CHANGES || HFI1_LOAD(learnt) < CHANGES / 4; change++) {
 		RACE_CHECK(own(macs[1], SLOT));
 		RACE_CHECK(hfi1_addresses_lookup(&addresses, macs[1]) == SLOT);
 		hfi1_addresses_disown(&addresses, macs[1], SLOT);
 		RACE_CHECK(hfi1_addresses_lookup(&addresses, macs[1]) != SLOT);
-		if (change % 2000 == 0)
-			hfi1_addresses_purge(&addresses, learners);
+		for (uint32_t lcore = 0; lcore < RACE_BURSTS && change % 2000 == 0; lcore++)
+			hfi1_addresses_purge(&addresses, 1 + lcore);
 		if (change % 2000 == 1000)
 			hfi1_addresses_age(&addresses);
 	}

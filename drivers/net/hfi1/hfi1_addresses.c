@@ -64,8 +64,8 @@ hfi1_addresses_disown(struct hfi1_addresses *table, uint64_t mac, uint32_t slot)
 }
 
 static void
-sweep(struct hfi1_addresses *table, bool (*is_doomed)(uint64_t entry, const uint64_t *argument),
-      const uint64_t *argument)
+sweep(struct hfi1_addresses *table, bool (*is_doomed)(uint64_t entry, uint64_t argument),
+      uint64_t argument)
 {
 	for (unsigned int bucket = 0; bucket < RTE_DIM(table->buckets); bucket++) {
 		for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
@@ -78,23 +78,21 @@ sweep(struct hfi1_addresses *table, bool (*is_doomed)(uint64_t entry, const uint
 }
 
 static bool
-is_behind(uint64_t entry, const uint64_t *slots)
+is_behind(uint64_t entry, uint64_t slot)
 {
-	uint32_t slot = HFI1_GET(HFI1_ADDRESS_SLOT, entry);
-
-	return (slots[slot / 64] >> (slot % 64) & 1) != 0;
+	return HFI1_GET(HFI1_ADDRESS_SLOT, entry) == slot;
 }
 
 void
-hfi1_addresses_purge(struct hfi1_addresses *table, const uint64_t *slots)
+hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot)
 {
-	sweep(table, is_behind, slots);
+	sweep(table, is_behind, slot);
 }
 
 static bool
-was_learnt_in(uint64_t entry, const uint64_t *epoch)
+was_learnt_in(uint64_t entry, uint64_t epoch)
 {
-	return !is_own(entry) && (entry & HFI1_MASK(HFI1_ADDRESS_EPOCH)) == *epoch;
+	return !is_own(entry) && (entry & HFI1_MASK(HFI1_ADDRESS_EPOCH)) == epoch;
 }
 
 void
@@ -103,6 +101,6 @@ hfi1_addresses_age(struct hfi1_addresses *table)
 	uint64_t next =
 		HFI1_PUT(HFI1_ADDRESS_EPOCH, HFI1_GET(HFI1_ADDRESS_EPOCH, table->epoch) + 1);
 
-	sweep(table, was_learnt_in, &next);
+	sweep(table, was_learnt_in, next);
 	HFI1_STORE(table->epoch, next);
 }

@@ -98,8 +98,8 @@ hfi1_addresses_learn(struct hfi1_addresses *table, uint64_t mac, uint32_t slot)
 /* Removes an address if it is that peer's own. */
 void hfi1_addresses_disown(struct hfi1_addresses *table, uint64_t mac, uint32_t slot);
 
-/* Removes all that lies behind the peers whose bits are set. */
-void hfi1_addresses_purge(struct hfi1_addresses *table, const uint64_t *slots);
+/* Removes all that lies behind a peer. */
+void hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot);
 
 /* Starts the next epoch, and removes learnt addresses that were last seen a full turn ago. */
 void hfi1_addresses_age(struct hfi1_addresses *table);

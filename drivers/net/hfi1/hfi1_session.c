@@ -51,7 +51,6 @@ static uint32_t
 reclaim_slot(struct hfi1_local *local)
 {
 	const struct hfi1_session *sessions = local->service->segment.sessions;
-	uint64_t slots[HFI1_SLOT_WORDS] = {0};
 	uint32_t oldest = HFI1_NO_SLOT;
 
 	for (uint32_t slot = 0; slot < HFI1_PEER_SLOTS; slot++) {
@@ -59,8 +58,7 @@ reclaim_slot(struct hfi1_local *local)
 		    (oldest == HFI1_NO_SLOT || sessions[slot].heard < sessions[oldest].heard))
 			oldest = slot;
 	}
-	slots[oldest / 64] = HFI1_BIT(oldest % 64);
-	hfi1_addresses_purge(&local->port->addresses, slots);
+	hfi1_addresses_purge(&local->port->addresses, oldest);
 	return oldest;
 }
 
