@@ -33,4 +33,9 @@ struct hfi1_local;
  */
 __rte_format_printf(2, 3) void hfi1_complain(struct hfi1_local *local, const char *format, ...);
 
+/* A record and a packet can both show these. The words are the same, so they are logged once. */
+#define HFI1_OTHER_WIRE                                                                            \
+	"port %u:%u speaks wire version %u and this one %u; upgrade the older driver"
+#define HFI1_OTHER_PKEY "port %u:%u has P_Key 0x%04x and this one 0x%04x; give both the same pkey="
+
 #endif /* HFI1_LOG_H */

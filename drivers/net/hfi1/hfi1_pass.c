@@ -55,10 +55,8 @@ handle_event(void *argument, const struct hfi1_event *event)
 		origin->errors |= event->detail;
 		break;
 	case HFI1_EVENT_WRONG_PKEY:
-		hfi1_complain(
-			local,
-			"port %u:%u has P_Key 0x%04x and this one 0x%04x; give both the same pkey=",
-			event->lid, event->context, (unsigned int)event->detail, local->port->pkey);
+		hfi1_complain(local, HFI1_OTHER_PKEY, event->lid, event->context,
+			      (unsigned int)event->detail, local->port->pkey);
 		break;
 	case HFI1_EVENT_CONTROL:
 		hfi1_segment_take(local, event->lid,

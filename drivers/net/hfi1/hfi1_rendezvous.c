@@ -173,20 +173,16 @@ consider(const struct visit *visit, const struct hfi1_record *other)
 				      "%u; give ports that should talk the same segment=",
 				      own->segment, other->segment);
 	} else if (other->wire != own->wire) {
-		hfi1_complain(local,
-			      "port %u:%u speaks wire version %u and this one %u; upgrade the "
-			      "older driver",
-			      other->lid, other->context, other->wire, own->wire);
+		hfi1_complain(local, HFI1_OTHER_WIRE, other->lid, other->context, other->wire,
+			      own->wire);
 	} else if (other->jkey != own->jkey) {
 		hfi1_complain(local,
 			      "port %u:%u has job key 0x%04x and this one 0x%04x; run both as the "
 			      "same user, with the same privilege",
 			      other->lid, other->context, other->jkey, own->jkey);
 	} else if (((other->pkey ^ own->pkey) & HFI1_PKEY_PARTITION) != 0) {
-		hfi1_complain(
-			local,
-			"port %u:%u has P_Key 0x%04x and this one 0x%04x; give both the same pkey=",
-			other->lid, other->context, other->pkey, own->pkey);
+		hfi1_complain(local, HFI1_OTHER_PKEY, other->lid, other->context, other->pkey,
+			      own->pkey);
 	} else if (other->lid != own->lid || other->context != own->context) {
 		hfi1_contacts_add(local, (struct hfi1_endpoint){other->lid, other->context},
 				  now + hfi1_ticks(HFI1_RENDEZVOUS_PERIOD_US + HFI1_TICK_US));
@@ -319,10 +315,7 @@ hfi1_rendezvous_start(struct hfi1_local *local, const char *directory, struct hf
 	result = visit_directory(local, error);
 	if (result != 0)
 		return result;
-	result = hfi1_thread_start(&rendezvous->thread, "dir", rendezvous_round, local);
-	return result == 0 ? 0
-			   : HFI1_FAIL(error, -result, "cannot start a thread: %s",
-				       rte_strerror(-result));
+	return hfi1_thread_start(&rendezvous->thread, "dir", rendezvous_round, local, error);
 }
 
 void

@@ -62,10 +62,8 @@ turn_down(struct hfi1_local *local, struct hfi1_endpoint from,
 
 	hfi1_count(&port->counters, HFI1_PEERS_REFUSED, 1);
 	if (header->version != HFI1_WIRE_VERSION)
-		hfi1_complain(local,
-			      "port %u:%u speaks wire version %u and this one %u; upgrade the "
-			      "older driver",
-			      from.lid, from.context, header->version, HFI1_WIRE_VERSION);
+		hfi1_complain(local, HFI1_OTHER_WIRE, from.lid, from.context, header->version,
+			      HFI1_WIRE_VERSION);
 	else if (header->segment != port->self.segment)
 		hfi1_complain(local,
 			      "port %u:%u is on segment %u and this one on %u; give both the same "

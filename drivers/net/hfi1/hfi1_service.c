@@ -6,7 +6,6 @@
 
 #include "hfi1_service.h"
 
-#include <rte_errno.h>
 #include <rte_service_component.h>
 
 #include "hfi1_recovery.h"
@@ -115,10 +114,7 @@ hfi1_service_start(struct hfi1_local *local, const struct hfi1_devargs *devargs,
 	if (result != 0)
 		return result;
 	register_service(local);
-	result = hfi1_thread_start(&local->service->thread, "ctl", control_round, local);
-	return result == 0 ? 0
-			   : HFI1_FAIL(error, -result, "cannot start a thread: %s",
-				       rte_strerror(-result));
+	return hfi1_thread_start(&local->service->thread, "ctl", control_round, local, error);
 }
 
 void

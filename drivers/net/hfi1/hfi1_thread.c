@@ -6,6 +6,8 @@
 
 #include <time.h>
 
+#include <rte_errno.h>
+
 #include "hfi1_compat.h"
 #include "hfi1_port.h"
 
@@ -29,7 +31,7 @@ run_rounds(void *argument)
 
 int
 hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		  struct hfi1_local *local)
+		  struct hfi1_local *local, struct hfi1_error *error)
 {
 	char name[16];
 	int result;
@@ -39,9 +41,10 @@ hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *ro
 	HFI1_RELEASE(thread->round, round);
 	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, local->dev->data->port_id);
 	result = hfi1_create_control_thread(&thread->id, name, run_rounds, thread);
-	if (result != 0)
-		HFI1_STORE(thread->round, NULL);
-	return result;
+	if (result == 0)
+		return 0;
+	HFI1_STORE(thread->round, NULL);
+	return HFI1_FAIL(error, -result, "cannot start a thread: %s", rte_strerror(-result));
 }
 
 void

@@ -13,6 +13,8 @@
 
 #include <rte_thread.h>
 
+#include "hfi1_error.h"
+
 struct hfi1_local;
 
 /* Returns how many microseconds to sleep. */
@@ -28,7 +30,7 @@ struct hfi1_thread {
 
 /* The thread is named hfi1-ROLE-PORT. */
 int hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		      struct hfi1_local *local);
+		      struct hfi1_local *local, struct hfi1_error *error);
 
 /* These do nothing to a thread that does not run. */
 void hfi1_thread_wake(struct hfi1_thread *thread);
