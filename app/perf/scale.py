@@ -17,7 +17,8 @@ from typing import Any
 # The end-to-end tests' harness starts and drives the programs.
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 
-from harness import BUILD, Process, tool, wait_until
+from harness import Process, tool, wait_until
+from programs import PROGRAMS
 from tables import ratios, spread
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, eal_arguments
 
@@ -44,7 +45,7 @@ class Segment:
     @staticmethod
     def _start(fabric: str, cleanup: ExitStack) -> Any:
         process = Process(
-            BUILD / "app/perf/hfi1-unicast-cost",
+            PROGRAMS / "hfi1-unicast-cost",
             *PLUGIN_ARGUMENTS,
             *eal_arguments(lcores=1),
             "--no-shconf",

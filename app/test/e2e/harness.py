@@ -188,10 +188,15 @@ class Fabric:
         """What there is of it in shared memory."""
         return list(Path("/dev/shm").glob(f"*{self}*"))
 
+    def _shown(self):
+        return json.loads(tool("show", self, "--json", "--interval=0.001").stdout)["fabrics"][0]
+
+    def directory(self):
+        return Path(self._shown()["directory"])
+
     def adapters(self):
         """As `dpdk-hfi1 show --json` describes them."""
-        shown = json.loads(tool("show", self, "--json", "--interval=0.001").stdout)
-        return shown["fabrics"][0]["adapters"]
+        return self._shown()["adapters"]
 
     def total(self, counter):
         """The sum of one counter over all adapters."""

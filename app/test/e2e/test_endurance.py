@@ -3,7 +3,6 @@
 
 """Ports under load that are killed, suspended, restarted and replugged, again and again."""
 
-import json
 import random
 import signal
 import time
@@ -13,7 +12,7 @@ from operator import and_
 from pathlib import Path
 
 import pytest
-from harness import tool, wait_until
+from harness import wait_until
 
 HEAD_OF_LINE_MS = 600
 # A peer's context is mapped when RSS first chooses it. Any leak in each cycle is more than this.
@@ -22,10 +21,6 @@ SLACK = {"mappings": 2, "libc_bytes": 512}
 
 def count(request, short, long):
     return long if request.config.getoption("long") else short
-
-
-def directory_of(fabric):
-    return Path(json.loads(tool("show", fabric, "--json").stdout)["fabrics"][0]["directory"])
 
 
 def dead_mappings(process):
@@ -45,7 +40,7 @@ def test_traffic_resumes_after_each_kill_and_the_dead_leave_nothing(request, fab
 
     # It outlives them all, and so shows what piles up.
     witness = worker(pause=20000).plug(2, f"fabric={fabric}")
-    directory = directory_of(fabric)
+    directory = fabric.directory()
     files = set(directory.rglob("*"))
     # No pause, so that most kills fall inside a burst.
     ports = [start(seat, worker(pause=0)) for seat in (0, 1)]

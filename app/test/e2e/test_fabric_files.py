@@ -44,10 +44,6 @@ DAMAGE = {
 }
 
 
-def directory_of(fabric):
-    return Path(json.loads(tool("show", fabric, "--json").stdout)["fabrics"][0]["directory"])
-
-
 class Host:
     """A mount namespace with a /dev/shm of its own, and the tool where any user can run it."""
 
@@ -84,7 +80,7 @@ def host(spawn, runtime_directory):
 
 @pytest.mark.parametrize(("name", "damage", "cause"), DAMAGE.values(), ids=DAMAGE)
 def test_damage_is_named_and_can_be_removed(fabric, name, damage, cause):
-    directory = directory_of(fabric.create())
+    directory = fabric.create().directory()
     damage(directory / name)
     for command, *rest in USES:
         result = tool(command, fabric, *rest, check=False)
@@ -97,7 +93,7 @@ def test_damage_is_named_and_can_be_removed(fabric, name, damage, cause):
 
 def test_a_damaged_fabric_hides_no_other(new_fabric):
     damaged, sound = new_fabric().create(), new_fabric().create()
-    os.truncate(directory_of(damaged) / "switch", 100)
+    os.truncate(damaged.directory() / "switch", 100)
     result = tool("show", "--json", check=False)
     shown = {fabric["name"]: fabric for fabric in json.loads(result.stdout)["fabrics"]}
     assert result.returncode == 1
@@ -110,7 +106,7 @@ def test_a_truncated_context_is_no_bus_error_for_others(fabric, spawn, length):
     owner, address = open_endpoint(spawn, fabric)
     # Nothing can protect a process that has the file mapped already.
     os.killpg(owner.pid, signal.SIGSTOP)
-    (context,) = directory_of(fabric).glob("context-*")
+    (context,) = fabric.directory().glob("context-*")
     os.truncate(context, length)
     open_endpoint(spawn, fabric)[0].type(address)
     wait_until(lambda: fabric.total("drop_no_context") > 0, "packets for it to be dropped")
@@ -119,7 +115,7 @@ def test_a_truncated_context_is_no_bus_error_for_others(fabric, spawn, length):
 
 def test_removal_follows_no_link(fabric, tmp_path):
     (tmp_path / "precious").touch()
-    (directory_of(fabric.create()) / "link").symlink_to(tmp_path)
+    (fabric.create().directory() / "link").symlink_to(tmp_path)
     tool("remove", fabric)
     assert (tmp_path / "precious").exists()
 
