@@ -12,12 +12,10 @@ sphinx_command = [sphinx, '-q', '-W', '--keep-going', '-D', 'version=' + meson.p
 
 run_target('guides', command: [sphinx_command, '-b', 'html', guides, meson.current_build_dir() / 'html'])
 
-if fs.is_file('guides/tools/dpdk-hfi1.rst')
-    custom_target('man_page',
-            input: 'guides/tools/dpdk-hfi1.rst',
-            output: 'dpdk-hfi1.1',
-            command: [sphinx_command, '-b', 'man', '-d', '@PRIVATE_DIR@', guides, '@OUTDIR@'],
-            install: true,
-            install_dir: get_option('mandir') / 'man1',
-    )
-endif
+custom_target('man_page',
+        input: 'guides/tools/dpdk-hfi1.rst',
+        output: 'dpdk-hfi1.1',
+        command: [sphinx_command, '-b', 'man', '-d', '@PRIVATE_DIR@', guides, '@OUTDIR@'],
+        install: true,
+        install_dir: get_option('mandir') / 'man1',
+)
