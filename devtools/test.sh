@@ -81,7 +81,7 @@ run_fuzzers() {
 run_stage() {
 	case $1 in
 	unit) counted build/meson-logs/testlog.junit.xml meson test -C build --no-rebuild --print-errorlogs ;;
-	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest --junitxml=build/e2e.junit.xml --durations=10 ;;
+	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest app/test/e2e --junitxml=build/e2e.junit.xml ;;
 	lint | docs) single prepared "$1" ;;
 	fuzz) single run_fuzzers ;;
 	esac
