@@ -2,6 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -104,7 +105,8 @@ check_context(struct checkup *checkup)
 	report_context(checkup, &context, &info);
 	if (checkup->path.pkey != 0)
 		result = hfi1_context_ioctl(&context, HFI1_IOCTL_SET_PKEY, &checkup->path.pkey);
-	if (result < 0) {
+	/* EPERM means that the module checks no P_Keys: Linux file_ops.c set_ctxt_pkey */
+	if (result < 0 && result != -EPERM) {
 		hfi1_explain(&error, checkup->adapter, HFI1_IOCTL_SET_PKEY, result);
 		report(checkup, VERDICT_FAILURE, "P_Key", "%s", error.text);
 	}

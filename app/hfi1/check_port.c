@@ -142,8 +142,8 @@ check_free_contexts(struct checkup *checkup)
 		report(checkup, VERDICT_OK, "contexts", "sysfs does not say how many are free");
 	} else if (idle >= CONTEXTS_OF_A_PORT) {
 		report(checkup, VERDICT_OK, "contexts",
-		       "%" PRId64 " of %u are free: enough for a port with %" PRId64 " queue pairs",
-		       idle, all, idle - 1);
+		       "%" PRId64 " of %u are free; a port takes one, and one for each queue pair",
+		       idle, all);
 	} else {
 		report(checkup, VERDICT_FAILURE, "contexts",
 		       "%" PRId64 " of %u are free, and a port needs %d", idle, all,

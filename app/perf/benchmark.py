@@ -17,6 +17,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 
 import cost
 import guide
+import scale
 import tables
 from cases import CASES, Case, Driver
 from harness import PLUGIN, ROOT, through_shell
@@ -24,7 +25,7 @@ from incast import INCASTS, Incast, measure_incast
 from rig import Setting, measure
 
 BY_NAME: dict[str, Case | Incast] = {c.name: c for c in CASES} | {i.name: i for i in INCASTS}
-NAMES = [*BY_NAME, "cycles", "instructions"]
+NAMES = [*BY_NAME, "cycles", "instructions", "scale"]
 FIGURES = ROOT / "doc/guides/figures"
 RIVALS = [driver.value for driver in Driver if driver is not Driver.HFI1]
 
@@ -38,8 +39,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'oneway-*' (all)")
     add("--rivals", type=words, default=RIVALS, help=f"some of {','.join(RIVALS)} (all)")
-    add("--rounds", type=int, default=15, help="turns that each contender gets (15)")
-    add("--turn", type=float, default=0.2, metavar="SECONDS", help="length of a turn (0.2)")
+    add("--rounds", type=int, default=40, help="turns that each contender gets (40)")
+    add("--turn", type=float, default=0.1, metavar="SECONDS", help="length of a turn (0.1)")
     add("--cpus", type=int, nargs=2, metavar="CPU", help="one for each side (the last two)")
     add("--plugin", type=Path, default=PLUGIN, help="the driver to measure (this build's)")
     add("--against", type=Path, metavar="PLUGIN", help="compare with another build instead")
@@ -87,6 +88,9 @@ def run_case(name: str, arguments: argparse.Namespace) -> tables.Results:
     elif name == "instructions":
         result = cost.count_instructions(cpu)
         print(tables.as_text(tables.instructions(result)))
+    elif name == "scale":
+        result = scale.measure_scale(min(arguments.rounds, scale.MOST_ROUNDS))
+        print(tables.as_text(tables.scale(result)))
     elif isinstance(case := BY_NAME[name], Incast):
         result = measure_incast(case, cpu)
         print(tables.as_text(tables.incasts([result])))
@@ -103,8 +107,8 @@ def compare(case: Case, arguments: argparse.Namespace) -> tables.Results:
         chosen = case.against(arguments.against.resolve())
     else:
         chosen = case.with_rivals(arguments.rivals)
-    figures = measure(chosen, setting, arguments.rounds, arguments.turn)
-    return {"name": case.name, "mode": case.mode.value, "length": case.length, "figures": figures}
+    measured = measure(chosen, setting, arguments.rounds, arguments.turn)
+    return {"name": case.name, "mode": case.mode.value, "length": case.length} | measured
 
 
 def main() -> None:

@@ -61,6 +61,8 @@ def write(results: tables.Results, directory: Path) -> list[str]:
         save("memory", tables.memory(cost))
         save("adapters", estimate.adapters(cost))
         save("segment", estimate.segment(cost))
+    if sizes := results.get("scale"):
+        save("scale", tables.scale(sizes))
     if counts := results.get("instructions"):
         save("instructions", tables.instructions(counts))
     if written:

@@ -17,3 +17,4 @@ foreach name: ['cost', 'incast']
     )
 endforeach
 executable('hfi1-unicast-cost', 'unicast_cost.c', link_with: perf_port, dependencies: libdpdk)
+executable('hfi1-placement', 'placement.c', dependencies: libc_dep)

@@ -10,7 +10,7 @@ from typing import Any
 
 from cases import Driver, Mode
 from incast import CONGESTED_MS
-from tables import Results, quartiles, ratios, size_name
+from tables import FAR, NEAR, Results, placed, quartiles, ratios, size_name
 
 DOTS_PER_INCH = 90
 RIVALS = (Driver.MEMIF.value, Driver.MEMIF_ZERO_COPY.value, Driver.VHOST.value)
@@ -34,11 +34,16 @@ def _save(figure: Any, path: Path) -> None:
     figure.savefig(path, dpi=DOTS_PER_INCH, metadata={"Software": None})
 
 
-def _draw_ratios(axes: Any, cases: list[Results]) -> None:
+def _quartiles(case: Results | None, rival: str) -> list[float]:
+    return quartiles(
+        ratios(*(case["figures"][n] for n in (Driver.HFI1.value, rival))) if case else []
+    )
+
+
+def _draw_ratios(axes: Any, cases: list[Results], placement: str) -> None:
     width = 0.8 / len(RIVALS)
     for position, rival in enumerate(RIVALS):
-        figures = [case["figures"] for case in cases]
-        spreads = [quartiles(ratios(each[Driver.HFI1.value], each[rival])) for each in figures]
+        spreads = [_quartiles(placed(case, placement), rival) for case in cases]
         axes.bar(
             [place + (position - 1) * width for place in range(len(cases))],
             [middle for _, middle, _ in spreads],
@@ -53,13 +58,17 @@ def _draw_ratios(axes: Any, cases: list[Results]) -> None:
 
 def draw_drivers(results: Sequence[Results], path: Path) -> None:
     groups = [[case for case in results if case["mode"] == mode.value] for mode in Mode]
-    figure = _new_figure(3.6)
-    panels = figure.subplots(1, len(groups), width_ratios=[len(cases) + 1 for cases in groups])
-    for axes, mode, cases in zip(panels, Mode, groups, strict=True):
-        _draw_ratios(axes, cases)
+    placements = [p for p in (NEAR, FAR) if any(placed(case, p) for case in results)] or [""]
+    figure = _new_figure(3 * len(placements))
+    widths = [len(cases) + 1 for cases in groups]
+    rows = figure.subplots(len(placements), len(groups), width_ratios=widths, squeeze=False)
+    for panels, placement in zip(rows, placements, strict=True):
+        for axes, cases in zip(panels, groups, strict=True):
+            _draw_ratios(axes, cases, placement)
+        panels[0].set_ylabel(f"CPUs {placement}\nratio: median and quartiles")
+    for axes, mode in zip(rows[0], Mode, strict=True):
         axes.set_title(TITLES[mode], fontsize="medium")
-    panels[0].set_ylabel("ratio: median and quartiles")
-    panels[0].legend()
+    rows[0][0].legend()
     _save(figure, path)
 
 

@@ -17,8 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from cases import IMIX, IMIX_LENGTHS, Case, Contender, Driver, Mode, mean_length
-from harness import TOOL, Process, tool
+from harness import TOOL, Process, run, tool
 from programs import PROGRAMS
+from tables import FAR, NEAR, Results
 from testpmd import NO_HUGE, Testpmd, eal_arguments
 
 # testpmd's default destination, which no port has.
@@ -28,6 +29,8 @@ JUMBO_ROOM = 9216
 MBUF_HEADROOM = 128
 CIRCULATING_BURSTS = 8
 WARM_UP_SECONDS = 0.02
+# A cache line's round trip within one cache takes less than this, and between two far more.
+NEAR_NS = 200
 
 _segments = itertools.count(1)
 
@@ -254,8 +257,16 @@ class Rig:
             )
 
 
-def measure(case: Case, setting: Setting, rounds: int, seconds: float) -> dict[str, list[float]]:
+def placement(cpus: Sequence[int]) -> str:
+    """Whether two CPUs share a cache just now. A virtual machine's host moves them about."""
+    return NEAR if float(run(PROGRAMS / "hfi1-placement", *cpus).stdout) < NEAR_NS else FAR
+
+
+def measure(case: Case, setting: Setting, rounds: int, seconds: float) -> Results:
     """Each contender's figure in each round. The order reverses, so a drift favours nobody."""
+    # The CPUs' distance says nothing of real adapters.
+    probed = not setting.devargs and len(set(setting.cpus)) == 2
+    placements = []
     with ExitStack() as cleanup:
         rigs = [(c.name, Rig(case, c, setting, cleanup)) for c in case.contenders]
         figures: dict[str, list[float]] = {name: [] for name, _ in rigs}
@@ -263,7 +274,10 @@ def measure(case: Case, setting: Setting, rounds: int, seconds: float) -> dict[s
             rig.turn(seconds)
             rig.check_frames()
         for _ in range(rounds):
+            seen = set()
             for name, rig in rigs:
                 figures[name].append(rig.turn(seconds))
+                seen.add(placement(setting.cpus) if probed else "")
+            placements.append(seen.pop() if len(seen) == 1 else "")
             rigs.reverse()
-    return figures
+    return {"figures": figures, "placements": placements}

@@ -1,25 +1,18 @@
-#!/usr/bin/python3
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 """Compares a port on a segment of 25 with one on a segment of 250, in interleaved turns."""
 
-import argparse
 import re
 import secrets
-import statistics
-import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-# The end-to-end tests' harness starts and drives the programs.
-sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
-
 from harness import Process, tool, wait_until
 from programs import PROGRAMS
-from tables import ratios, spread
+from tables import Results
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, eal_arguments
 
 PORTS_EACH = 25
@@ -27,6 +20,8 @@ SMALL, LARGE = 25, 250
 BURSTS = 4000
 # Covers a period of the keep-alives and of the rendezvous directory.
 IDLE_SECONDS = 1.0
+# A round takes seconds.
+MOST_ROUNDS = 15
 
 
 class Segment:
@@ -84,12 +79,8 @@ class Segment:
         }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15, help="turns of each segment")
-    rounds = parser.parse_args().rounds
-    if rounds < 1:
-        parser.error("--rounds must be 1 or more")
+def measure_scale(rounds: int) -> Results:
+    """Each figure in each round, by the number of ports."""
     turns: dict[int, list[dict[str, float]]] = {SMALL: [], LARGE: []}
     with ExitStack() as cleanup:
         segments = [(ports, Segment(ports, cleanup)) for ports in turns]
@@ -97,13 +88,7 @@ def main() -> None:
             for ports, segment in segments:
                 turns[ports].append(segment.turn())
             segments.reverse()
-    print(f"{'':46} {SMALL:3} ports {LARGE:3} ports   ratio (quartiles)")
-    for name in turns[SMALL][0]:
-        small, large = ([turn[name] for turn in turns[ports]] for ports in (SMALL, LARGE))
-        medians = f"{statistics.median(small):9.2f} {statistics.median(large):9.2f}"
-        print(f"{name:46} {medians}   {spread(ratios(large, small))}")
-    print(f"Peers grow {(LARGE - 1) / (SMALL - 1):.1f} times.")
-
-
-if __name__ == "__main__":
-    main()
+    return {
+        f"{ports} ports": {name: [turn[name] for turn in each] for name in each[0]}
+        for ports, each in turns.items()
+    }

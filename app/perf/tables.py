@@ -12,6 +12,10 @@ from cases import Driver, Mode, mean_length
 Results = dict[str, Any]
 Table = list[list[str]]
 
+# Whether the two CPUs shared a cache throughout a round.
+NEAR, FAR = "near", "far"
+LEAST_ROUNDS = 3
+
 
 def ratios(subject: Sequence[float], other: Sequence[float]) -> list[float]:
     """One for each round, since only figures taken close together can be compared."""
@@ -42,6 +46,19 @@ def gigabits(case: Results, name: str) -> str:
     )
 
 
+def placed(case: Results, placement: str) -> Results | None:
+    """The case with only the rounds of one placement, if it has enough of them."""
+    rounds = [number for number, each in enumerate(case["placements"]) if each == placement]
+    if len(rounds) < LEAST_ROUNDS:
+        return None
+    figures = {name: [each[number] for number in rounds] for name, each in case["figures"].items()}
+    return case | {"figures": figures, "placement": f"{placement} ({len(rounds)})"}
+
+
+def by_placement(case: Results) -> list[Results]:
+    return [part for placement in (NEAR, FAR) if (part := placed(case, placement))]
+
+
 def case_lines(case: Results) -> list[str]:
     (subject, own), *_ = case["figures"].items()
     lines = []
@@ -51,6 +68,9 @@ def case_lines(case: Results) -> list[str]:
             line += f" {gigabits(case, contender):>11}"
         if contender != subject:
             line += f"   {subject} / {contender} = {spread(ratios(own, figures))}"
+            for part in by_placement(case):
+                pair = (part["figures"][name] for name in (subject, contender))
+                line += f"; {part['placement']} {statistics.median(ratios(*pair)):.2f}"
         lines.append(line)
     return lines
 
@@ -62,11 +82,11 @@ def size_name(length: int) -> str:
 def drivers(cases: Sequence[Results]) -> Table:
     """For cases of one mode. net_null is a ceiling and no rival, so it gets no ratio."""
     own, *others = cases[0]["figures"]
-    table = [["Bytes", own]]
+    table = [["Bytes", "CPUs (rounds)", own]]
     for other in others:
         table[0] += [other] if other == Driver.NULL.value else [other, f"{own} / {other}"]
-    for case in cases:
-        row = [size_name(case["length"]), figure(case, own)]
+    for case in (part for whole in cases for part in by_placement(whole) or [whole]):
+        row = [size_name(case["length"]), case.get("placement", "any"), figure(case, own)]
         if case["mode"] != Mode.ROUND_TRIP.value:
             row[-1] += f", {gigabits(case, own)}"
         for other in others:
@@ -108,6 +128,15 @@ def memory(cost: Results) -> Table:
 def instructions(counts: Results) -> Table:
     table = [["Bytes", "Tx", "Tx floor", "Rx", "Rx floor"]]
     table += [[length, *(f"{n:.1f}" for n in each.values())] for length, each in counts.items()]
+    return table
+
+
+def scale(sizes: Results) -> Table:
+    small, large = sizes.values()
+    table = [["", *sizes, "Ratio"]]
+    for name in small:
+        medians = (f"{statistics.median(size[name]):.2f}" for size in (small, large))
+        table.append([name, *medians, spread(ratios(large[name], small[name]))])
     return table
 
 

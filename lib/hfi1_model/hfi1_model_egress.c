@@ -10,8 +10,6 @@
 #include "hfi1_model_check.h"
 #include "hfi1_model_deliver.h"
 
-#define PKEY_FULL_MEMBER 0x8000U
-
 /* One flush. A receiver stays locked for as long as packets in a row go to it. */
 struct pass {
 	struct model_file *file;
@@ -71,7 +69,7 @@ admits_pkey(const struct model_adapter *adapter, uint16_t pkey)
 		uint16_t entry = MODEL_LOAD(adapter->settings.pkeys[i]);
 
 		if (((entry ^ pkey) & HFI1_PKEY_PARTITION) == 0 &&
-		    ((entry | pkey) & PKEY_FULL_MEMBER))
+		    ((entry | pkey) & HFI1_PKEY_FULL_MEMBER))
 			return (pkey & HFI1_PKEY_PARTITION) != 0;
 	}
 	return false;

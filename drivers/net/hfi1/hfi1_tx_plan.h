@@ -117,6 +117,7 @@ struct hfi1_run {
 	__m128i mac_mask;
 	const struct rte_mempool *pool;
 	size_t data_off;
+	bool any_mac;
 };
 
 static __rte_always_inline bool
@@ -127,7 +128,8 @@ hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32
 	return likely(_mm_testz_si128(hfi1_mbuf_shape(frame) ^ run->shape, run->shape_mask)) &&
 	       likely(frame->pkt_len == length) && likely(frame->data_len == (uint16_t)length) &&
 	       likely(frame->pool == run->pool) &&
-	       likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask));
+	       (run->any_mac ||
+		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
 }
 
 static __rte_always_inline void
@@ -160,6 +162,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 		.mac_mask = _mm_set_epi64x(0, mac_mask),
 		.pool = first->pool,
 		.data_off = first->data_off,
+		.any_mac = mac_mask == 0,
 	};
 	const uint32_t span = RTE_MIN(packet->route->max_frame, readable) - RTE_ETHER_HDR_LEN;
 	const int32_t room = RTE_MIN(packet->room, (int32_t)plan->credits);
