@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("cases", nargs="*", metavar="CASE", help="names or patterns such as 'oneway-*' (all)")
     add("--rivals", type=words, default=RIVALS, help=f"some of {','.join(RIVALS)} (all)")
-    add("--rounds", type=int, default=40, help="turns that each contender gets (40)")
+    add("--rounds", type=int, default=60, help="turns that each contender gets (60)")
     add("--turn", type=float, default=0.1, metavar="SECONDS", help="length of a turn (0.1)")
     add("--cpus", type=int, nargs=2, metavar="CPU", help="one for each side (the last two)")
     add("--plugin", type=Path, default=PLUGIN, help="the driver to measure (this build's)")

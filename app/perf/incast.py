@@ -36,10 +36,18 @@ def jain(shares: list[int]) -> float:
     return sum(shares) ** 2 / (len(shares) * sum(share**2 for share in shares))
 
 
+def lost_by(sender: dict[str, list[int]], sample: int) -> int:
+    """A loss shows only when a later frame arrives, which for a starved sender is much later."""
+    missing = sender["accepted"][sample] - sender["delivered"][sample]
+    later = zip(sender["delivered"][sample:], sender["lost"][sample:], strict=True)
+    shown = (lost for delivered, lost in later if delivered > sender["delivered"][sample])
+    return min(missing, next(shown, missing))
+
+
 def summarise(incast: Incast, times: list[int], senders: list[dict[str, list[int]]]) -> Any:
     first, last = times.index(SETTLING_MS), times.index(CONGESTED_MS)
     delivered = [sender["delivered"][last] - sender["delivered"][first] for sender in senders]
-    lost = sum(sender["lost"][last] - sender["lost"][first] for sender in senders)
+    lost = sum(lost_by(sender, last) - lost_by(sender, first) for sender in senders)
     mbps = sum(delivered) * incast.length * 8 / (CONGESTED_MS - SETTLING_MS) / 1000
     free = (
         time - CONGESTED_MS

@@ -4,6 +4,7 @@
 """The benchmark runs and counts. How fast anything is, no test asks."""
 
 import csv
+import importlib
 import json
 import re
 import sys
@@ -64,3 +65,22 @@ def test_refusals(arguments, message):
     result = benchmark(*arguments, check=False)
     assert result.returncode == 2
     assert message in result.stderr
+
+
+def test_a_starved_senders_losses_count_when_they_happen(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "app/perf")
+    lost_by = importlib.import_module("incast").lost_by
+    starved = {"accepted": [10, 20, 30, 40], "delivered": [10, 10, 10, 15], "lost": [0, 0, 0, 25]}
+    queued = {"accepted": [10, 20, 30, 40], "delivered": [5, 15, 25, 35], "lost": [0, 0, 0, 0]}
+    assert [lost_by(starved, sample) for sample in range(3)] == [0, 10, 20]
+    assert [lost_by(queued, sample) for sample in range(3)] == [0, 0, 0]
+
+
+def test_rounds_are_split_by_placement(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "app/perf")
+    by_placement = importlib.import_module("tables").by_placement
+    placements = ["near", "far", "near", "", "near", "far"]
+    parts = by_placement({"figures": {"hfi1": [1, 2, 3, 4, 5, 6]}, "placements": placements})
+    assert [(part["placement"], part["figures"]["hfi1"]) for part in parts] == [
+        ("near (3)", [1, 3, 5])
+    ]
