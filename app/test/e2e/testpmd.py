@@ -11,8 +11,8 @@ import sys
 
 from harness import DEADLINE, PLUGIN, Process, run, wait_until
 
-# The prompt is written a character at a time, so other threads' lines can land inside it.
-PROMPT = r"(?:\nPort \d+: [^\n]*\n|net_hfi1[^\n]*\n)*".join("testpmd> ")
+# The prompt is written a character at a time, so the driver's log lines can land inside it.
+PROMPT = r"(?:net_hfi1[^\n]*\n)*".join("testpmd> ")
 NO_HUGE = ("--no-huge", "-m", "512")
 
 # EAL refuses a plugin's path below a world-writable directory, but takes a bare name.
@@ -77,6 +77,8 @@ class Testpmd(Process):
             "--",
             "--interactive",
             "--no-mlockall",
+            # It prints events in pieces, from another thread, into the prompt and replies.
+            "--mask-event=all",
             "--total-num-mbufs=16384",
             *options,
             env=(PLUGIN_ENVIRONMENT if plugin else {}) | (env or {}),
