@@ -40,6 +40,14 @@ check_headers_and_sizes() {
 }
 
 # shellcheck disable=SC2317 # called through each
+check_no_optional_library() {
+	if grep -HnE 'find_library\(.*required *: *false' "$@"; then
+		echo "meson remembers a library as missing after it is installed; build its user on request"
+		return 1
+	fi
+}
+
+# shellcheck disable=SC2317 # called through each
 tidy() {
 	configure_clang &&
 		"$PYTHON" devtools/compile_database.py build/clang build/clang/tidy "$@" &&
@@ -64,6 +72,7 @@ case ${1-} in
 esac
 
 each '\.(c|h|py|sh|rst|build)$' check_headers_and_sizes
+each 'meson\.build$' check_no_optional_library
 each '\.[ch]$' clang-format --dry-run --Werror
 each '\.sh$|^\.ci/run$' shellcheck --external-sources
 each '\.py$' ruff check --quiet

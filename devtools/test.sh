@@ -100,7 +100,7 @@ devtools/setup.sh --tests
 refuse_installed_driver
 say "build (at $SECONDS s)"
 configure build -Dwerror=true -Dtests=true -Dsanitizers=true
-ninja --quiet -C build
+ninja --quiet -C build all app/test/psm2-exchange
 start_preparing "$@"
 
 for stage; do

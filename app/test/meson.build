@@ -145,10 +145,8 @@ foreach variant, runner: runners
 endforeach
 
 # Written for silicon, and run on the software adapter by the end-to-end tests.
-psm2 = cc.find_library('psm2', has_headers: 'psm2.h', required: false)
-if psm2.found()
-    executable('psm2-exchange', 'psm2_exchange.c', dependencies: psm2)
-endif
+# devtools/test.sh asks for it by name, since nothing else needs libpsm2.
+executable('psm2-exchange', 'psm2_exchange.c', link_args: '-lpsm2', build_by_default: false)
 
 # For the end-to-end tests.
 executable('hfi1-worker', 'worker/traffic.c', 'worker/worker.c', dependencies: libdpdk)
