@@ -39,19 +39,21 @@ start_testpmd() {
 	pids+=($!)
 }
 
-# Prints the receiver's rate in frames a second, one line for each second since frames came.
+# Prints the receiver's rate in frames a second, one line for each report since frames came.
 rates() {
 	awk '/Rx-pps:/ && (flowing || $2 > 0) { flowing = 1; print $2 }' "$work/rxonly.log"
 }
 
+# Keeps its own time: testpmd reports every two seconds where it overestimates the CPU's clock.
 show_rates() {
-	local shown=0 deadline=$((SECONDS + start_timeout)) pid rate
-	while ((shown < seconds)); do
+	local shown=0 elapsed=0 deadline=$start_timeout pid rate
+	SECONDS=0
+	while ((elapsed < seconds)); do
 		rate=$(rates | sed -n "$((shown + 1))p")
 		if [[ -n $rate ]]; then
-			((++shown, deadline = SECONDS + start_timeout))
+			((++shown, elapsed = SECONDS, deadline = SECONDS + start_timeout))
 			printf '%4d s  %3d.%d million frames a second\n' \
-				"$shown" $((rate / 1000000)) $((rate / 100000 % 10))
+				"$elapsed" $((rate / 1000000)) $((rate / 100000 % 10))
 			continue
 		fi
 		for pid in "${pids[@]}"; do

@@ -111,7 +111,7 @@ def check_uninstalled(system, testpmd):
 def test_the_demo_runs_in_a_fresh_clone(clone):
     output = run(clone / "devtools/demo.sh", "2", timeout=BUILD_DEADLINE, cwd="/").stdout
 
-    assert len(re.findall(r"million frames a second", output)) == 2
+    assert "million frames a second" in output
     assert int(re.search(r"(\d+) frames received", output)[1]) > 0
     fabric = re.search(r"fabric '(.+)'", output)[1]
     assert fabric not in run(clone / "build/app/dpdk-hfi1", "show").stdout

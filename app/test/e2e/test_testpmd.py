@@ -4,7 +4,9 @@
 """Stock testpmd on a software fabric: the first things that a user tries."""
 
 import json
+import os
 import re
+import sys
 import time
 
 import pytest
@@ -15,17 +17,42 @@ BURST = 32
 # Enough to wrap every ring several times.
 MANY = 200_000
 
+# Reports once, and late. A shell starts background jobs with SIGINT ignored.
+SLOW_TESTPMD = f"""#!{sys.executable}
+import signal, time
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+time.sleep(3)
+print("Rx-pps: 1000000", flush=True)
+time.sleep(60)
+"""
+
 
 def assert_nothing_lost(stats):
     assert [stats[name] for name in ("rx_missed", "rx_errors", "tx_errors")] == [0, 0, 0]
 
 
+def demo_times(output):
+    return [int(n) for n in re.findall(r"(?m)^ +(\d+) s +\d+\.\d million frames a second$", output)]
+
+
 def test_the_demo_shows_rates_and_stops_by_itself():
     # It builds first, which takes no time if the tests' build is the usual one.
     output = run(ROOT / "devtools/demo.sh", "2", timeout=600).stdout
-    assert re.findall(r"(?m)^ +(\d+) s +\d+\.\d million frames a second$", output) == ["1", "2"]
+    *earlier, last = demo_times(output)
+    assert all(seconds < 2 for seconds in earlier)
+    assert last >= 2
     assert re.search(r"== [1-9]\d* frames received, \d+ missed\n$", output)
     assert Fabric(re.search(r"software fabric '(.*)'", output)[1]).files() == []
+
+
+def test_the_demo_counts_seconds_and_not_reports(tmp_path):
+    slow = tmp_path / "dpdk-testpmd"
+    slow.write_text(SLOW_TESTPMD)
+    slow.chmod(0o755)
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    output = run(ROOT / "devtools/demo.sh", "2", timeout=600, env={"PATH": path}).stdout
+    (only,) = demo_times(output)
+    assert only >= 2
 
 
 def test_frames_circulate_in_one_process(fabric, spawn):
