@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from demo import assert_stopped_on_time
 from harness import ROOT, run, skip_without
 from testpmd import eal_arguments
 
@@ -111,7 +112,7 @@ def check_uninstalled(system, testpmd):
 def test_the_demo_runs_in_a_fresh_clone(clone):
     output = run(clone / "devtools/demo.sh", "2", timeout=BUILD_DEADLINE, cwd="/").stdout
 
-    assert "million frames a second" in output
+    assert_stopped_on_time(output, 2)
     assert int(re.search(r"(\d+) frames received", output)[1]) > 0
     fabric = re.search(r"fabric '(.+)'", output)[1]
     assert fabric not in run(clone / "build/app/dpdk-hfi1", "show").stdout

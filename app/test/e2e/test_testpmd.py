@@ -10,6 +10,7 @@ import sys
 import time
 
 import pytest
+from demo import assert_stopped_on_time, report_times
 from harness import PLUGIN, ROOT, Fabric, run, wait_until
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, debian_script, telemetry
 
@@ -31,16 +32,10 @@ def assert_nothing_lost(stats):
     assert [stats[name] for name in ("rx_missed", "rx_errors", "tx_errors")] == [0, 0, 0]
 
 
-def demo_times(output):
-    return [int(n) for n in re.findall(r"(?m)^ +(\d+) s +\d+\.\d million frames a second$", output)]
-
-
 def test_the_demo_shows_rates_and_stops_by_itself():
     # It builds first, which takes no time if the tests' build is the usual one.
     output = run(ROOT / "devtools/demo.sh", "2", timeout=600).stdout
-    *earlier, last = demo_times(output)
-    assert all(seconds < 2 for seconds in earlier)
-    assert last >= 2
+    assert_stopped_on_time(output, 2)
     assert re.search(r"== [1-9]\d* frames received, \d+ missed\n$", output)
     assert Fabric(re.search(r"software fabric '(.*)'", output)[1]).files() == []
 
@@ -51,7 +46,7 @@ def test_the_demo_counts_seconds_and_not_reports(tmp_path):
     slow.chmod(0o755)
     path = f"{tmp_path}:{os.environ['PATH']}"
     output = run(ROOT / "devtools/demo.sh", "2", timeout=600, env={"PATH": path}).stdout
-    (only,) = demo_times(output)
+    (only,) = report_times(output)
     assert only >= 2
 
 
