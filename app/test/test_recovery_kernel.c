@@ -341,6 +341,34 @@ test_changes_that_raise_no_event(void)
 	return TEST_SUCCESS;
 }
 
+static uint32_t
+speed_of(uint16_t id)
+{
+	struct rte_eth_link link;
+
+	return rte_eth_link_get_nowait(id, &link) == 0 ? link.link_speed : 0;
+}
+
+/* The test holds the gate as a burst would, so that once closed it would stay closed. */
+static int
+test_a_new_speed_does_not_pause_sending(void)
+{
+	struct hfi1_gate *gate;
+	bool followed, paused;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	gate = &hfi1_locals[port]->port->channels[0]->tx.half.gate;
+	EXPECT_OK(change_path("rate", "10000"));
+	EXPECT(TEST_EVENTUALLY(hfi1_gate_enter(gate, hfi1_locals[port]->holder)));
+	followed = TEST_EVENTUALLY(speed_of(port) == RTE_ETH_SPEED_NUM_10G);
+	paused = hfi1_gate_is_closed(gate);
+	hfi1_gate_leave(gate);
+	EXPECT(followed);
+	EXPECT(!paused);
+	EXPECT(test_reaches(port, peer));
+	return TEST_SUCCESS;
+}
+
 static int
 close_port(uint16_t removed, enum rte_eth_event_type type __rte_unused, void *closed,
 	   void *result __rte_unused)
@@ -386,6 +414,7 @@ static struct unit_test_suite suite = {
 			TEST_FAULT_CASE(test_a_stopped_port_is_recovered_too),
 			TEST_FAULT_CASE(test_queued_frames_outlast_a_link_down),
 			TEST_FAULT_CASE(test_changes_that_raise_no_event),
+			TEST_FAULT_CASE(test_a_new_speed_does_not_pause_sending),
 			TEST_FAULT_CASE(test_the_removal_callback_may_close_the_port),
 			TEST_CASES_END(),
 		},

@@ -40,6 +40,15 @@ set_max_mtu(struct hfi1_port *port, uint32_t link_mtu)
 	HFI1_STORE(port->max_mtu, hfi1_max_frame(credits, link_mtu) - HFI1_FRAME_OVERHEAD);
 }
 
+/* Queues pause to take up a new path, so spare them what shapes no packet. */
+static bool
+changes_packets(struct hfi1_path before, const struct hfi1_path *path)
+{
+	before.speed_mbps = path->speed_mbps;
+	before.lmc = path->lmc;
+	return memcmp(&before, path, sizeof(before)) != 0;
+}
+
 static void
 adopt_path(struct hfi1_local *local, const struct hfi1_path *path)
 {
@@ -49,7 +58,8 @@ adopt_path(struct hfi1_local *local, const struct hfi1_path *path)
 	if (memcmp(path, &before, sizeof(before)) == 0)
 		return;
 	port->path = *path;
-	port->path_generation++;
+	if (changes_packets(before, path))
+		port->path_generation++;
 	HFI1_STORE(port->pkey, path->pkey);
 	set_max_mtu(port, path->mtu);
 	if (before.lid != 0 && before.lid != path->lid) {
