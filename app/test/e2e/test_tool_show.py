@@ -105,10 +105,10 @@ def test_a_fault_is_told(fabric, spawn, fault, words):
 
 
 def test_a_violation_is_told(fabric, spawn):
-    exchange = Exchange(spawn, fabric).start()
-    exchange.verify_round()
-    # PSM2 goes on sending with the LID that it had.
+    exchange = Exchange(spawn, fabric)
+    # PSM2 keeps the LID that it opened with. It must send to connect; later it may only be waiting.
     fabric.inject("LID_CHANGE", "0x77", "--unit=1")
+    exchange.start()
     wait_until(lambda: "the source LID is not the port's" in problems(fabric)[1], "a violation")
     assert [adapter["lid"] for adapter in fabric.adapters()] == [1, 0x77]
 
