@@ -44,7 +44,7 @@ cp lib/hfi1_model/*.[ch] "$driver/model"
 write_meson_build devtools/in-tree/driver.meson.build "$driver"
 add_line "$tree/drivers/net/meson.build" "^ *'gve',$" "        'hfi1',"
 
-cp app/test/{hfi1_test,test_}*.[ch] "$suites"
+cp app/test/{adapter,common,control,datapath,ethdev,model}/*.[ch] "$suites"
 write_meson_build devtools/in-tree/test.meson.build "$suites"
 add_line "$tree/app/test/meson.build" '^$' "subdir('hfi1')"
 

@@ -1,60 +1,70 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-# Each topic is a file test_<topic>.c that registers hfi1_<topic>_autotest.
-suites = [
-        'congestion',
-        'datapath',
-        'devargs',
-        'ecn',
-        'filters',
-        'headers',
-        'incast',
-        'interrupts',
-        'lifecycle',
-        'link',
-        'limits',
-        'mbufs',
-        'model_adapter',
-        'model_files',
-        'model_inject',
-        'model_processes',
-        'model_settings',
-        'model_switch',
-        'mtu',
-        'offloads',
-        'peers',
-        'pio',
-        'queues',
-        'recovery',
-        'recovery_kernel',
-        'rings',
-        'rss',
-        'service',
-        'stats',
-        'sweep',
-        'switching',
-        'sysfs',
-        'wire',
-]
+# Each topic is a file <layer>/test_<topic>.c that registers hfi1_<topic>_autotest.
+suites = {
+    'adapter': [
+            'headers',
+            'pio',
+            'rings',
+            'sysfs',
+    ],
+    'control': [
+            'limits',
+            'link',
+            'peers',
+            'recovery',
+            'recovery_kernel',
+            'service',
+    ],
+    'datapath': [
+            'congestion',
+            'datapath',
+            'ecn',
+            'incast',
+            'mbufs',
+            'offloads',
+            'sweep',
+            'switching',
+            'wire',
+    ],
+    'ethdev': [
+            'devargs',
+            'filters',
+            'interrupts',
+            'lifecycle',
+            'mtu',
+            'queues',
+            'rss',
+            'stats',
+    ],
+    'model': [
+            'model_adapter',
+            'model_files',
+            'model_inject',
+            'model_processes',
+            'model_settings',
+            'model_switch',
+    ],
+}
 
 # Code that suites share.
 suite_helpers = files(
-        'hfi1_test.c',
-        'hfi1_test_fault.c',
-        'hfi1_test_frame.c',
-        'hfi1_test_incast.c',
-        'hfi1_test_ip.c',
-        'hfi1_test_port.c',
-        'hfi1_test_rig.c',
-        'hfi1_test_stranger.c',
+        'common/hfi1_test.c',
+        'common/hfi1_test_fault.c',
+        'common/hfi1_test_frame.c',
+        'common/hfi1_test_incast.c',
+        'common/hfi1_test_ip.c',
+        'common/hfi1_test_port.c',
+        'common/hfi1_test_rig.c',
+        'common/hfi1_test_stranger.c',
 )
 
 if not have_dpdk_source
     error('The tests need DPDK\'s test runner:', no_source_remedy + ', or set -Dtests=false')
 endif
 
-test_includes = [pmd_includes, include_directories('.')]
+test_includes = [pmd_includes, include_directories('common')]
 runner_dir = dpdk_source / 'app/test'
 test_dep = declare_dependency(
         compile_args: '-idirafter' + runner_dir,
@@ -80,8 +90,12 @@ runner_dep = declare_dependency(
 )
 
 suite_sources = suite_helpers
-foreach topic: suites
-    suite_sources += files('test_@0@.c'.format(topic))
+topics = []
+foreach layer, layer_topics: suites
+    foreach topic: layer_topics
+        suite_sources += files(layer / 'test_@0@.c'.format(topic))
+        topics += topic
+    endforeach
 endforeach
 
 runners = {
@@ -132,7 +146,7 @@ if get_option('fuzz')
 endif
 
 foreach variant, runner: runners
-    foreach topic: suites
+    foreach topic: topics
         name = 'hfi1_@0@_autotest'.format(topic)
         test(name, runner,
                 args: ['--no-huge', '-m', '512', '--no-pci', '--no-shconf', '--file-prefix', name],
@@ -146,8 +160,14 @@ endforeach
 
 # Written for silicon, and run on the software adapter by the end-to-end tests.
 # devtools/test.sh asks for it by name, since nothing else needs libpsm2.
-executable('psm2-exchange', 'psm2_exchange.c', link_args: '-lpsm2', build_by_default: false)
+executable('psm2-exchange', 'e2e/programs/psm2_exchange.c',
+        link_args: '-lpsm2',
+        build_by_default: false,
+)
 
 # For the end-to-end tests.
-executable('hfi1-worker', 'worker/traffic.c', 'worker/worker.c', dependencies: libdpdk)
-shared_library('interrupter', 'interrupter.c', include_directories: pmd_includes, dependencies: libc_dep)
+executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
+shared_library('interrupter', 'e2e/programs/interrupter.c',
+        include_directories: pmd_includes,
+        dependencies: libc_dep,
+)

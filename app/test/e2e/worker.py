@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-"""Drives hfi1-worker, whose commands are described in app/test/worker/worker.c."""
+"""Drives hfi1-worker, whose commands are described in programs/worker.c."""
 
 import itertools
 import json

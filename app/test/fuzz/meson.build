@@ -13,7 +13,7 @@ fuzzers = [
 ]
 
 # Code that targets share. Names that start with fuzz_ are for targets alone.
-fuzz_helpers = static_library('fuzz_helpers', '../hfi1_test_rig.c', 'port_rig.c',
+fuzz_helpers = static_library('fuzz_helpers', '../common/hfi1_test_rig.c', 'port_rig.c',
         c_args: asan_c_args,
         dependencies: test_dep,
         override_options: 'optimization=1',

@@ -18,8 +18,8 @@ def names_in(paths, pattern):
 def test_every_feature_is_one_of_dpdks_and_is_backed():
     known = names_in([DPDK_SOURCE / "doc/guides/nics/features/default.ini"], r"^(\S.*?) *=$")
     backers = (
-        names_in(TESTS.glob("test_*.c"), r"TEST_\w*CASE\((test_\w+)\)")
-        | names_in(TESTS.glob("e2e/test_*.py"), r"^def (test_\w+)")
+        names_in(TESTS.rglob("test_*.c"), r"TEST_\w*CASE\((test_\w+)\)")
+        | names_in(TESTS.rglob("test_*.py"), r"^def (test_\w+)")
         | {str(page.relative_to(GUIDES)) for page in GUIDES.rglob("*.rst")}
     )
     text = (GUIDES / "nics/features/hfi1.ini").read_text()
