@@ -38,7 +38,7 @@ suites=$tree/app/test/hfi1
 rm -rf "$driver" "$suites"
 mkdir -p "$driver"/{base,model} "$suites"
 
-cp drivers/net/hfi1/*.[ch] "$driver"
+cp -r drivers/net/hfi1/. "$driver"
 cp lib/hfi1/*.[ch] "$driver/base"
 cp lib/hfi1_model/*.[ch] "$driver/model"
 write_meson_build devtools/in-tree/driver.meson.build "$driver"

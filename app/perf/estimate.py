@@ -57,7 +57,7 @@ def adapters(cost: Results) -> Table:
 
 
 def _keep_alive_seconds() -> float:
-    tuning = (ROOT / "drivers/net/hfi1/hfi1_tuning.h").read_text()
+    tuning = (ROOT / "drivers/net/hfi1/state/hfi1_tuning.h").read_text()
     return int(re.findall(r"#define HFI1_KEEP_ALIVE_US (\d+)", tuning)[0]) / 1e6
 
 

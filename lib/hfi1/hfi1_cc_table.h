@@ -7,9 +7,9 @@
 #ifndef HFI1_CC_TABLE_H
 #define HFI1_CC_TABLE_H
 
+#include "hfi1_backend.h"
 #include "hfi1_chip.h"
 #include "hfi1_error.h"
-#include "hfi1_seam.h"
 
 /* Linux mad.h IB_CC_TABLE_CAP_DEFAULT tables of IB_CCT_ENTRIES */
 #define HFI1_CC_MAX_ENTRIES 1984U

@@ -8,8 +8,8 @@
 #define HFI1_ERRNO_H
 
 #include "hfi1_abi.h"
+#include "hfi1_backend.h"
 #include "hfi1_error.h"
-#include "hfi1_seam.h"
 
 /* The calls that are no ioctls, numbered where no ioctl is. */
 #define HFI1_CALL_OPEN 0UL

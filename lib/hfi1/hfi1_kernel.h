@@ -7,8 +7,8 @@
 #ifndef HFI1_KERNEL_H
 #define HFI1_KERNEL_H
 
+#include "hfi1_backend.h"
 #include "hfi1_error.h"
-#include "hfi1_seam.h"
 
 /* unit is a number, an RDMA device name or a PCI address. */
 int hfi1_kernel_attach(const char *unit, struct hfi1_adapter **adapter, struct hfi1_error *error);

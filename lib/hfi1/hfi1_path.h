@@ -7,8 +7,8 @@
 #ifndef HFI1_PATH_H
 #define HFI1_PATH_H
 
+#include "hfi1_backend.h"
 #include "hfi1_error.h"
-#include "hfi1_seam.h"
 
 /* Facts that hold while the adapter is present. */
 struct hfi1_identity {

@@ -11,7 +11,7 @@
 #define HFI1_PIO_H
 
 #include "hfi1_block.h"
-#include "hfi1_head.h"
+#include "hfi1_pio_header.h"
 
 /*
  * A part of a payload. It starts a block and is padded with zeros to end one. The memory behind

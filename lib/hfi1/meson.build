@@ -15,7 +15,7 @@ hfi1_libc_sources = files(
 hfi1_eal_sources = files(
         'hfi1_block.c',
         'hfi1_cc.c',
-        'hfi1_head.c',
+        'hfi1_pio_header.c',
         'hfi1_pio.c',
         'hfi1_receive.c',
         'hfi1_send.c',

@@ -7,8 +7,8 @@
 #ifndef HFI1_MODEL_H
 #define HFI1_MODEL_H
 
+#include "hfi1_backend.h"
 #include "hfi1_error.h"
-#include "hfi1_seam.h"
 
 /* Plugs a new adapter into the named fabric, which is made with default settings if need be. */
 int hfi1_model_attach(const char *name, struct hfi1_adapter **adapter, struct hfi1_error *error);

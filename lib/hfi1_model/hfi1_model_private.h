@@ -258,7 +258,7 @@ void hfi1_model_peers_prune(struct hfi1_model_fabric *fabric);
 void hfi1_model_peers_free(struct hfi1_model_fabric *fabric);
 void hfi1_model_tidy(struct hfi1_model_fabric *fabric);
 
-/* hfi1_model_seam.c and hfi1_model_ioctl.c */
+/* hfi1_model_backend.c and hfi1_model_ioctl.c */
 extern const struct hfi1_seam hfi1_model_seam;
 int hfi1_model_file_start(struct model_file *file);
 int hfi1_model_ioctl(struct hfi1_file *handle, unsigned long request, void *argument);

@@ -14,7 +14,7 @@ model_sources = files(
         'hfi1_model_memory.c',
         'hfi1_model_peers.c',
         'hfi1_model_receive.c',
-        'hfi1_model_seam.c',
+        'hfi1_model_backend.c',
         'hfi1_model_send.c',
         'hfi1_model_settings.c',
         'hfi1_model_settings_file.c',

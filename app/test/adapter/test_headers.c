@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 #include "hfi1_decode.h"
-#include "hfi1_head.h"
+#include "hfi1_pio_header.h"
 #include "hfi1_test.h"
 
 #define ENTRY_SIZE 128U

@@ -6,8 +6,8 @@ races = {
     'events': [],
     'receive': files('../../../lib/hfi1/hfi1_receive.c'),
     'tables': files(
-            '../../../drivers/net/hfi1/hfi1_addresses.c',
-            '../../../drivers/net/hfi1/hfi1_peer.c',
+            '../../../drivers/net/hfi1/state/hfi1_mac_table.c',
+            '../../../drivers/net/hfi1/state/hfi1_peer_table.c',
             '../../../lib/hfi1/hfi1_cc.c',
     ),
 }

@@ -5,7 +5,7 @@
 /* The tables that bursts use with no lock while the service changes them. */
 
 #include "hfi1_cc.h"
-#include "hfi1_peer.h"
+#include "hfi1_peer_table.h"
 #include "race.h"
 
 #define CHANGES 20000U

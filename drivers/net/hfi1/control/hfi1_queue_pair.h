@@ -8,8 +8,8 @@
  * function. It lasts until the port closes.
  */
 
-#ifndef HFI1_CHANNEL_H
-#define HFI1_CHANNEL_H
+#ifndef HFI1_QUEUE_PAIR_H
+#define HFI1_QUEUE_PAIR_H
 
 #include <rte_mbuf.h>
 
@@ -17,7 +17,7 @@
 #include "hfi1_counters.h"
 #include "hfi1_eq.h"
 #include "hfi1_gate.h"
-#include "hfi1_peer.h"
+#include "hfi1_peer_table.h"
 #include "hfi1_receive.h"
 #include "hfi1_send.h"
 
@@ -186,4 +186,4 @@ void hfi1_channel_drain(struct hfi1_local *local, struct hfi1_channel *channel);
 int hfi1_channel_start_receiving(struct hfi1_local *local, struct hfi1_channel *channel);
 void hfi1_channel_stop_receiving(struct hfi1_local *local, struct hfi1_channel *channel);
 
-#endif /* HFI1_CHANNEL_H */
+#endif /* HFI1_QUEUE_PAIR_H */

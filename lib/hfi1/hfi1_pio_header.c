@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_head.h"
+#include "hfi1_pio_header.h"
 
 #include <string.h>
 

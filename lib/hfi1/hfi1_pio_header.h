@@ -4,8 +4,8 @@
 
 /* The head of an outgoing packet: its PBC and header, laid out as the PIO ring takes them. */
 
-#ifndef HFI1_HEAD_H
-#define HFI1_HEAD_H
+#ifndef HFI1_PIO_HEADER_H
+#define HFI1_PIO_HEADER_H
 
 #include <stdalign.h>
 
@@ -82,4 +82,4 @@ hfi1_head_finish(struct hfi1_head *head, uint8_t context, uint32_t payload_block
 	head->pbc = head->pbc_base | pbc_flags | (HFI1_PBC_SIZE + bytes) / 4;
 }
 
-#endif /* HFI1_HEAD_H */
+#endif /* HFI1_PIO_HEADER_H */

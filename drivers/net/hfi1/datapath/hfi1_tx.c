@@ -2,8 +2,8 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_control.h"
-#include "hfi1_tx_plan.h"
+#include "hfi1_control_message.h"
+#include "hfi1_tx_classify.h"
 
 /* Head, table and trailer, at most. */
 #define PACKET_OVERHEAD_BLOCKS                                                                     \

@@ -7,11 +7,11 @@
 #ifndef HFI1_SERVICE_H
 #define HFI1_SERVICE_H
 
-#include "hfi1_contacts.h"
+#include "hfi1_discovery.h"
 #include "hfi1_link.h"
 #include "hfi1_mp.h"
+#include "hfi1_peer_protocol.h"
 #include "hfi1_rendezvous.h"
-#include "hfi1_segment.h"
 
 /* Under the port's lock, except where the control thread keeps something to itself. */
 struct hfi1_service {

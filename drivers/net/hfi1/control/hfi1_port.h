@@ -12,9 +12,9 @@
 #include <ethdev_driver.h>
 #include <rte_cycles.h>
 
-#include "hfi1_channel.h"
 #include "hfi1_devargs.h"
 #include "hfi1_log.h"
+#include "hfi1_queue_pair.h"
 
 /* A control packet, as it waits for the service. */
 struct hfi1_letter {

@@ -7,8 +7,8 @@
  * pacing allow. Nothing is written yet, since a packet's first block states its length.
  */
 
-#ifndef HFI1_TX_PLAN_H
-#define HFI1_TX_PLAN_H
+#ifndef HFI1_TX_CLASSIFY_H
+#define HFI1_TX_CLASSIFY_H
 
 #include <rte_vect.h>
 
@@ -293,4 +293,4 @@ hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t
 	return done;
 }
 
-#endif /* HFI1_TX_PLAN_H */
+#endif /* HFI1_TX_CLASSIFY_H */

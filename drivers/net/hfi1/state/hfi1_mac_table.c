@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_addresses.h"
+#include "hfi1_mac_table.h"
 
 static bool
 is_own(uint64_t entry)

@@ -4,8 +4,8 @@
 
 /* The ports that this one greets until they answer. All of it needs the port's lock. */
 
-#ifndef HFI1_CONTACTS_H
-#define HFI1_CONTACTS_H
+#ifndef HFI1_DISCOVERY_H
+#define HFI1_DISCOVERY_H
 
 #include "hfi1_port.h"
 
@@ -34,4 +34,4 @@ void hfi1_contacts_refused(struct hfi1_local *local, struct hfi1_endpoint endpoi
 void hfi1_contacts_restart(struct hfi1_local *local);
 void hfi1_contacts_run(struct hfi1_local *local, uint64_t now);
 
-#endif /* HFI1_CONTACTS_H */
+#endif /* HFI1_DISCOVERY_H */

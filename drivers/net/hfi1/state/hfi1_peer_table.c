@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_peer.h"
+#include "hfi1_peer_table.h"
 
 void
 hfi1_peers_set_reachable(struct hfi1_peers *peers, uint32_t slot, bool reachable)

@@ -14,8 +14,8 @@
  * After that each sends a keep-alive, which carries the announcement until the other has it.
  */
 
-#ifndef HFI1_SEGMENT_H
-#define HFI1_SEGMENT_H
+#ifndef HFI1_PEER_PROTOCOL_H
+#define HFI1_PEER_PROTOCOL_H
 
 #include <sys/queue.h>
 
@@ -47,7 +47,7 @@ struct hfi1_segment {
 	struct hfi1_session sessions[HFI1_PEER_SLOTS];
 };
 
-/* Sessions: hfi1_session.c */
+/* Sessions: hfi1_peer_state.c */
 
 struct hfi1_session *hfi1_session_at(struct hfi1_segment *segment, struct hfi1_endpoint endpoint);
 struct hfi1_session *hfi1_session_of(struct hfi1_local *local,
@@ -72,7 +72,7 @@ hfi1_session_is_in_scope(const struct hfi1_port *port, const struct hfi1_session
 	return (session->view.incarnation == port->self.from) == port->loopback;
 }
 
-/* The exchange of letters: hfi1_segment.c */
+/* The exchange of letters: hfi1_peer_protocol.c */
 
 bool hfi1_segment_greet(struct hfi1_local *local, struct hfi1_endpoint to);
 void hfi1_segment_take(struct hfi1_local *local, uint32_t lid, const struct hfi1_letter *letter,
@@ -85,4 +85,4 @@ void hfi1_segment_was_deaf(struct hfi1_local *local, uint64_t now);
 void hfi1_segment_hail(struct hfi1_local *local);
 void hfi1_segment_leave(struct hfi1_local *local);
 
-#endif /* HFI1_SEGMENT_H */
+#endif /* HFI1_PEER_PROTOCOL_H */

@@ -4,8 +4,8 @@
 
 /* The control context: a port's stable address, for announcements and notifications. */
 
-#ifndef HFI1_CONTROL_H
-#define HFI1_CONTROL_H
+#ifndef HFI1_CONTROL_MESSAGE_H
+#define HFI1_CONTROL_MESSAGE_H
 
 #include "hfi1_port.h"
 
@@ -31,4 +31,4 @@ hfi1_control_is_pending(const struct hfi1_local *local)
 /* Acts on notifications and posts the rest to the service. Returns how many entries it read. */
 uint32_t hfi1_control_receive(struct hfi1_local *local, uint32_t holder);
 
-#endif /* HFI1_CONTROL_H */
+#endif /* HFI1_CONTROL_MESSAGE_H */

@@ -7,8 +7,8 @@
  * any process, look up and learn with no lock. An address that finds no room is flooded.
  */
 
-#ifndef HFI1_ADDRESSES_H
-#define HFI1_ADDRESSES_H
+#ifndef HFI1_MAC_TABLE_H
+#define HFI1_MAC_TABLE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -104,4 +104,4 @@ void hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot);
 /* Starts the next epoch, and removes learnt addresses that were last seen a full turn ago. */
 void hfi1_addresses_age(struct hfi1_addresses *table);
 
-#endif /* HFI1_ADDRESSES_H */
+#endif /* HFI1_MAC_TABLE_H */

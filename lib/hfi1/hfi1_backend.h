@@ -7,8 +7,8 @@
  * adapter. Calls that can fail return a negative errno, as the kernel's would set it.
  */
 
-#ifndef HFI1_SEAM_H
-#define HFI1_SEAM_H
+#ifndef HFI1_BACKEND_H
+#define HFI1_BACKEND_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,4 +58,4 @@ struct hfi1_seam {
 	void (*release)(struct hfi1_adapter *adapter);
 };
 
-#endif /* HFI1_SEAM_H */
+#endif /* HFI1_BACKEND_H */

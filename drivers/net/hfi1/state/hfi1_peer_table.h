@@ -4,12 +4,12 @@
 
 /* The table of peers, which the service writes and bursts read with no lock. */
 
-#ifndef HFI1_PEER_H
-#define HFI1_PEER_H
+#ifndef HFI1_PEER_TABLE_H
+#define HFI1_PEER_TABLE_H
 
 #include <stdalign.h>
 
-#include "hfi1_addresses.h"
+#include "hfi1_mac_table.h"
 #include "hfi1_wire.h"
 
 /* What a sender must know of a peer. Bursts take a copy, under the slot's generation. */
@@ -96,4 +96,4 @@ void hfi1_peer_publish(struct hfi1_peer *peer, const struct hfi1_peer_view *view
 bool hfi1_peer_read(const struct hfi1_peer *peer, struct hfi1_peer_view *view,
 		    uint32_t *generation);
 
-#endif /* HFI1_PEER_H */
+#endif /* HFI1_PEER_TABLE_H */

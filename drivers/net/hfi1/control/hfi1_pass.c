@@ -4,7 +4,7 @@
 
 /* One pass of the service: the event queues, the adapter's events, and what time has made due. */
 
-#include "hfi1_control.h"
+#include "hfi1_control_message.h"
 #include "hfi1_recovery.h"
 #include "hfi1_rx_check.h"
 #include "hfi1_rx_intr.h"
