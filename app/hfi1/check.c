@@ -120,7 +120,7 @@ check_unit(struct checkup *checkup, const char *text)
 		return;
 	}
 	check_adapter(checkup, &unit);
-	checkup->adapter->seam->release(checkup->adapter);
+	checkup->adapter->ops->release(checkup->adapter);
 }
 
 static void

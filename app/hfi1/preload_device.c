@@ -50,7 +50,7 @@ device_put(struct device *device)
 	int saved = errno;
 
 	if (device != NULL && __atomic_sub_fetch(&device->references, 1, __ATOMIC_ACQ_REL) == 0) {
-		device->file->seam->close(device->file);
+		device->file->ops->close(device->file);
 		free(device);
 	}
 	errno = saved;
@@ -144,7 +144,7 @@ device_add(struct hfi1_file *file, int fd)
 	if (device != NULL)
 		*device = (struct device){.file = file, .references = 1, .fd = fd, .epoll_fd = -1};
 	if (device == NULL || identify(device) < 0) {
-		file->seam->close(file);
+		file->ops->close(file);
 		free(device);
 		return -ENOMEM;
 	}
@@ -170,7 +170,7 @@ device_open(int flags)
 	fd = memfd_create("hfi1_0", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
 	if (fd < 0)
 		return fd;
-	result = adapter->seam->open(adapter, HFI1_MODEL_OPEN_WATCHED, &file);
+	result = adapter->ops->open(adapter, HFI1_MODEL_OPEN_WATCHED, &file);
 	if (result == 0)
 		result = device_add(file, fd);
 	if (result < 0)
@@ -201,7 +201,7 @@ ioctl(int fd, unsigned long request, ...)
 		return REAL(ioctl)(fd, request, argument);
 	/* The kernel takes 32 bits, and callers that pass an int extend its sign. */
 	request = (uint32_t)request;
-	result = device->file->seam->ioctl(device->file, request, argument);
+	result = device->file->ops->ioctl(device->file, request, argument);
 	if (result == 0 && request == HFI1_IOCTL_ASSIGN_CTXT)
 		result = take_context_descriptor(device);
 	device_put(device);
@@ -218,7 +218,7 @@ adopt(int fd, uint64_t token)
 
 	if (copy < 0)
 		return NULL;
-	if (adapter->seam->adopt(adapter, copy, HFI1_TOKEN_CONTEXT(token), &file) < 0) {
+	if (adapter->ops->adopt(adapter, copy, HFI1_TOKEN_CONTEXT(token), &file) < 0) {
 		REAL(close)(copy);
 		return NULL;
 	}
@@ -235,7 +235,7 @@ map_region(struct device *device, uint64_t token, size_t length, int protection,
 	if (mapping == NULL)
 		return -ENOMEM;
 	length = roundup(length, HFI1_PAGE_SIZE);
-	result = device->file->seam->mmap(device->file, token, length, protection, address);
+	result = device->file->ops->mmap(device->file, token, length, protection, address);
 	if (result < 0) {
 		free(mapping);
 		return result;
@@ -296,7 +296,7 @@ munmap(void *address, size_t length)
 	if (mapping == NULL)
 		return REAL(munmap)(address, length);
 	file = mapping->device->file;
-	file->seam->munmap(file, address, mapping->length);
+	file->ops->munmap(file, address, mapping->length);
 	device_put(mapping->device);
 	free(mapping);
 	return 0;

@@ -83,7 +83,7 @@ open_attribute(const char *attribute, int flags)
 
 	if (adapter == NULL)
 		return libc_result(-ENODEV);
-	length = adapter->seam->read_attribute(adapter, attribute, value, sizeof(value));
+	length = adapter->ops->read_attribute(adapter, attribute, value, sizeof(value));
 	if (length < 0)
 		return libc_result((int)length);
 	fd = memfd_create("hfi1 attribute", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);

@@ -18,7 +18,7 @@
 static uint32_t
 events_of(const struct device *device, uint32_t wanted)
 {
-	int result = device->file->seam->poll(device->file, 0);
+	int result = device->file->ops->poll(device->file, 0);
 
 	if (result < 0)
 		return POLLERR;

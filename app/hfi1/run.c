@@ -174,7 +174,7 @@ run_with_adapter(const struct request *request)
 	else
 		status = supervise(request->command);
 	run_tree_remove(tree);
-	adapter->seam->release(adapter);
+	adapter->ops->release(adapter);
 	return status;
 }
 

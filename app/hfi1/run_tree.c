@@ -52,7 +52,7 @@ read_pci_address(struct hfi1_adapter *adapter, char address[32])
 {
 	char text[512] = "";
 	ssize_t length =
-		adapter->seam->read_attribute(adapter, "device/uevent", text, sizeof(text) - 1);
+		adapter->ops->read_attribute(adapter, "device/uevent", text, sizeof(text) - 1);
 	const char *line = strstr(text, "PCI_SLOT_NAME=");
 
 	if (length < 0)

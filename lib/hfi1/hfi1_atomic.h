@@ -13,7 +13,7 @@
 #define HFI1_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
 /* True if place held expected, a variable; otherwise expected gets what place holds. */
-#define HFI1_SWAP_IF(place, expected, value)                                                       \
+#define HFI1_CAS(place, expected, value)                                                           \
 	__atomic_compare_exchange_n(&(place), &(expected), value, 0, __ATOMIC_ACQ_REL,             \
 				    __ATOMIC_RELAXED)
 

@@ -15,25 +15,25 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct hfi1_seam;
+struct hfi1_backend_ops;
 
 /* One process's handle on an adapter. Each side keeps its own state behind it. */
 struct hfi1_adapter {
-	const struct hfi1_seam *seam;
+	const struct hfi1_backend_ops *ops;
 	unsigned int unit; /* lets another process reach the same adapter */
 	char name[96];	   /* for messages */
 };
 
 /* One process's handle on an open file, which holds at most one context. */
 struct hfi1_file {
-	const struct hfi1_seam *seam;
+	const struct hfi1_backend_ops *ops;
 	int fd; /* for epoll and for handing over; fixed once the context is assigned */
 };
 
 /* The context must never hold senders back. Silicon's default, so the kernel side ignores it. */
 #define HFI1_OPEN_LOSSY 1U
 
-struct hfi1_seam {
+struct hfi1_backend_ops {
 	int (*open)(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **file);
 	/* Takes over fd, which another process passed, of its file for that context. */
 	int (*adopt)(struct hfi1_adapter *adapter, int fd, unsigned int context,

@@ -80,7 +80,7 @@ hfi1_cc_index(const struct hfi1_cc *cc, uint64_t *word, uint64_t now)
 		return 0;
 	index = HFI1_GET(INDEX, decay(cc, seen, now));
 	if (index == 0)
-		(void)HFI1_SWAP_IF(*word, seen, 0);
+		(void)HFI1_CAS(*word, seen, 0);
 	return RTE_MIN(index, limit);
 }
 
@@ -104,8 +104,8 @@ hfi1_cc_raise(const struct hfi1_cc *cc, uint64_t *word, uint64_t now)
 		before = HFI1_GET(INDEX, decayed);
 		after = before + HFI1_LOAD(cc->increase);
 		after = RTE_MIN(after, limit);
-	} while (!HFI1_SWAP_IF(*word, seen,
-			       (decayed & HFI1_MASK(STAMP)) | HFI1_PUT(RAISES, raises) | after));
+	} while (!HFI1_CAS(*word, seen,
+			   (decayed & HFI1_MASK(STAMP)) | HFI1_PUT(RAISES, raises) | after));
 	return before < threshold && after >= threshold;
 }
 
@@ -151,7 +151,7 @@ hfi1_cc_admit(const struct hfi1_cc *cc, uint64_t *word, struct hfi1_pacer *pacer
 	/* Raises that have not begun to slow the sender do not count towards most_raises. */
 	if (HFI1_GET(RAISES, seen) != 0 && pacer->bytes != 0 &&
 	    now - pacer->since > FAR_BELOW_PACE * price_of(pacer, byte_time))
-		(void)HFI1_SWAP_IF(*word, seen, seen - HFI1_PUT(RAISES, 1));
+		(void)HFI1_CAS(*word, seen, seen - HFI1_PUT(RAISES, 1));
 	return hfi1_pacer_admit(pacer, byte_time, now);
 }
 

@@ -129,7 +129,7 @@ read_file(struct hfi1_adapter *adapter, unsigned int port, const char *name, voi
 	char path[64];
 
 	(void)snprintf(path, sizeof(path), "ports/%u/CCMgtA/%s", port, name);
-	return adapter->seam->read_attribute(adapter, path, buffer, size);
+	return adapter->ops->read_attribute(adapter, path, buffer, size);
 }
 
 int

@@ -25,8 +25,7 @@ read_local_cpus(struct hfi1_adapter *adapter, cpu_set_t *cpus)
 	char mask[CPU_SETSIZE / 32 * 9 + 1] = "";
 	unsigned int base = 0;
 
-	if (adapter->seam->read_attribute(adapter, "device/local_cpus", mask, sizeof(mask) - 1) <=
-	    0)
+	if (adapter->ops->read_attribute(adapter, "device/local_cpus", mask, sizeof(mask) - 1) <= 0)
 		return false;
 	CPU_ZERO(cpus);
 	for (;; base += 32) {
@@ -184,8 +183,8 @@ map_all(struct hfi1_context *context, const struct hfi1_context_info *info,
 
 		if (length == 0)
 			continue;
-		result = file->seam->mmap(file, regions[type].token - offset, length,
-					  regions[type].protection, &address);
+		result = file->ops->mmap(file, regions[type].token - offset, length,
+					 regions[type].protection, &address);
 		if (result < 0)
 			return hfi1_explain(error, adapter, HFI1_CALL_MMAP(type), result);
 		context->mappings[type].address = address;
@@ -230,7 +229,7 @@ hfi1_context_open(struct hfi1_context *context, struct hfi1_context_info *info,
 		  unsigned int flags, struct hfi1_error *error)
 {
 	struct hfi1_context opened = {0};
-	int result = adapter->seam->open(adapter, flags, &opened.file);
+	int result = adapter->ops->open(adapter, flags, &opened.file);
 
 	if (result < 0)
 		return hfi1_explain(error, adapter, HFI1_CALL_OPEN, result);
@@ -245,7 +244,7 @@ hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_info 
 		   struct hfi1_adapter *adapter, int fd, struct hfi1_error *error)
 {
 	struct hfi1_context opened = {0};
-	int result = adapter->seam->adopt(adapter, fd, info->sizes.ctxt, &opened.file);
+	int result = adapter->ops->adopt(adapter, fd, info->sizes.ctxt, &opened.file);
 
 	if (result < 0) {
 		close(fd);
@@ -264,10 +263,10 @@ hfi1_context_close(struct hfi1_context *context)
 	/* Each mapping holds the file, and so the context: Linux file_ops.c hfi1_file_close */
 	for (unsigned int type = 0; type < HFI1_MAP_TYPES; type++) {
 		if (context->mappings[type].length != 0)
-			file->seam->munmap(file, context->mappings[type].address,
-					   context->mappings[type].length);
+			file->ops->munmap(file, context->mappings[type].address,
+					  context->mappings[type].length);
 	}
-	file->seam->close(file);
+	file->ops->close(file);
 	memset(context, 0, sizeof(*context));
 }
 

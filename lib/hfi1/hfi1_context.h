@@ -53,13 +53,13 @@ void hfi1_context_close(struct hfi1_context *context);
 static inline int
 hfi1_context_ioctl(const struct hfi1_context *context, unsigned long request, void *argument)
 {
-	return context->file->seam->ioctl(context->file, request, argument);
+	return context->file->ops->ioctl(context->file, request, argument);
 }
 
 static inline bool
 hfi1_context_flush(const struct hfi1_context *context)
 {
-	return context->file->seam->flush(context->file);
+	return context->file->ops->flush(context->file);
 }
 
 /* Returns the event bits, acknowledged first so that a later event is not wiped out. */

@@ -38,7 +38,7 @@ struct hfi1_packet {
 /* An entry's HFI1_ERROR_* flags. CN5000 has them apart: OPX fi_opx_hfi1_jkr.c opx_jkr_rhe_debug */
 static __rte_always_inline uint64_t
 hfi1_decode_errors(const struct hfi1_receive *receive, const struct hfi1_context *context,
-		   struct hfi1_place place, uint64_t rhf, const enum hfi1_chip chip)
+		   struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip)
 {
 	uint64_t errors;
 
@@ -48,7 +48,7 @@ hfi1_decode_errors(const struct hfi1_receive *receive, const struct hfi1_context
 		return 0;
 	errors = (rhf & HFI1_CN5000_RHF_KDETH_LENGTH_ERROR) != 0 ? HFI1_ERROR_KDETH_LENGTH : 0;
 	if ((rhf & HFI1_CN5000_RHF_ERROR) != 0)
-		errors |= HFI1_LOAD(context->error_queue[place.offset >> receive->entry_shift]) &
+		errors |= HFI1_LOAD(context->error_queue[position.offset >> receive->entry_shift]) &
 			  (HFI1_MASK(HFI1_OPA100_RHF_ERRORS) | HFI1_ERROR_FLOW);
 	return errors != 0 ? errors : HFI1_ERROR_RESERVED;
 }
@@ -110,7 +110,7 @@ hfi1_rhf_header_size(uint64_t rhf, const enum hfi1_chip chip)
  */
 static __rte_always_inline bool
 hfi1_decode(const struct hfi1_receive *receive, const struct hfi1_context *context,
-	    struct hfi1_place place, uint64_t rhf, const enum hfi1_chip chip,
+	    struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip,
 	    struct hfi1_packet *packet)
 {
 	const bool is_16b = hfi1_rhf_is_16b(rhf, chip);
@@ -119,7 +119,7 @@ hfi1_decode(const struct hfi1_receive *receive, const struct hfi1_context *conte
 	const uint32_t overhead =
 		header_size + lead + (is_16b ? HFI1_16B_TRAILER_SIZE : HFI1_ICRC_SIZE);
 	uint32_t header_offset = HFI1_GET(HFI1_RHF_HEADER_OFFSET_DW, rhf) * 4;
-	const void *header = context->header_queue + place.offset + header_offset;
+	const void *header = context->header_queue + position.offset + header_offset;
 	uint32_t length = HFI1_GET(HFI1_RHF_LENGTH_DW, rhf) * 4;
 	uint32_t index = hfi1_rhf_eager_index(rhf, chip);
 	uint32_t offset = HFI1_GET(HFI1_RHF_EAGER_OFFSET, rhf) * HFI1_BLOCK_SIZE + lead;

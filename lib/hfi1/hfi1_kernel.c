@@ -28,7 +28,7 @@ kernel_adopt(struct hfi1_adapter *adapter, int fd, unsigned int context, struct 
 	*file = malloc(sizeof(**file));
 	if (*file == NULL)
 		return -ENOMEM;
-	**file = (struct hfi1_file){.seam = adapter->seam, .fd = fd};
+	**file = (struct hfi1_file){.ops = adapter->ops, .fd = fd};
 	return 0;
 }
 
@@ -113,7 +113,7 @@ kernel_release(struct hfi1_adapter *adapter)
 	free(adapter);
 }
 
-static const struct hfi1_seam kernel_seam = {
+static const struct hfi1_backend_ops kernel_ops = {
 	.open = kernel_open,
 	.adopt = kernel_adopt,
 	.ioctl = kernel_ioctl,
@@ -139,7 +139,7 @@ hfi1_kernel_attach(const char *unit, struct hfi1_adapter **adapter, struct hfi1_
 	if (kernel == NULL)
 		return HFI1_FAIL(error, ENOMEM, "unit=%s: out of memory", unit);
 	*kernel = (struct kernel_adapter){
-		.public = {.seam = &kernel_seam, .unit = found.number},
+		.public = {.ops = &kernel_ops, .unit = found.number},
 		.unit = found,
 	};
 	(void)snprintf(kernel->public.name, sizeof(kernel->public.name), "%s", found.name);

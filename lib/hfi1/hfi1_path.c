@@ -26,7 +26,7 @@
 static int
 read_text(struct hfi1_adapter *adapter, const char *path, char text[TEXT_SIZE])
 {
-	ssize_t length = adapter->seam->read_attribute(adapter, path, text, TEXT_SIZE - 1);
+	ssize_t length = adapter->ops->read_attribute(adapter, path, text, TEXT_SIZE - 1);
 
 	if (length < 0)
 		return (int)length;

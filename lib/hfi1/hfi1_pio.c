@@ -30,8 +30,8 @@ put_block(struct window *body, const void *from, const void *mask, const bool ma
 }
 
 static __rte_always_inline void
-put_piece(struct window *body, const uint8_t *from, size_t left, const bool may_wrap,
-	  const enum hfi1_simd simd)
+put_sge(struct window *body, const uint8_t *from, size_t left, const bool may_wrap,
+	const enum hfi1_simd simd)
 {
 	for (; left > HFI1_BLOCK_SIZE; left -= HFI1_BLOCK_SIZE, from += HFI1_BLOCK_SIZE)
 		put_block(body, from, NULL, may_wrap, simd);
@@ -40,28 +40,27 @@ put_piece(struct window *body, const uint8_t *from, size_t left, const bool may_
 
 static __rte_always_inline void
 write_packet(const struct hfi1_context *context, uint32_t credits, uint32_t position,
-	     const struct hfi1_head *head, const struct hfi1_piece *pieces, unsigned int count,
-	     const enum hfi1_simd simd)
+	     const struct hfi1_pio_header *pio_header, const struct hfi1_sge *sges,
+	     unsigned int count, const enum hfi1_simd simd)
 {
 	const size_t offset = (size_t)position * HFI1_BLOCK_SIZE;
-	const bool is_16b = head->is_16b;
+	const bool is_16b = pio_header->is_16b;
 	struct window body = {
 		.at = context->pio_body + offset,
 		.start = context->pio_body,
 		.end = context->pio_body + (size_t)credits * HFI1_BLOCK_SIZE,
 	};
 
-	hfi1_block_copy(context->pio_sop + offset, head, NULL, simd);
+	hfi1_block_copy(context->pio_sop + offset, pio_header, NULL, simd);
 	if (is_16b)
-		put_block(&body, (const uint8_t *)head + HFI1_BLOCK_SIZE,
+		put_block(&body, (const uint8_t *)pio_header + HFI1_BLOCK_SIZE,
 			  KEEP_FIRST(HFI1_BLOCK_SIZE - HFI1_16B_LEAD_SIZE), true, simd);
-	for (const struct hfi1_piece *piece = pieces; count != 0 && piece != pieces + count;
-	     piece++) {
+	for (const struct hfi1_sge *sge = sges; count != 0 && sge != sges + count; sge++) {
 		/* At most one piece crosses the ring's end. */
-		if (likely(piece->length <= (size_t)(body.end - body.at) - HFI1_BLOCK_SIZE))
-			put_piece(&body, piece->data, piece->length, false, simd);
+		if (likely(sge->length <= (size_t)(body.end - body.at) - HFI1_BLOCK_SIZE))
+			put_sge(&body, sge->data, sge->length, false, simd);
 		else
-			put_piece(&body, piece->data, piece->length, true, simd);
+			put_sge(&body, sge->data, sge->length, true, simd);
 	}
 	if (is_16b && count != 0)
 		put_block(&body, ZERO_BLOCK, NULL, true, simd);
@@ -69,10 +68,10 @@ write_packet(const struct hfi1_context *context, uint32_t credits, uint32_t posi
 
 #define DEFINE_WRITER(name, simd)                                                                  \
 	static void name(const struct hfi1_context *context, uint32_t credits, uint32_t position,  \
-			 const struct hfi1_head *head, const struct hfi1_piece *pieces,            \
+			 const struct hfi1_pio_header *pio_header, const struct hfi1_sge *sges,    \
 			 unsigned int count)                                                       \
 	{                                                                                          \
-		write_packet(context, credits, position, head, pieces, count, simd);               \
+		write_packet(context, credits, position, pio_header, sges, count, simd);           \
 	}
 
 DEFINE_WRITER(hfi1_pio_write_baseline, HFI1_SIMD_BASELINE)

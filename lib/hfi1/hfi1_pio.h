@@ -17,15 +17,15 @@
  * A part of a payload. It starts a block and is padded with zeros to end one. The memory behind
  * it must be readable that far.
  */
-struct hfi1_piece {
+struct hfi1_sge {
 	const void *data;
 	size_t length;
 };
 
 /* position is the packet's first block in a ring of that many credits. */
 typedef void hfi1_pio_write_t(const struct hfi1_context *context, uint32_t credits,
-			      uint32_t position, const struct hfi1_head *head,
-			      const struct hfi1_piece *pieces, unsigned int count);
+			      uint32_t position, const struct hfi1_pio_header *pio_header,
+			      const struct hfi1_sge *sges, unsigned int count);
 
 hfi1_pio_write_t *hfi1_pio_writer(enum hfi1_simd simd);
 

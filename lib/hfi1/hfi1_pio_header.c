@@ -49,30 +49,30 @@ init_16b(struct hfi1_header_16b *header, const struct hfi1_path *path, uint32_t 
 }
 
 void
-hfi1_head_init(struct hfi1_head *head, const struct hfi1_context_info *from,
-	       const struct hfi1_path *path, struct hfi1_destination to, uint8_t opcode)
+hfi1_pio_header_init(struct hfi1_pio_header *pio_header, const struct hfi1_context_info *from,
+		     const struct hfi1_path *path, struct hfi1_destination to, uint8_t opcode)
 {
-	struct hfi1_bth *bth = to.is_16b ? &head->as_16b.bth : &head->as_9b.bth;
-	struct hfi1_kdeth *kdeth = to.is_16b ? &head->as_16b.kdeth : &head->as_9b.kdeth;
+	struct hfi1_bth *bth = to.is_16b ? &pio_header->as_16b.bth : &pio_header->as_9b.bth;
+	struct hfi1_kdeth *kdeth = to.is_16b ? &pio_header->as_16b.kdeth : &pio_header->as_9b.kdeth;
 
-	memset(head, 0, sizeof(*head));
-	head->is_16b = to.is_16b;
-	head->pbc_base = pbc_base(from, path, to);
-	head->qp_base = rte_cpu_to_be_32(HFI1_PUT(HFI1_BTH_QP_PREFIX, from->base.bthqp));
+	memset(pio_header, 0, sizeof(*pio_header));
+	pio_header->is_16b = to.is_16b;
+	pio_header->pbc_base = pbc_base(from, path, to);
+	pio_header->qp_base = rte_cpu_to_be_32(HFI1_PUT(HFI1_BTH_QP_PREFIX, from->base.bthqp));
 	if (to.is_16b)
-		init_16b(&head->as_16b, path, to.lid, from->sizes.send_ctxt);
+		init_16b(&pio_header->as_16b, path, to.lid, from->sizes.send_ctxt);
 	else
-		init_9b(&head->as_9b, path, to.lid);
+		init_9b(&pio_header->as_9b, path, to.lid);
 	bth->opcode_pkey = rte_cpu_to_be_32(HFI1_PUT(HFI1_BTH_OPCODE, opcode) | path->pkey);
 	kdeth->version_tid = HFI1_PUT(HFI1_KDETH_VERSION, HFI1_KDETH_CURRENT_VERSION);
 	kdeth->jkey = from->base.jkey;
 }
 
 void
-hfi1_head_set_becn(struct hfi1_head *head)
+hfi1_pio_header_set_becn(struct hfi1_pio_header *pio_header)
 {
-	if (head->is_16b)
-		head->as_16b.source |= HFI1_16B_BECN;
+	if (pio_header->is_16b)
+		pio_header->as_16b.source |= HFI1_16B_BECN;
 	else
-		head->qp_base |= rte_cpu_to_be_32(HFI1_BTH_9B_BECN);
+		pio_header->qp_base |= rte_cpu_to_be_32(HFI1_BTH_9B_BECN);
 }

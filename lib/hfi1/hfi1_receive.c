@@ -60,16 +60,16 @@ read_register(const struct hfi1_context *context, enum hfi1_register which)
 static bool
 payload_waits(const struct hfi1_receive *receive, const struct hfi1_context *context)
 {
-	struct hfi1_place place = {HFI1_LOAD(receive->head.offset),
-				   HFI1_LOAD(receive->head.sequence)};
+	struct hfi1_hdrq_position position = {HFI1_LOAD(receive->head.offset),
+					      HFI1_LOAD(receive->head.sequence)};
 	uint64_t rhf;
 
 	for (uint32_t entries = receive->queue_size >> receive->entry_shift;
-	     entries != 0 && hfi1_receive_peek(receive, context, place, &rhf, receive->mode);
+	     entries != 0 && hfi1_receive_peek(receive, context, position, &rhf, receive->mode);
 	     entries--) {
 		if (hfi1_rhf_holds_buffer(rhf, receive->mode.chip))
 			return true;
-		place = hfi1_receive_next(receive, place);
+		position = hfi1_receive_next(receive, position);
 	}
 	return false;
 }

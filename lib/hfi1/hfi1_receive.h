@@ -22,13 +22,13 @@ struct hfi1_receive_mode {
 };
 
 /* A place in the header queue. */
-struct hfi1_place {
+struct hfi1_hdrq_position {
 	uint32_t offset; /* bytes */
 	uint32_t sequence;
 };
 
 struct hfi1_receive {
-	struct hfi1_place head;
+	struct hfi1_hdrq_position head;
 	uint32_t entry_size;
 	uint32_t queue_size; /* bytes */
 	uint32_t eager_size; /* of one buffer */
@@ -60,9 +60,9 @@ bool hfi1_receive_clear_false_full(struct hfi1_receive *receive,
 
 static __rte_always_inline const uint64_t *
 hfi1_receive_rhf_address(const struct hfi1_receive *receive, const struct hfi1_context *context,
-			 struct hfi1_place place)
+			 struct hfi1_hdrq_position position)
 {
-	return (const void *)(context->header_queue + place.offset + receive->entry_size -
+	return (const void *)(context->header_queue + position.offset + receive->entry_size -
 			      HFI1_RHF_SIZE);
 }
 
@@ -92,35 +92,36 @@ hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
 /* Whether the chip has written the entry at a place: PSM2 psm_hal_inline_i.h hfp_gen1_cl_q_empty */
 static __rte_always_inline bool
 hfi1_receive_peek(const struct hfi1_receive *receive, const struct hfi1_context *context,
-		  struct hfi1_place place, uint64_t *rhf, const struct hfi1_receive_mode mode)
+		  struct hfi1_hdrq_position position, uint64_t *rhf,
+		  const struct hfi1_receive_mode mode)
 {
-	if (mode.by_tail &&
-	    HFI1_GET(HFI1_REG_HEADER_OFFSET_DW, HFI1_ACQUIRE(*context->tail)) * 4 == place.offset)
+	if (mode.by_tail && HFI1_GET(HFI1_REG_HEADER_OFFSET_DW, HFI1_ACQUIRE(*context->tail)) * 4 ==
+				    position.offset)
 		return false;
-	*rhf = HFI1_ACQUIRE(*hfi1_receive_rhf_address(receive, context, place));
-	return mode.by_tail || hfi1_rhf_sequence(*rhf, mode.chip) == place.sequence;
+	*rhf = HFI1_ACQUIRE(*hfi1_receive_rhf_address(receive, context, position));
+	return mode.by_tail || hfi1_rhf_sequence(*rhf, mode.chip) == position.sequence;
 }
 
 /* Needs no gate, but may then be wrong for a moment. */
 static inline bool
 hfi1_receive_is_pending(const struct hfi1_receive *receive, const struct hfi1_context *context)
 {
-	struct hfi1_place head = {HFI1_LOAD(receive->head.offset),
-				  HFI1_LOAD(receive->head.sequence)};
+	struct hfi1_hdrq_position head = {HFI1_LOAD(receive->head.offset),
+					  HFI1_LOAD(receive->head.sequence)};
 	uint64_t rhf;
 
 	return hfi1_receive_peek(receive, context, head, &rhf, receive->mode);
 }
 
 /* The sequence ignores the ring's wrap: PSM2 psm_hal_inline_i.h hfp_gen1_retire_hdr_q_entry */
-static __rte_always_inline struct hfi1_place
-hfi1_receive_next(const struct hfi1_receive *receive, struct hfi1_place place)
+static __rte_always_inline struct hfi1_hdrq_position
+hfi1_receive_next(const struct hfi1_receive *receive, struct hfi1_hdrq_position position)
 {
-	place.offset += receive->entry_size;
-	if (place.offset >= receive->queue_size)
-		place.offset = 0;
-	place.sequence = place.sequence == HFI1_RHF_LAST_SEQUENCE ? 1 : place.sequence + 1;
-	return place;
+	position.offset += receive->entry_size;
+	if (position.offset >= receive->queue_size)
+		position.offset = 0;
+	position.sequence = position.sequence == HFI1_RHF_LAST_SEQUENCE ? 1 : position.sequence + 1;
+	return position;
 }
 
 static __rte_always_inline void
@@ -147,7 +148,7 @@ static __rte_always_inline void
 hfi1_receive_retire(struct hfi1_receive *receive, const struct hfi1_context *context, uint64_t rhf,
 		    const struct hfi1_receive_mode mode)
 {
-	struct hfi1_place next = hfi1_receive_next(receive, receive->head);
+	struct hfi1_hdrq_position next = hfi1_receive_next(receive, receive->head);
 	uint32_t index = hfi1_rhf_eager_index(rhf, mode.chip);
 
 	if (unlikely(index != receive->eager_head) && hfi1_rhf_holds_buffer(rhf, mode.chip) &&

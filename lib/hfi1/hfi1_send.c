@@ -61,7 +61,7 @@ void
 hfi1_send_halt(const struct hfi1_send *send, const struct hfi1_context *context)
 {
 	/* A PBC and a header that disagree, or a misplaced SOP: Linux chip.c sc_err_status_flags */
-	const struct hfi1_head disallowed = {.pbc = HFI1_BLOCK_SIZE / 4};
+	const struct hfi1_pio_header disallowed = {.pbc = HFI1_BLOCK_SIZE / 4};
 
 	hfi1_pio_writer(HFI1_SIMD_BASELINE)(context, send->credits, send->position, &disallowed,
 					    NULL, 0);

@@ -76,14 +76,15 @@ hfi1_send_allocate(struct hfi1_send *send, uint32_t blocks)
 /* Writes a packet whose pieces make payload_blocks. Its credits must be available. */
 static inline void
 hfi1_send_packet(struct hfi1_send *send, const struct hfi1_context *context,
-		 hfi1_pio_write_t *write, struct hfi1_head *head, uint8_t to_context,
-		 const struct hfi1_piece *pieces, unsigned int count, uint32_t payload_blocks)
+		 hfi1_pio_write_t *write, struct hfi1_pio_header *pio_header, uint8_t to_context,
+		 const struct hfi1_sge *sges, unsigned int count, uint32_t payload_blocks)
 {
 	uint32_t position = send->position;
-	uint64_t flags = hfi1_send_allocate(send, hfi1_head_blocks(head, payload_blocks));
+	uint64_t flags =
+		hfi1_send_allocate(send, hfi1_pio_header_blocks(pio_header, payload_blocks));
 
-	hfi1_head_finish(head, to_context, payload_blocks, flags);
-	write(context, send->credits, position, head, pieces, count);
+	hfi1_pio_header_finish(pio_header, to_context, payload_blocks, flags);
+	write(context, send->credits, position, pio_header, sges, count);
 }
 
 /* Forces a credit return and gives the number of blocks that are still in the ring. */

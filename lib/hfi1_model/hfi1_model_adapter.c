@@ -163,7 +163,7 @@ new_handle(struct hfi1_model_fabric *fabric, unsigned int unit, bool owner,
 	handle->shared = &fabric->shared->adapters[unit];
 	handle->incarnation = MODEL_LOAD(handle->shared->incarnation);
 	handle->owner = owner;
-	handle->adapter.seam = &hfi1_model_seam;
+	handle->adapter.ops = &hfi1_model_ops;
 	handle->adapter.unit = unit;
 	(void)snprintf(handle->adapter.name, sizeof(handle->adapter.name),
 		       "adapter %u of fabric %s", unit & (HFI1_MODEL_MAX_ADAPTERS - 1),

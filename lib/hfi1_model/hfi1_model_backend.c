@@ -26,7 +26,7 @@ open_file(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **o
 	if (file == NULL)
 		return -ENOMEM;
 	*file = (struct model_file){
-		.file = {.seam = &hfi1_model_seam, .fd = -1},
+		.file = {.ops = &hfi1_model_ops, .fd = -1},
 		.fabric = handle->fabric,
 		.shared = handle->fabric->shared,
 		.adapter = handle->shared,
@@ -152,7 +152,7 @@ unmap_region(struct hfi1_file *handle, void *address, size_t length)
 		munmap(address, length);
 }
 
-const struct hfi1_seam hfi1_model_seam = {
+const struct hfi1_backend_ops hfi1_model_ops = {
 	.open = open_file,
 	.adopt = adopt_file,
 	.ioctl = hfi1_model_ioctl,

@@ -259,7 +259,7 @@ void hfi1_model_peers_free(struct hfi1_model_fabric *fabric);
 void hfi1_model_tidy(struct hfi1_model_fabric *fabric);
 
 /* hfi1_model_backend.c and hfi1_model_ioctl.c */
-extern const struct hfi1_seam hfi1_model_seam;
+extern const struct hfi1_backend_ops hfi1_model_ops;
 int hfi1_model_file_start(struct model_file *file);
 int hfi1_model_ioctl(struct hfi1_file *handle, unsigned long request, void *argument);
 

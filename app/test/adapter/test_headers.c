@@ -41,7 +41,7 @@ static const uint8_t header_16b[] = {
 static alignas(8) uint8_t queue[2 * ENTRY_SIZE];
 static uint64_t error_queue[2];
 static const struct hfi1_context context = {.header_queue = queue, .error_queue = error_queue};
-static const struct hfi1_place second = {ENTRY_SIZE, 1};
+static const struct hfi1_hdrq_position second = {ENTRY_SIZE, 1};
 static const struct hfi1_receive receive = {
 	.entry_size = ENTRY_SIZE,
 	.entry_shift = 7,
@@ -50,7 +50,7 @@ static const struct hfi1_receive receive = {
 };
 
 static void
-make_head(struct hfi1_head *head, enum hfi1_chip chip, bool is_16b)
+make_head(struct hfi1_pio_header *head, enum hfi1_chip chip, bool is_16b)
 {
 	const struct hfi1_context_info from = {
 		.sizes.send_ctxt = 0x21,
@@ -61,8 +61,8 @@ make_head(struct hfi1_head *head, enum hfi1_chip chip, bool is_16b)
 	const struct hfi1_path path = {
 		.lid = is_16b ? 0x561234 : 0x1234, .pkey = 0x8001, .sl = 5, .sc = 0x13, .vl = 6};
 
-	hfi1_head_init(head, &from, &path,
-		       (struct hfi1_destination){is_16b ? 0x780abc : 0x0abc, is_16b}, 0xe8);
+	hfi1_pio_header_init(head, &from, &path,
+			     (struct hfi1_destination){is_16b ? 0x780abc : 0x0abc, is_16b}, 0xe8);
 }
 
 static int
@@ -82,20 +82,20 @@ test_heads_have_every_field_in_place(void)
 		const bool is_16b = cases[index].is_16b;
 		const size_t size = is_16b ? sizeof(header_16b) : sizeof(header_9b);
 		uint8_t expected[sizeof(header_16b)];
-		struct hfi1_head head;
+		struct hfi1_pio_header head;
 		uint8_t *bytes = (uint8_t *)&head + HFI1_PBC_SIZE;
 
 		memcpy(expected, is_16b ? header_16b : header_9b, size);
 		make_head(&head, cases[index].chip, is_16b);
 		/* A head serves many packets, and none may leave a trace. */
-		hfi1_head_finish(&head, 0xff, 127, 0);
-		hfi1_head_finish(&head, 11, 1, HFI1_PBC_CREDIT_RETURN);
+		hfi1_pio_header_finish(&head, 0xff, 127, 0);
+		hfi1_pio_header_finish(&head, 11, 1, HFI1_PBC_CREDIT_RETURN);
 		TEST_ASSERT_EQUAL(head.pbc, cases[index].pbc, "PBC %" PRIx64, head.pbc);
 		TEST_ASSERT_BUFFERS_ARE_EQUAL(bytes, expected, size, "header %u", index);
-		TEST_ASSERT(hfi1_head_software(&head) == bytes + size, "software words");
+		TEST_ASSERT(hfi1_pio_header_software(&head) == bytes + size, "software words");
 
-		hfi1_head_set_becn(&head);
-		hfi1_head_finish(&head, 11, 1, 0);
+		hfi1_pio_header_set_becn(&head);
+		hfi1_pio_header_finish(&head, 11, 1, 0);
 		expected[is_16b ? 3 : 12] |= is_16b ? 0x80 : 0x40;
 		TEST_ASSERT_BUFFERS_ARE_EQUAL(bytes, expected, size, "header %u with BECN", index);
 	}
@@ -106,28 +106,29 @@ test_heads_have_every_field_in_place(void)
 static int
 test_lengths_and_credits(void)
 {
-	struct hfi1_head head;
+	struct hfi1_pio_header head;
 
 	for (uint32_t blocks = 0; blocks <= HFI1_MAX_PAYLOAD / 64; blocks++) {
 		uint32_t p = blocks * 64;
 
 		make_head(&head, HFI1_CHIP_OPA100, false);
-		hfi1_head_finish(&head, 0, blocks, 0);
+		hfi1_pio_header_finish(&head, 0, blocks, 0);
 		TEST_ASSERT_EQUAL((head.pbc & 0xfff), 16 + p / 4, "9B PBC, P %u", p);
 		TEST_ASSERT_EQUAL(rte_be_to_cpu_16(head.as_9b.length_dw), 15 + p / 4, "P %u", p);
-		TEST_ASSERT_EQUAL(hfi1_head_blocks(&head, blocks), 1 + p / 64, "P %u", p);
+		TEST_ASSERT_EQUAL(hfi1_pio_header_blocks(&head, blocks), 1 + p / 64, "P %u", p);
 
 		p += blocks != 0 ? HFI1_16B_LEAD_SIZE : 0;
 		make_head(&head, HFI1_CHIP_CN5000, true);
-		hfi1_head_finish(&head, 0, blocks, 0);
+		hfi1_pio_header_finish(&head, 0, blocks, 0);
 		TEST_ASSERT_EQUAL((head.pbc & 0xfff), 20 + p / 4, "16B PBC, P %u", p);
 		TEST_ASSERT_EQUAL(head.as_16b.source >> 20, 9 + p / 8, "P %u", p);
-		TEST_ASSERT_EQUAL(hfi1_head_blocks(&head, blocks), (80 + p + 63) / 64, "P %u", p);
+		TEST_ASSERT_EQUAL(hfi1_pio_header_blocks(&head, blocks), (80 + p + 63) / 64, "P %u",
+				  p);
 	}
 	make_head(&head, HFI1_CHIP_OPA100, false);
-	TEST_ASSERT(hfi1_head_blocks(&head, HFI1_BLOCKS(60)) == 2 &&
-			    hfi1_head_blocks(&head, HFI1_BLOCKS(1514)) == 25 &&
-			    hfi1_head_blocks(&head, HFI1_BLOCKS(9018)) == 142,
+	TEST_ASSERT(hfi1_pio_header_blocks(&head, HFI1_BLOCKS(60)) == 2 &&
+			    hfi1_pio_header_blocks(&head, HFI1_BLOCKS(1514)) == 25 &&
+			    hfi1_pio_header_blocks(&head, HFI1_BLOCKS(9018)) == 142,
 		    "credits of common frames");
 	return TEST_SUCCESS;
 }
@@ -135,13 +136,13 @@ test_lengths_and_credits(void)
 static int
 test_the_largest_payload_fits_ring_and_link(void)
 {
-	struct hfi1_head head;
+	struct hfi1_pio_header head;
 
 	make_head(&head, HFI1_CHIP_CN5000, true);
 	for (uint32_t credits = 32; credits <= HFI1_MAX_CREDITS; credits++) {
 		for (uint32_t mtu = 1024; mtu <= HFI1_MAX_PAYLOAD; mtu += 1024) {
 			uint32_t bytes = hfi1_max_payload(credits, mtu);
-			uint32_t blocks = hfi1_head_blocks(&head, bytes / 64);
+			uint32_t blocks = hfi1_pio_header_blocks(&head, bytes / 64);
 
 			TEST_ASSERT(bytes % 64 == 0 && blocks <= credits &&
 					    bytes + HFI1_16B_LEAD_SIZE <= mtu,

@@ -38,8 +38,8 @@ struct store {
 };
 
 struct packet {
-	struct hfi1_head head;
-	struct hfi1_piece pieces[MAX_PIECES];
+	struct hfi1_pio_header head;
+	struct hfi1_sge sges[MAX_PIECES];
 	unsigned int count;
 	uint8_t image[RING_SIZE]; /* what the ring must get */
 	size_t size;
@@ -86,7 +86,7 @@ trace(hfi1_pio_write_t *write, uint32_t position, const struct packet *packet)
 	sigaction(SIGTRAP, &action, &before);
 	stepping = true;
 	__asm__ volatile("int3" : : : "memory");
-	write(&context, CREDITS, position, &packet->head, packet->pieces, packet->count);
+	write(&context, CREDITS, position, &packet->head, packet->sges, packet->count);
 	stepping = false;
 	sigaction(SIGTRAP, &before, NULL);
 }
@@ -108,11 +108,10 @@ make_packet(struct packet *packet, bool is_16b, const uint16_t lengths[MAX_PIECE
 	append(packet, &packet->head,
 	       HFI1_PBC_SIZE + (is_16b ? sizeof(packet->head.as_16b) : sizeof(packet->head.as_9b)));
 	for (; packet->count < MAX_PIECES && lengths[packet->count] != 0; packet->count++) {
-		struct hfi1_piece *piece = &packet->pieces[packet->count];
+		struct hfi1_sge *sge = &packet->sges[packet->count];
 
-		*piece =
-			(struct hfi1_piece){source + 1 + 6 * packet->count, lengths[packet->count]};
-		append(packet, piece->data, piece->length);
+		*sge = (struct hfi1_sge){source + 1 + 6 * packet->count, lengths[packet->count]};
+		append(packet, sge->data, sge->length);
 	}
 	if (is_16b && packet->count != 0)
 		packet->size += HFI1_BLOCK_SIZE;
@@ -199,7 +198,7 @@ test_every_length_is_padded_with_zeros(void)
 					packet.image[byte];
 			windows = blank;
 			hfi1_pio_writer(simd)(&context, CREDITS, position, &packet.head,
-					      packet.pieces, packet.count);
+					      packet.sges, packet.count);
 			TEST_ASSERT_BUFFERS_ARE_EQUAL(&windows, &expected, sizeof(expected),
 						      "%s, %u bytes", hfi1_simd_name(simd),
 						      kind / 2);
@@ -218,8 +217,8 @@ static struct {
 
 static void
 write_badly(const struct hfi1_context *to, uint32_t credits __rte_unused,
-	    uint32_t position __rte_unused, const struct hfi1_head *head,
-	    const struct hfi1_piece *pieces __rte_unused, unsigned int count __rte_unused)
+	    uint32_t position __rte_unused, const struct hfi1_pio_header *head,
+	    const struct hfi1_sge *sges __rte_unused, unsigned int count __rte_unused)
 {
 	for (size_t byte = flaw.first; byte < flaw.end; byte += 8) {
 		volatile unaligned_uint64_t *place = (void *)(to->pio_sop + byte);

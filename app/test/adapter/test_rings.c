@@ -73,8 +73,8 @@ flush_nothing(struct hfi1_file *file __rte_unused)
 	return false;
 }
 
-static const struct hfi1_seam seam = {.ioctl = force_return, .flush = flush_nothing};
-static struct hfi1_file file = {.seam = &seam};
+static const struct hfi1_backend_ops ops = {.ioctl = force_return, .flush = flush_nothing};
+static struct hfi1_file file = {.ops = &ops};
 static const struct hfi1_context send_context = {.file = &file, .credit_word = &sender.word};
 
 static int

@@ -59,8 +59,8 @@ read_attribute(struct hfi1_adapter *from __rte_unused, const char *path, void *b
 	return -ENOENT;
 }
 
-static const struct hfi1_seam seam = {.read_attribute = read_attribute};
-static struct hfi1_adapter adapter = {.seam = &seam, .name = "opa7"};
+static const struct hfi1_backend_ops ops = {.read_attribute = read_attribute};
+static struct hfi1_adapter adapter = {.ops = &ops, .name = "opa7"};
 
 /* Only what no port can do without, and a congestion table for SL 2 that no file holds yet. */
 static int

@@ -25,13 +25,13 @@ test_end_fault(uint16_t port, enum hfi1_model_fault_kind kind)
 unsigned int
 test_context(uint16_t port, unsigned int queue)
 {
-	return hfi1_locals[port]->port->channels[queue]->info.sizes.ctxt;
+	return hfi1_processes[port]->port->pairs[queue]->info.sizes.ctxt;
 }
 
 void
 test_hold_service(uint16_t port)
 {
-	hfi1_port_lock(hfi1_locals[port]->port);
+	hfi1_port_lock(hfi1_processes[port]->port);
 	held[port] = true;
 }
 
@@ -40,7 +40,7 @@ test_release_services(void)
 {
 	for (uint16_t port = 0; port < RTE_MAX_ETHPORTS; port++) {
 		if (held[port])
-			hfi1_port_unlock(hfi1_locals[port]->port);
+			hfi1_port_unlock(hfi1_processes[port]->port);
 		held[port] = false;
 	}
 }

@@ -151,7 +151,7 @@ test_fabric_alter(const char *format, ...)
 unsigned int
 test_unit(uint16_t port)
 {
-	return hfi1_locals[port]->port->unit;
+	return hfi1_processes[port]->port->unit;
 }
 
 const struct hfi1_model_adapter_info *

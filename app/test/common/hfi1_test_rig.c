@@ -75,7 +75,7 @@ rig_unplug(struct hfi1_adapter *adapter)
 		if (adapters[i] == adapter)
 			adapters[i] = NULL;
 	if (adapter != NULL)
-		adapter->seam->release(adapter);
+		adapter->ops->release(adapter);
 }
 
 void
@@ -105,7 +105,7 @@ const char *
 rig_attribute(struct hfi1_adapter *adapter, const char *path)
 {
 	static char text[HFI1_PAGE_SIZE + 1];
-	ssize_t length = adapter->seam->read_attribute(adapter, path, text, HFI1_PAGE_SIZE);
+	ssize_t length = adapter->ops->read_attribute(adapter, path, text, HFI1_PAGE_SIZE);
 
 	if (length < 0)
 		return NULL;
@@ -120,13 +120,13 @@ rig_assign(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **
 		.userversion = HFI1_ABI_VERSION,
 		.port_index = rig_attribute(adapter, "ports/2/lid") != NULL,
 	};
-	int result = adapter->seam->open(adapter, flags, file);
+	int result = adapter->ops->open(adapter, flags, file);
 
 	if (result < 0)
 		return result;
-	result = adapter->seam->ioctl(*file, HFI1_IOCTL_ASSIGN_CTXT, &request);
+	result = adapter->ops->ioctl(*file, HFI1_IOCTL_ASSIGN_CTXT, &request);
 	if (result < 0)
-		adapter->seam->close(*file);
+		adapter->ops->close(*file);
 	return result;
 }
 
@@ -157,8 +157,8 @@ rig_map(struct hfi1_adapter *adapter, struct hfi1_file *file)
 
 	MUST(context_count <= MAX_HELD);
 	*context = (struct rig_context){.adapter = adapter, .file = file, .sequence = 1};
-	MUST(file->seam->ioctl(file, HFI1_IOCTL_CTXT_INFO, &context->sizes) == 0);
-	MUST(file->seam->ioctl(file, HFI1_IOCTL_USER_INFO, &context->base) == 0);
+	MUST(file->ops->ioctl(file, HFI1_IOCTL_CTXT_INFO, &context->sizes) == 0);
+	MUST(file->ops->ioctl(file, HFI1_IOCTL_USER_INFO, &context->base) == 0);
 	context->cn5000 = HFI1_HW_VERSION_CHIP(context->base.hw_version) == HFI1_CHIP_CN5000;
 	context->lid = strtoul(
 		rig_attribute(adapter, context->cn5000 ? "ports/2/lid" : "ports/1/lid"), NULL, 16);
@@ -167,9 +167,9 @@ rig_map(struct hfi1_adapter *adapter, struct hfi1_file *file)
 		size_t length = mapped_length(context, type);
 
 		MUST(length == 0 ||
-		     file->seam->mmap(file, hfi1_token(type, context->sizes.ctxt, 0), length,
-				      written ? PROT_READ | PROT_WRITE : PROT_READ,
-				      (void **)&context->at[type]) == 0);
+		     file->ops->mmap(file, hfi1_token(type, context->sizes.ctxt, 0), length,
+				     written ? PROT_READ | PROT_WRITE : PROT_READ,
+				     (void **)&context->at[type]) == 0);
 	}
 	context->at[HFI1_MAP_CREDITS] += HFI1_TOKEN_OFFSET(context->base.sc_credits_addr) / 8;
 	context->at[HFI1_MAP_EVENTS] += HFI1_TOKEN_OFFSET(context->base.events_bufbase) / 8;
@@ -199,17 +199,17 @@ rig_close(struct rig_context *context)
 		char *at = (char *)context->at[type];
 
 		if (at != NULL)
-			file->seam->munmap(file, at - HFI1_TOKEN_OFFSET((uintptr_t)at),
-					   mapped_length(context, type));
+			file->ops->munmap(file, at - HFI1_TOKEN_OFFSET((uintptr_t)at),
+					  mapped_length(context, type));
 	}
-	file->seam->close(file);
+	file->ops->close(file);
 	context->file = NULL;
 }
 
 int
 rig_ioctl(const struct rig_context *context, unsigned long request, uint64_t value)
 {
-	return context->file->seam->ioctl(context->file, request, &value);
+	return context->file->ops->ioctl(context->file, request, &value);
 }
 
 int
@@ -305,7 +305,7 @@ rig_write(struct rig_context *context, const struct rig_packet *packet)
 bool
 rig_flush(const struct rig_context *context)
 {
-	return context->file->seam->flush(context->file);
+	return context->file->ops->flush(context->file);
 }
 
 bool

@@ -35,7 +35,7 @@ test_stranger_teardown(void)
 		struct test_stranger *it = &strangers[--stranger_count];
 
 		hfi1_context_close(&it->context);
-		it->adapter->seam->release(it->adapter);
+		it->adapter->ops->release(it->adapter);
 	}
 	test_teardown();
 }
@@ -45,19 +45,19 @@ test_stranger_send(struct test_stranger *stranger, uint16_t port, unsigned int q
 		   enum hfi1_opcode opcode, const void *software, const void *payload,
 		   uint32_t size)
 {
-	const struct hfi1_local *local = hfi1_locals[port];
-	const struct hfi1_piece piece = {payload, size};
-	struct hfi1_head head;
+	const struct hfi1_process *process = hfi1_processes[port];
+	const struct hfi1_sge sge = {payload, size};
+	struct hfi1_pio_header head;
 
-	hfi1_head_init(&head, &stranger->info, &stranger->path,
-		       (struct hfi1_destination){.lid = local->port->path.lid}, opcode);
-	memcpy(hfi1_head_software(&head), software, HFI1_SOFTWARE_SIZE);
+	hfi1_pio_header_init(&head, &stranger->info, &stranger->path,
+			     (struct hfi1_destination){.lid = process->port->path.lid}, opcode);
+	memcpy(hfi1_pio_header_software(&head), software, HFI1_SOFTWARE_SIZE);
 	if (opcode == HFI1_OPCODE_NOTIFICATION)
-		hfi1_head_set_becn(&head);
+		hfi1_pio_header_set_becn(&head);
 	RTE_VERIFY(
 		TEST_EVENTUALLY(hfi1_send_outstanding(&stranger->send, &stranger->context) == 0));
-	hfi1_send_packet(&stranger->send, &stranger->context, local->write, &head,
-			 local->port->channels[queue]->info.sizes.ctxt, &piece, size != 0,
+	hfi1_send_packet(&stranger->send, &stranger->context, process->write, &head,
+			 process->port->pairs[queue]->info.sizes.ctxt, &sge, size != 0,
 			 HFI1_BLOCKS(size));
 	RTE_VERIFY(TEST_EVENTUALLY(!hfi1_context_flush(&stranger->context)));
 }

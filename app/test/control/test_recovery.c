@@ -310,12 +310,12 @@ static int
 test_false_eager_full(void)
 {
 	const unsigned int context = test_context(ports[0], 0);
-	const struct hfi1_local *local = hfi1_locals[ports[0]];
+	const struct hfi1_process *process = hfi1_processes[ports[0]];
 
 	/* A payload that was still queued would free the ring by being read. */
 	TEST_INJECT(ports[0], HFI1_MODEL_LOSS, .context = context);
 	EXPECT(POLL_UNTIL(test_adapter(ports[1])->counters[HFI1_MODEL_DROP_INJECTED] != 0));
-	EXPECT(POLL_UNTIL(!hfi1_rx_has_frames(local, &local->port->channels[0]->rx)));
+	EXPECT(POLL_UNTIL(!hfi1_rx_has_frames(process, &process->port->pairs[0]->rxq)));
 	TEST_INJECT(ports[0], HFI1_MODEL_FALSE_EAGER_FULL, .context = context);
 	test_end_fault(ports[0], HFI1_MODEL_LOSS);
 	EXPECT_RESUMED(TEST_RESUME_MS);
@@ -358,8 +358,8 @@ test_every_error_flag(void)
 	EXPECT_OK(check_books());
 	EXPECT_EQ(test_stats(ports[0]).ierrors, damaged);
 	/* One line for each of the nine xstats. The peer may have run out of buffers too. */
-	EXPECT(TEST_EVENTUALLY(
-		test_logged("%s: a packet for context", hfi1_locals[ports[0]]->port->name) == 9));
+	EXPECT(TEST_EVENTUALLY(test_logged("%s: a packet for context",
+					   hfi1_processes[ports[0]]->port->name) == 9));
 	return TEST_SUCCESS;
 }
 

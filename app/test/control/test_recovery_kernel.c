@@ -15,14 +15,14 @@ typedef int ioctl_t(struct hfi1_file *file, unsigned long request, void *argumen
 
 static uint16_t port;
 static uint16_t peer;
-static const struct hfi1_seam *model;
-static struct hfi1_seam seam;
+static const struct hfi1_backend_ops *model;
+static struct hfi1_backend_ops ops;
 static unsigned int resets;
 
 static struct hfi1_context *
 context_of(unsigned int index)
 {
-	return &hfi1_locals[port]->contexts[index];
+	return &hfi1_processes[port]->contexts[index];
 }
 
 /* Leaves the service held, for the case to prepare its fault. */
@@ -33,11 +33,11 @@ interpose(const char *settings, ioctl_t *ioctl)
 	test_port_pair("", 1, NULL, &port, &peer);
 	EXPECT(test_reaches(port, peer) && test_reaches(peer, port));
 	test_hold_service(port);
-	model = context_of(0)->file->seam;
-	seam = *model;
-	seam.ioctl = ioctl != NULL ? ioctl : model->ioctl;
-	context_of(0)->file->seam = &seam;
-	context_of(HFI1_CONTROL)->file->seam = &seam;
+	model = context_of(0)->file->ops;
+	ops = *model;
+	ops.ioctl = ioctl != NULL ? ioctl : model->ioctl;
+	context_of(0)->file->ops = &ops;
+	context_of(HFI1_CONTROL)->file->ops = &ops;
 	resets = 0;
 	return TEST_SUCCESS;
 }
@@ -357,9 +357,9 @@ test_a_new_speed_does_not_pause_sending(void)
 	bool followed, paused;
 
 	test_port_pair("", 1, NULL, &port, &peer);
-	gate = &hfi1_locals[port]->port->channels[0]->tx.half.gate;
+	gate = &hfi1_processes[port]->port->pairs[0]->txq.common.gate;
 	EXPECT_OK(change_path("rate", "10000"));
-	EXPECT(TEST_EVENTUALLY(hfi1_gate_enter(gate, hfi1_locals[port]->holder)));
+	EXPECT(TEST_EVENTUALLY(hfi1_gate_enter(gate, hfi1_processes[port]->holder)));
 	followed = TEST_EVENTUALLY(speed_of(port) == RTE_ETH_SPEED_NUM_10G);
 	paused = hfi1_gate_is_closed(gate);
 	hfi1_gate_leave(gate);

@@ -87,7 +87,7 @@ test_a_blocked_reset_delays_no_other_port(void)
 	test_port_pair("segment=1", 1, NULL, &other, &peer);
 	TEST_INJECT(blocked, HFI1_MODEL_HALT, .context = test_context(blocked, 0),
 		    .milliseconds = 900);
-	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_locals[blocked]->port->channels[0]->under_way) != 0));
+	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_processes[blocked]->port->pairs[0]->under_way) != 0));
 
 	TEST_INJECT(other, HFI1_MODEL_LINK_DOWN);
 	EXPECT(TEST_EVENTUALLY(!test_link_is_up(other)));
@@ -137,16 +137,16 @@ test_overflow_loses_no_error(void)
 static int
 test_overflow_loses_no_halt(void)
 {
-	struct hfi1_tx *tx;
+	struct hfi1_txq *txq;
 	struct test_flow flow;
 	uint16_t port;
 	uint16_t peer;
 
 	test_port_pair("", 1, NULL, &port, &peer);
 	flow = test_flow(port, peer, 1500);
-	tx = &hfi1_locals[port]->port->channels[0]->tx;
+	txq = &hfi1_processes[port]->port->pairs[0]->txq;
 	test_hold_service(port);
-	while (hfi1_eq_post(&tx->eq, &tx->half.port->cause,
+	while (hfi1_eq_post(&txq->eq, &txq->common.port->cause,
 			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
 		;
 	TEST_INJECT(port, HFI1_MODEL_HALT, .context = test_context(port, 0));
@@ -163,7 +163,7 @@ test_overflow_loses_no_halt(void)
 static int
 test_overflow_loses_no_peer(void)
 {
-	struct hfi1_rx *control;
+	struct hfi1_rxq *control;
 	struct test_flow flow;
 	uint16_t newcomer;
 	uint16_t port;
@@ -171,9 +171,9 @@ test_overflow_loses_no_peer(void)
 
 	test_port_pair("", 1, NULL, &port, &peer);
 	flow = test_flow(port, peer, RTE_ETHER_MIN_LEN);
-	control = &hfi1_locals[port]->port->channels[HFI1_CONTROL]->rx;
+	control = &hfi1_processes[port]->port->pairs[HFI1_CONTROL]->rxq;
 	test_hold_service(port);
-	while (hfi1_eq_post(&control->eq, &control->half.port->cause,
+	while (hfi1_eq_post(&control->eq, &control->common.port->cause,
 			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
 		;
 	newcomer = test_port_up("", 1, NULL);

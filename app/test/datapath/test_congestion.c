@@ -65,7 +65,7 @@ is_held_back(uint16_t from, uint16_t to, struct test_flow *paced)
 	const uint64_t start = rte_get_tsc_cycles();
 	const uint64_t first = paced->sent;
 	const uint64_t bytes_per_second =
-		hfi1_locals[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
+		hfi1_processes[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
 
 	for (unsigned int bursts = 0; bursts < 200; bursts++) {
 		(void)test_offer(from, 0, paced, BURST);
@@ -215,7 +215,7 @@ test_off_only_counts_marks(void)
 static int
 check_builtin(uint16_t port, const char *reason)
 {
-	const struct hfi1_cc *cc = &hfi1_locals[port]->port->cc;
+	const struct hfi1_cc *cc = &hfi1_processes[port]->port->cc;
 	struct hfi1_cc_table builtin;
 
 	hfi1_cc_table_builtin(&builtin);
@@ -246,7 +246,7 @@ test_a_senseless_table_falls_back(void)
 	return TEST_SUCCESS;
 }
 
-static const struct hfi1_seam *model;
+static const struct hfi1_backend_ops *model;
 static ssize_t table_size;
 
 static ssize_t
@@ -260,23 +260,23 @@ read_cut_table(struct hfi1_adapter *adapter, const char *path, void *buffer, siz
 static int
 test_a_table_that_is_cut_or_missing_falls_back(void)
 {
-	static struct hfi1_seam seam;
-	struct hfi1_local *local;
+	static struct hfi1_backend_ops ops;
+	struct hfi1_process *process;
 
 	test_fabric_make(HARSH_TABLE);
 	sender = test_port_add("");
-	local = hfi1_locals[sender];
-	EXPECT(local->port->cc.limit == 1 && test_logged(BUILTIN_LINE) == 0);
-	model = local->adapter->seam;
-	seam = *model;
-	seam.read_attribute = read_cut_table;
+	process = hfi1_processes[sender];
+	EXPECT(process->port->cc.limit == 1 && test_logged(BUILTIN_LINE) == 0);
+	model = process->adapter->ops;
+	ops = *model;
+	ops.read_attribute = read_cut_table;
 
 	for (unsigned int missing = 0; missing <= 1; missing++) {
 		test_hold_service(sender);
 		table_size = missing ? -ENOENT : 5;
-		local->adapter->seam = &seam;
-		local->service->link.next_path = 0;
-		local->service->link.next_table = 0;
+		process->adapter->ops = &ops;
+		process->service->link.next_path = 0;
+		process->service->link.next_table = 0;
 		test_release_services();
 		EXPECT_OK(check_builtin(sender, missing ? "sysfs offers no congestion table"
 							: "the congestion table is cut short"));
@@ -310,19 +310,19 @@ test_a_storm_of_marks_is_answered_within_bounds(void)
 }
 
 /* A notification from the receiver's control context, in the name of its own or another's. */
-static struct hfi1_message
+static struct hfi1_control_packet
 forgery(void)
 {
-	const struct hfi1_port *from = hfi1_locals[receiver]->port;
-	const struct hfi1_port *to = hfi1_locals[sender]->port;
-	struct hfi1_message message = {
+	const struct hfi1_port *from = hfi1_processes[receiver]->port;
+	const struct hfi1_port *to = hfi1_processes[sender]->port;
+	struct hfi1_control_packet message = {
 		.to = {to->path.lid, to->self.control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
 		.header = from->self,
 	};
 
 	message.header.to = to->self.from;
-	message.header.ticket = from->peers.slots[from->peers.only].ticket;
+	message.header.handle = from->peers.slots[from->peers.only].handle;
 	return message;
 }
 
@@ -336,15 +336,16 @@ storm(bool from_strangers)
 	TEST_INJECT(sender, HFI1_MODEL_FECN);
 	for (const uint64_t end = test_deadline(STORM_MS); !test_is_past(end) || serial < 4096;) {
 		for (unsigned int count = 0; count < 256; count++) {
-			struct hfi1_message message = forgery();
+			struct hfi1_control_packet message = forgery();
 
 			serial++;
 			if (from_strangers) {
 				message.header.from += serial % 3 == 0 ? serial : 0;
-				message.header.ticket ^= serial % 3 == 1 ? serial | 1 : 0;
+				message.header.handle ^= serial % 3 == 1 ? serial | 1 : 0;
 				message.header.to += serial % 3 == 2 ? serial : 0;
 			}
-			(void)hfi1_control_send(hfi1_locals[receiver], &message, HFI1_GATE_SERVICE);
+			(void)hfi1_control_send(hfi1_processes[receiver], &message,
+						HFI1_GATE_SERVICE);
 		}
 		(void)test_offer(sender, 0, &flow, BURST);
 		if (test_take(receiver, 0, &flow, BURST) < 0)
@@ -373,7 +374,7 @@ test_forged_notifications_stop_nothing(void)
 	EXPECT(test_xstat(sender, "tx_management_packets") <= 20 + amount_since(start, 20));
 
 	/* The built-in table lets go within 100 ms of the last notification. */
-	EXPECT(TEST_EVENTUALLY(!hfi1_control_is_pending(hfi1_locals[sender])));
+	EXPECT(TEST_EVENTUALLY(!hfi1_control_is_pending(hfi1_processes[sender])));
 	rte_delay_us_sleep(100000);
 	EXPECT(test_transfer(sender, receiver, &flow, BURST, BURST));
 	paced = test_xstat(sender, "cc_paced_frames");
@@ -387,17 +388,17 @@ static int
 test_a_storm_crowds_out_no_keep_alive(void)
 {
 	uint64_t overflows;
-	uint64_t letters;
+	uint64_t messages;
 
 	make_held_pair("", "");
 	EXPECT(storm(true) != 0);
-	while (hfi1_control_is_pending(hfi1_locals[sender]))
+	while (hfi1_control_is_pending(hfi1_processes[sender]))
 		(void)test_offer(sender, 0, &flow, 1);
 	overflows = test_xstat(sender, "event_queue_overflows");
-	letters = test_xstat(sender, "rx_management_packets");
-	EXPECT(overflows != 0 && hfi1_segment_greet(hfi1_locals[receiver], forgery().to));
+	messages = test_xstat(sender, "rx_management_packets");
+	EXPECT(overflows != 0 && hfi1_protocol_greet(hfi1_processes[receiver], forgery().to));
 	(void)test_offer(sender, 0, &flow, 1);
-	EXPECT_EQ(test_xstat(sender, "rx_management_packets"), letters + 1);
+	EXPECT_EQ(test_xstat(sender, "rx_management_packets"), messages + 1);
 	EXPECT_EQ(test_xstat(sender, "event_queue_overflows"), overflows);
 	return TEST_SUCCESS;
 }
@@ -406,7 +407,7 @@ test_a_storm_crowds_out_no_keep_alive(void)
 static int
 test_marks_on_multicast_are_ignored(void)
 {
-	struct hfi1_message message;
+	struct hfi1_control_packet message;
 	struct hfi1_packet packet = {
 		.opcode = HFI1_OPCODE_FRAMES,
 		.marks = HFI1_MARK_FECN | HFI1_MARK_BECN,
@@ -418,8 +419,8 @@ test_marks_on_multicast_are_ignored(void)
 	packet.slid = test_adapter(receiver)->lid;
 	for (unsigned int unicast = 0; unicast <= 1; unicast++) {
 		packet.multicast = !unicast;
-		hfi1_congestion_check(hfi1_locals[sender],
-				      &hfi1_locals[sender]->port->channels[0]->rx, &packet);
+		hfi1_congestion_check(hfi1_processes[sender],
+				      &hfi1_processes[sender]->port->pairs[0]->rxq, &packet);
 		EXPECT_EQ(test_xstat(sender, "cc_notifications_received"), unicast);
 		EXPECT_EQ(test_xstat(sender, "cc_notifications_sent"), unicast);
 	}

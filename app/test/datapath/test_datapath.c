@@ -160,24 +160,24 @@ test_small_frames_take_about_one_block(void)
 static void
 near_the_wrap(uint16_t from, uint16_t to)
 {
-	struct hfi1_local *sender = hfi1_locals[from];
-	struct hfi1_port *receiver = hfi1_locals[to]->port;
-	struct hfi1_tx *tx = &sender->port->channels[0]->tx;
+	struct hfi1_process *sender = hfi1_processes[from];
+	struct hfi1_port *receiver = hfi1_processes[to]->port;
+	struct hfi1_txq *txq = &sender->port->pairs[0]->txq;
 	struct model_file *file = container_of(sender->contexts[0].file, struct model_file, file);
-	struct hfi1_route *route = &tx->state->routes[sender->port->peers.only];
+	struct hfi1_tx_peer *peer = &txq->state->peers[sender->port->peers.only];
 	/* A multiple of the credit word's range, so that the word still holds. */
 	const uint32_t blocks = (uint32_t)(-2 * (HFI1_MASK(HFI1_CREDIT_COUNTER) + 1));
 	const uint32_t frames = -1001;
 
 	hfi1_port_lock(sender->port);
-	tx->send.fill += blocks;
-	tx->send.freed += blocks;
-	tx->send.asked += blocks;
+	txq->send.fill += blocks;
+	txq->send.freed += blocks;
+	txq->send.asked += blocks;
 	file->view.context->send.consumed += blocks;
-	tx->bursts -= 20;
-	route->sent -= 20;
-	route->sequences[0] += frames;
-	receiver->channels[0]->rx.sources[receiver->peers.only].expected[0] += frames;
+	txq->bursts -= 20;
+	peer->sent -= 20;
+	peer->sequences[0] += frames;
+	receiver->pairs[0]->rxq.peers[receiver->peers.only].expected[0] += frames;
 	hfi1_port_unlock(sender->port);
 }
 
@@ -194,7 +194,7 @@ test_32_bit_counters_wrap(void)
 	EXPECT(test_transfer(a, b, &flow, 10, 10));
 	near_the_wrap(a, b);
 	EXPECT(test_transfer(a, b, &flow, 5000, 100));
-	EXPECT(hfi1_locals[a]->port->channels[0]->tx.send.fill < 1U << 20);
+	EXPECT(hfi1_processes[a]->port->pairs[0]->txq.send.fill < 1U << 20);
 	EXPECT_EQ(test_stats(b).imissed, 0);
 	EXPECT_EQ(test_adapter(a)->counters[HFI1_MODEL_TX_VIOLATIONS], 0);
 	return TEST_SUCCESS;
@@ -239,7 +239,7 @@ test_batch_count_passes_32_bits(void)
 	second = test_flow(a, c, 60);
 	mbufs[0] = test_frame(&first, 0);
 	mbufs[1] = test_frame(&second, 0);
-	hfi1_locals[a]->port->channels[0]->tx.state->batch = UINT32_MAX;
+	hfi1_processes[a]->port->pairs[0]->txq.state->batch = UINT32_MAX;
 	EXPECT_EQ(test_send(a, 0, mbufs, 2), 2);
 	EXPECT_EQ(test_take(b, 0, &first, 1), 1);
 	EXPECT_EQ(test_take(c, 0, &second, 1), 1);

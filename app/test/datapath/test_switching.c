@@ -177,15 +177,15 @@ test_every_source_in_a_packet_is_learnt(void)
 static void
 let_minutes_pass(uint16_t port, unsigned int minutes)
 {
-	struct hfi1_local *local = hfi1_locals[port];
+	struct hfi1_process *process = hfi1_processes[port];
 
 	for (unsigned int period = 0; period < minutes * 60 * US_PER_S / HFI1_AGE_PERIOD_US;
 	     period++) {
-		hfi1_port_lock(local->port);
-		local->service->next_aging = 0;
-		hfi1_port_unlock(local->port);
-		while (HFI1_LOAD(local->service->next_aging) == 0)
-			hfi1_service_pass(local);
+		hfi1_port_lock(process->port);
+		process->service->next_aging = 0;
+		hfi1_port_unlock(process->port);
+		while (HFI1_LOAD(process->service->next_aging) == 0)
+			hfi1_service_pass(process);
 	}
 }
 

@@ -288,12 +288,12 @@ static int
 test_firmware_version(void)
 {
 	const uint16_t port = test_port_add("");
-	struct hfi1_adapter *adapter = hfi1_locals[port]->adapter;
+	struct hfi1_adapter *adapter = hfi1_processes[port]->adapter;
 	char expected[128] = "OPA100 ";
 	char version[128];
 	char cut[4];
 
-	EXPECT(adapter->seam->read_attribute(adapter, "fw_ver", strchr(expected, '\0'), 64) > 1);
+	EXPECT(adapter->ops->read_attribute(adapter, "fw_ver", strchr(expected, '\0'), 64) > 1);
 	expected[strcspn(expected, "\n")] = '\0';
 	EXPECT_OK(rte_eth_dev_fw_version_get(port, version, sizeof(version)));
 	EXPECT_OK(strcmp(version, expected));

@@ -21,14 +21,14 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv __rte_unused)
 static void
 check_peer(uint32_t slot)
 {
-	struct hfi1_peer_view view;
+	struct hfi1_peer_info info;
 	uint32_t generation;
 
-	RTE_VERIFY(hfi1_peer_read(&rig.local->port->peers.slots[slot], &view, &generation));
-	RTE_VERIFY(view.is_live && view.steering.max_frame >= RTE_ETHER_HDR_LEN);
-	RTE_VERIFY((view.steering.queues >> view.steering.default_queue & 1) != 0);
+	RTE_VERIFY(hfi1_peer_entry_read(&rig.process->port->peers.slots[slot], &info, &generation));
+	RTE_VERIFY(info.is_live && info.steering.max_frame >= RTE_ETHER_HDR_LEN);
+	RTE_VERIFY((info.steering.queues >> info.steering.default_queue & 1) != 0);
 	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++)
-		RTE_VERIFY((view.steering.queues >> view.steering.reta[entry] & 1) != 0);
+		RTE_VERIFY((info.steering.queues >> info.steering.reta[entry] & 1) != 0);
 }
 
 static void
@@ -45,49 +45,49 @@ send_frame(const uint8_t *bytes)
 static void
 forget_peers(void)
 {
-	struct hfi1_segment *segment = &rig.local->service->segment;
-	struct hfi1_port *port = rig.local->port;
+	struct hfi1_peer_protocol *protocol = &rig.process->service->protocol;
+	struct hfi1_port *port = rig.process->port;
 
-	for (uint32_t slot = 0; slot < segment->used; slot++) {
-		struct hfi1_session *session = &segment->sessions[slot];
-		const struct hfi1_session before = *session;
+	for (uint32_t slot = 0; slot < protocol->used; slot++) {
+		struct hfi1_peer *peer = &protocol->peers[slot];
+		const struct hfi1_peer before = *peer;
 
-		if (session->view.is_live) {
-			RTE_VERIFY(hfi1_session_at(segment, (struct hfi1_endpoint){
-								    session->view.lid,
-								    session->view.control_context,
-							    }) == session);
-			hfi1_session_retire(rig.local, session);
+		if (peer->info.is_live) {
+			RTE_VERIFY(hfi1_peer_at(protocol, (struct hfi1_endpoint){
+								  peer->info.lid,
+								  peer->info.control_context,
+							  }) == peer);
+			hfi1_peer_retire(rig.process, peer);
 		}
 		for (uint32_t index = 0; index < before.address_count; index++)
-			RTE_VERIFY(hfi1_addresses_lookup(&port->addresses,
-							 before.addresses[index]) != slot);
-		*session = (struct hfi1_session){0};
+			RTE_VERIFY(hfi1_mac_table_lookup(&port->macs, before.addresses[index]) !=
+				   slot);
+		*peer = (struct hfi1_peer){0};
 		port->peers.slots[slot].identity = 0;
 	}
-	RTE_VERIFY(segment->live == 0 && port->peers.reachable_count == 0);
-	segment->used = 0;
-	rig.local->service->contacts.count = 0;
+	RTE_VERIFY(protocol->live == 0 && port->peers.reachable_count == 0);
+	protocol->used = 0;
+	rig.process->service->discovery.count = 0;
 }
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct hfi1_peers *peers = &rig.local->port->peers;
+	const struct hfi1_peer_table *peers = &rig.process->port->peers;
 	struct rig_input input = {data, size};
 	uint8_t frame[FRAME_LENGTH];
 	uint32_t reachable = 0;
 
 	rig_take(&input, frame, sizeof(frame));
 	rig_fill(&input, HFI1_OPCODE_CONTROL);
-	hfi1_service_pass(rig.local);
+	hfi1_service_pass(rig.process);
 	HFI1_FOREACH_REACHABLE(peers, slot) {
 		check_peer(slot);
 		reachable++;
 	}
 	RTE_VERIFY(reachable == peers->reachable_count);
 	send_frame(frame);
-	hfi1_tx_tally(rig.local, &rig.local->port->channels[0]->tx, true);
+	hfi1_tx_sync_sequences(rig.process, &rig.process->port->pairs[0]->txq, true);
 	rig_check();
 	forget_peers();
 	return 0;

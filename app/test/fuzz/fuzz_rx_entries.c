@@ -12,12 +12,12 @@
 int
 LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv __rte_unused)
 {
-	struct hfi1_session *peer;
+	struct hfi1_peer *peer;
 
 	rig_start(0);
-	peer = hfi1_session_admit(rig.local, RIG_PEER_INCARNATION);
-	hfi1_session_place(rig.local, peer, (struct hfi1_endpoint){RIG_PEER_LID, 1});
-	hfi1_session_publish(rig.local, peer);
+	peer = hfi1_peer_admit(rig.process, RIG_PEER_INCARNATION);
+	hfi1_peer_place(rig.process, peer, (struct hfi1_endpoint){RIG_PEER_LID, 1});
+	hfi1_peer_publish(rig.process, peer);
 	return 0;
 }
 
@@ -29,7 +29,7 @@ check_frame(const struct rte_mbuf *frame)
 	if (rte_mbuf_check(frame, 1, &reason) != 0)
 		rte_panic("%s\n", reason);
 	RTE_VERIFY(frame->pkt_len >= RTE_ETHER_HDR_LEN && frame->port == rig.port_id);
-	RTE_VERIFY(frame->nb_segs == 1 || rig.channel->rx.scatter);
+	RTE_VERIFY(frame->nb_segs == 1 || rig.pair->rxq.scatter);
 	for (const struct rte_mbuf *segment = frame; segment != NULL; segment = segment->next)
 		RTE_VERIFY(segment->data_off + segment->data_len <= segment->buf_len);
 }
@@ -38,19 +38,19 @@ int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct rig_input input = {data, size};
-	struct hfi1_rx *rx = &rig.channel->rx;
+	struct hfi1_rxq *rxq = &rig.pair->rxq;
 	const uint8_t work = rig_byte(&input);
 	const uint16_t burst = 1 + rig_byte(&input) % MAX_BURST;
 	struct rte_eth_stats stats;
 	uint64_t frames = 0;
 	uint64_t bytes = 0;
 
-	rx->work = work & (2 * HFI1_RX_VLAN_FILTER - 1);
-	rx->scatter = work > INT8_MAX;
+	rxq->work = work & (2 * HFI1_RX_VLAN_FILTER - 1);
+	rxq->scatter = work > INT8_MAX;
 	rig_fill(&input, HFI1_OPCODE_FRAMES);
 	RTE_VERIFY(rte_eth_stats_reset(rig.port_id) == 0);
 	/* libFuzzer's timeout finds a queue that never empties. */
-	while (hfi1_rx_has_frames(rig.local, rx)) {
+	while (hfi1_rx_has_frames(rig.process, rxq)) {
 		struct rte_mbuf *mbufs[MAX_BURST];
 		uint16_t count;
 
@@ -64,7 +64,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		frames += count;
 		rte_pktmbuf_free_bulk(mbufs, count);
 	}
-	hfi1_service_pass(rig.local);
+	hfi1_service_pass(rig.process);
 	RTE_VERIFY(rte_eth_stats_get(rig.port_id, &stats) == 0);
 	RTE_VERIFY(stats.ipackets == frames && stats.ibytes == bytes);
 	rig_check();

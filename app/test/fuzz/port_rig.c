@@ -72,7 +72,7 @@ start_eal(void)
 }
 
 void
-rig_start(unsigned int channel)
+rig_start(unsigned int pair)
 {
 	const struct rte_eth_conf conf = {.rxmode.offloads = RTE_ETH_RX_OFFLOAD_SCATTER};
 	struct hfi1_context *context;
@@ -86,18 +86,18 @@ rig_start(unsigned int channel)
 	(void)snprintf(devargs, sizeof(devargs), "fabric=fuzz-%d", getpid());
 	RTE_VERIFY(rte_eal_hotplug_add("vdev", "net_hfi1_0", devargs) == 0);
 	RTE_VERIFY(rte_eth_dev_get_port_by_name("net_hfi1_0", &rig.port_id) == 0);
-	RTE_VERIFY(rte_eth_dev_configure(rig.port_id, channel == 0, 1, &conf) == 0);
-	RTE_VERIFY(channel != 0 ||
+	RTE_VERIFY(rte_eth_dev_configure(rig.port_id, pair == 0, 1, &conf) == 0);
+	RTE_VERIFY(pair != 0 ||
 		   rte_eth_rx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL, rig.pool) == 0);
 	RTE_VERIFY(rte_eth_tx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL) == 0);
 	RTE_VERIFY(rte_eth_dev_start(rig.port_id) == 0);
 
-	rig.local = hfi1_locals[rig.port_id];
-	hfi1_thread_stop(&rig.local->service->thread);
-	hfi1_thread_stop(&rig.local->service->rendezvous.thread);
-	rig.local->port->self.from = INCARNATION;
-	rig.channel = rig.local->port->channels[channel];
-	context = &rig.local->contexts[channel];
+	rig.process = hfi1_processes[rig.port_id];
+	hfi1_thread_stop(&rig.process->service->thread);
+	hfi1_thread_stop(&rig.process->service->rendezvous.thread);
+	rig.process->port->self.from = INCARNATION;
+	rig.pair = rig.process->port->pairs[pair];
+	context = &rig.process->contexts[pair];
 	context->header_queue = header_queue;
 	context->eager = eager;
 	context->error_queue = error_queue;
@@ -134,7 +134,7 @@ spoil(struct rig_input *input, void *bytes, size_t size)
 static void
 write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *header)
 {
-	const struct hfi1_port *port = rig.local->port;
+	const struct hfi1_port *port = rig.process->port;
 
 	rig_take(input, header, sizeof(*header));
 	if ((kind & SPOILS_SEGMENT) == 0) {
@@ -146,7 +146,7 @@ write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *h
 		header->to = port->self.from;
 	if ((kind & SPOILS_SENDER) == 0) {
 		header->from = RIG_PEER_INCARNATION;
-		header->ticket = rig.local->service->segment.sessions[0].ticket;
+		header->handle = rig.process->service->protocol.peers[0].handle;
 	}
 }
 
@@ -154,15 +154,15 @@ write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *h
 static uint32_t
 write_header(struct rig_input *input, uint8_t kind, enum hfi1_opcode opcode, uint8_t *entry)
 {
-	const struct hfi1_port *port = rig.local->port;
+	const struct hfi1_port *port = rig.process->port;
 	const bool is_16b = (kind & IS_16B) != 0;
 	struct hfi1_path path = port->path;
-	struct hfi1_head head;
+	struct hfi1_pio_header head;
 
 	path.lid = RIG_PEER_LID;
-	hfi1_head_init(&head, &rig.channel->info, &path,
-		       (struct hfi1_destination){port->path.lid, is_16b}, opcode);
-	write_software(input, kind, hfi1_head_software(&head));
+	hfi1_pio_header_init(&head, &rig.pair->info, &path,
+			     (struct hfi1_destination){port->path.lid, is_16b}, opcode);
+	write_software(input, kind, hfi1_pio_header_software(&head));
 	memcpy(entry, &head.as_16b, sizeof(head.as_16b));
 	if ((kind & SPOILS_HARDWARE_HEADER) != 0)
 		spoil(input, entry, sizeof(head.as_9b) - HFI1_SOFTWARE_SIZE);
@@ -172,9 +172,10 @@ write_header(struct rig_input *input, uint8_t kind, enum hfi1_opcode opcode, uin
 
 /* Returns where the next payload may start. */
 static uint32_t
-write_packet(struct rig_input *input, enum hfi1_opcode opcode, struct hfi1_place place, uint32_t at)
+write_packet(struct rig_input *input, enum hfi1_opcode opcode, struct hfi1_hdrq_position place,
+	     uint32_t at)
 {
-	const bool cn5000 = rig.channel->rx.receive.mode.chip == HFI1_CHIP_CN5000;
+	const bool cn5000 = rig.pair->rxq.receive.mode.chip == HFI1_CHIP_CN5000;
 	const uint8_t kind = rig_byte(input) & (cn5000 ? UINT8_MAX : ~IS_16B);
 	const uint32_t size = rig_byte(input) % (MAX_BLOCKS + 1) * HFI1_BLOCK_SIZE;
 	const uint32_t lead = (kind & IS_16B) != 0 ? HFI1_16B_LEAD_SIZE : 0;
@@ -206,31 +207,31 @@ write_packet(struct rig_input *input, enum hfi1_opcode opcode, struct hfi1_place
 void
 rig_fill(struct rig_input *input, enum hfi1_opcode opcode)
 {
-	struct hfi1_context *context = hfi1_context_of(rig.local, rig.channel);
-	struct hfi1_context_info info = rig.channel->info;
-	struct hfi1_rx *rx = &rig.channel->rx;
+	struct hfi1_context *context = hfi1_context_of(rig.process, rig.pair);
+	struct hfi1_context_info info = rig.pair->info;
+	struct hfi1_rxq *rxq = &rig.pair->rxq;
 	const uint8_t mode = rig_byte(input);
 	uint32_t at = rig_byte(input) * HFI1_BLOCK_SIZE;
-	struct hfi1_place place;
+	struct hfi1_hdrq_position place;
 
 	memset(header_queue, 0, sizeof(header_queue));
 	memset(eager, 0, sizeof(eager));
 	info.chip = (mode & 1) != 0 ? HFI1_CHIP_CN5000 : HFI1_CHIP_OPA100;
 	context->tail = (mode & 2) != 0 ? &tail : NULL;
-	rx->lossy = (mode & 4) != 0;
+	rxq->lossy = (mode & 4) != 0;
 	info.sizes.rcvhdrq_cnt = ENTRIES;
 	info.sizes.rcvhdrq_entsize = ENTRY_SIZE;
 	info.sizes.egrtids = EAGER_BUFFERS;
 	info.sizes.rcvegr_size = EAGER_SIZE;
-	hfi1_receive_init(&rx->receive, context, &info);
-	rx->receive.head.offset = (mode >> 3) * ENTRY_SIZE;
-	rx->fast_handler = hfi1_rx_fast_handler(rx->receive.mode);
-	rx->handler = HFI1_SLOW_HANDLER;
+	hfi1_receive_init(&rxq->receive, context, &info);
+	rxq->receive.head.offset = (mode >> 3) * ENTRY_SIZE;
+	rxq->fast_handler = hfi1_rx_fast_handler(rxq->receive.mode);
+	rxq->handler = HFI1_SLOW_HANDLER;
 
-	place = rx->receive.head;
+	place = rxq->receive.head;
 	for (unsigned int entry = 1; entry < ENTRIES && input->size != 0; entry++) {
 		at = write_packet(input, opcode, place, at);
-		place = hfi1_receive_next(&rx->receive, place);
+		place = hfi1_receive_next(&rxq->receive, place);
 	}
 	tail = place.offset / 4;
 }
@@ -238,11 +239,11 @@ rig_fill(struct rig_input *input, enum hfi1_opcode opcode)
 void
 rig_check(void)
 {
-	RTE_VERIFY(!hfi1_rx_has_frames(rig.local, &rig.channel->rx));
+	RTE_VERIFY(!hfi1_rx_has_frames(rig.process, &rig.pair->rxq));
 	RTE_VERIFY(rte_mempool_full(rig.pool));
 	RTE_VERIFY(registers[HFI1_REG_EAGER_HEAD] < EAGER_BUFFERS);
 	RTE_VERIFY(registers[HFI1_REG_HEADER_HEAD] * 4 < sizeof(header_queue));
-	HFI1_FOREACH_CHANNEL(rig.local->port, channel)
-		RTE_VERIFY(channel->needs == 0 &&
-			   !hfi1_send_is_halted(hfi1_context_of(rig.local, channel)));
+	HFI1_FOREACH_PAIR(rig.process->port, pair)
+		RTE_VERIFY(pair->needs == 0 &&
+			   !hfi1_send_is_halted(hfi1_context_of(rig.process, pair)));
 }

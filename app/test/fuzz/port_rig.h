@@ -24,15 +24,15 @@ struct rig_input {
 
 struct rig {
 	uint16_t port_id;
-	struct hfi1_local *local;
-	struct hfi1_channel *channel; /* whose header queue the rig writes */
+	struct hfi1_process *process;
+	struct hfi1_queue_pair *pair; /* whose header queue the rig writes */
 	struct rte_mempool *pool;     /* of small mbufs, so that frames are soon chained */
 };
 
 extern struct rig rig;
 
 /* Starts EAL and the port. The channel is 0, or HFI1_CONTROL. */
-void rig_start(unsigned int channel);
+void rig_start(unsigned int pair);
 
 /* Gives the next bytes, and zeros past the end. */
 void rig_take(struct rig_input *input, void *to, size_t size);

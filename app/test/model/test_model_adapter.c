@@ -25,23 +25,23 @@ test_ioctl_errors(void)
 {
 	struct hfi1_user_info request = {.userversion = 5 << 16};
 	struct hfi1_adapter *adapter;
-	const struct hfi1_seam *seam;
+	const struct hfi1_backend_ops *ops;
 	struct hfi1_ctxt_info sizes;
 	struct hfi1_file *file, *second;
 	int version = 0;
 
 	rig_make("contexts = 1\npkeys = 0x8001, 0x7fff, 0xffff");
 	adapter = rig_plug(NULL);
-	seam = adapter->seam;
-	RIG_ASSERT_IS(seam->open(adapter, 0, &file), 0);
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_GET_VERS, &version), 0);
+	ops = adapter->ops;
+	RIG_ASSERT_IS(ops->open(adapter, 0, &file), 0);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_GET_VERS, &version), 0);
 	RIG_ASSERT_IS(version, 0x60003);
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_CTXT_INFO, &sizes), -EINVAL);
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, NULL), -EFAULT);
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), -ENODEV);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_CTXT_INFO, &sizes), -EINVAL);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, NULL), -EFAULT);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), -ENODEV);
 	request.userversion = 6 << 16;
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), 0);
-	RIG_ASSERT_IS(seam->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), -EINVAL);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), 0);
+	RIG_ASSERT_IS(ops->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &request), -EINVAL);
 	RIG_ASSERT_IS(rig_assign(adapter, 0, &second), -EBUSY);
 	sender = rig_map(adapter, file);
 	RIG_ASSERT_IS(rig_ioctl(sender, 0x1BFF, 0), -EINVAL);
@@ -58,8 +58,8 @@ map_error(enum hfi1_map_type type, unsigned int context, size_t length, int prot
 {
 	void *address;
 
-	return sender->file->seam->mmap(sender->file, hfi1_token(type, context, 0), length,
-					protection, &address);
+	return sender->file->ops->mmap(sender->file, hfi1_token(type, context, 0), length,
+				       protection, &address);
 }
 
 static int
@@ -362,7 +362,7 @@ test_receive_control(void)
 static int
 poll_now(void)
 {
-	return receiver->file->seam->poll(receiver->file, 0);
+	return receiver->file->ops->poll(receiver->file, 0);
 }
 
 static int

@@ -95,7 +95,7 @@ test_senders_at_once(void)
 		while (!rig_receive(receiver, &arrival)) {
 			uint64_t start = rig_milliseconds();
 
-			receiver->file->seam->poll(receiver->file, PATIENCE_MS);
+			receiver->file->ops->poll(receiver->file, PATIENCE_MS);
 			RIG_ASSERT(rig_milliseconds() - start < PATIENCE_MS);
 		}
 		RIG_ASSERT(arrival.intact && arrival.serial < SENDERS * PACKETS);
@@ -134,10 +134,10 @@ be_secondary(int socket)
 
 	RIG_ASSERT_IS(hfi1_model_join(rig_name, 7, &adapter, &rig_error), -ENODEV);
 	RIG_ASSERT_IS(hfi1_model_join(rig_name, 1, &adapter, &rig_error), 0);
-	RIG_ASSERT_IS(adapter->seam->adopt(adapter, fd, 11, &file), 0);
+	RIG_ASSERT_IS(adapter->ops->adopt(adapter, fd, 11, &file), 0);
 	adopted = rig_map(adapter, file);
 	RIG_ASSERT_IS(epoll_ctl(set, EPOLL_CTL_ADD, file->fd, &event), 0);
-	RIG_ASSERT_IS(file->seam->poll(file, 0), 0);
+	RIG_ASSERT_IS(file->ops->poll(file, 0), 0);
 	RIG_ASSERT(rig_send(adopted, sender, 64, 1));
 	RIG_ASSERT_IS(epoll_wait(set, &event, 1, PATIENCE_MS), 1);
 	RIG_ASSERT(rig_receive(adopted, &arrival) && arrival.intact);
@@ -160,7 +160,7 @@ test_secondary_process(void)
 		_exit(be_secondary(sockets[1]));
 	receiver = rig_open(rig_plug(NULL), 0);
 	RIG_ASSERT(pass_descriptor(sockets[0], receiver->file->fd) >= 0);
-	RIG_ASSERT_IS(sender->file->seam->poll(sender->file, PATIENCE_MS), 1);
+	RIG_ASSERT_IS(sender->file->ops->poll(sender->file, PATIENCE_MS), 1);
 	RIG_ASSERT(rig_receive(sender, &arrival) && rig_send(sender, receiver, 64, 2));
 	RIG_ASSERT_IS(reap(child), 0);
 	close(sockets[0]);
@@ -258,7 +258,7 @@ kill_flusher(unsigned int steps, bool *arrived)
 {
 	pid_t child = start_flusher();
 
-	RIG_ASSERT_IS(receiver->file->seam->poll(receiver->file, 0), 0);
+	RIG_ASSERT_IS(receiver->file->ops->poll(receiver->file, 0), 0);
 	if (step(child, PTRACE_SINGLESTEP, steps) == 0)
 		end(child);
 	TEST_ASSERT_SUCCESS(expect_survival(arrived), "after %u instructions", steps);

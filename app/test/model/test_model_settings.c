@@ -130,7 +130,7 @@ read_congestion(const char *name, uint8_t bytes[256])
 	char path[64];
 
 	snprintf(path, sizeof(path), "ports/1/CCMgtA/%s", name);
-	return adapter->seam->read_attribute(adapter, path, bytes, 256);
+	return adapter->ops->read_attribute(adapter, path, bytes, 256);
 }
 
 static int

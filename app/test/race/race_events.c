@@ -63,7 +63,7 @@ close_and_open(void)
 static struct half {
 	struct hfi1_gate gate;
 	struct hfi1_eq eq;
-	uint64_t letters[HFI1_EQ_SIZE];
+	uint64_t messages[HFI1_EQ_SIZE];
 	uint64_t posted;
 	uint64_t handled;
 } halves[2] = {{.eq.cause_bit = 1}, {.eq.cause_bit = 2}};
@@ -79,7 +79,7 @@ post(unsigned int lcore)
 			continue;
 		place = hfi1_eq_next_place(&half->eq);
 		if (place >= 0 && half->posted < EVENTS) {
-			half->letters[place] = half->posted++;
+			half->messages[place] = half->posted++;
 			RACE_CHECK(hfi1_eq_post(&half->eq, &cause,
 						(struct hfi1_event){.detail = place}));
 		}
@@ -92,7 +92,7 @@ handle(void *argument, const struct hfi1_event *event)
 {
 	struct half *half = argument;
 
-	RACE_CHECK(half->letters[event->detail] == half->handled++);
+	RACE_CHECK(half->messages[event->detail] == half->handled++);
 }
 
 /* Looks only where the cause word points, so a bit that was lost would keep it here for ever. */

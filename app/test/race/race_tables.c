@@ -12,24 +12,24 @@
 #define SLOT 70U
 #define STEADY_SLOT 200U
 /* More than a bucket holds, and all in one. */
-#define ADDRESSES (HFI1_ADDRESS_WAYS + 8U)
+#define ADDRESSES (HFI1_MAC_WAYS + 8U)
 
-static struct hfi1_peers peers;
+static struct hfi1_peer_table peers;
 static uint32_t views_read;
 
 static void
-make_view(struct hfi1_peer_view *view, uint8_t number)
+make_view(struct hfi1_peer_info *info, uint8_t number)
 {
-	memset(view, number, sizeof(*view));
-	view->is_live = number != 0;
+	memset(info, number, sizeof(*info));
+	info->is_live = number != 0;
 }
 
 static void
 read_peer(unsigned int lcore __rte_unused)
 {
 	const uint32_t only = HFI1_ACQUIRE(peers.only);
-	struct hfi1_peer_view expected;
-	struct hfi1_peer_view view;
+	struct hfi1_peer_info expected;
+	struct hfi1_peer_info info;
 	uint32_t generation;
 	bool steady = false;
 
@@ -39,10 +39,10 @@ read_peer(unsigned int lcore __rte_unused)
 		steady |= slot == STEADY_SLOT;
 	}
 	RACE_CHECK(steady);
-	if (!hfi1_peer_read(&peers.slots[SLOT], &view, &generation))
+	if (!hfi1_peer_entry_read(&peers.slots[SLOT], &info, &generation))
 		return;
 	make_view(&expected, generation / 2);
-	RACE_CHECK(memcmp((const uint8_t *)&view, (const uint8_t *)&expected, sizeof(view)) == 0);
+	RACE_CHECK(memcmp((const uint8_t *)&info, (const uint8_t *)&expected, sizeof(info)) == 0);
 	__atomic_fetch_add(&views_read, 1, __ATOMIC_RELAXED);
 }
 
@@ -50,15 +50,15 @@ static void
 change_peer(void)
 {
 	for (uint32_t change = 1; change < CHANGES || HFI1_LOAD(views_read) < CHANGES; change++) {
-		struct hfi1_peer_view view;
+		struct hfi1_peer_info info;
 
-		make_view(&view, change);
-		hfi1_peer_publish(&peers.slots[SLOT], &view);
-		hfi1_peers_set_reachable(&peers, SLOT, change % 2);
+		make_view(&info, change);
+		hfi1_peer_entry_publish(&peers.slots[SLOT], &info);
+		hfi1_peer_table_set_reachable(&peers, SLOT, change % 2);
 	}
 }
 
-static struct hfi1_addresses addresses;
+static struct hfi1_mac_table addresses;
 static uint64_t macs[ADDRESSES];
 static uint32_t learnt;
 
@@ -69,8 +69,8 @@ learn(unsigned int lcore)
 	for (unsigned int index = 0; index < ADDRESSES; index++) {
 		uint32_t slot;
 
-		(void)hfi1_addresses_learn(&addresses, macs[index], 1 + lcore);
-		slot = hfi1_addresses_lookup(&addresses, macs[index]);
+		(void)hfi1_mac_table_learn(&addresses, macs[index], 1 + lcore);
+		slot = hfi1_mac_table_lookup(&addresses, macs[index]);
 		RACE_CHECK(index == 0 ? slot == STEADY_SLOT
 				      : slot == HFI1_NO_SLOT || slot == 1 || slot == 2 ||
 						(index == 1 && slot == SLOT));
@@ -81,8 +81,7 @@ learn(unsigned int lcore)
 static bool
 own(uint64_t mac, uint32_t slot)
 {
-	return hfi1_addresses_enter(&addresses,
-				    mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot) | HFI1_ADDRESS_OWN);
+	return hfi1_mac_table_enter(&addresses, mac | HFI1_PUT(HFI1_MAC_SLOT, slot) | HFI1_MAC_OWN);
 }
 
 static void
@@ -90,13 +89,13 @@ change_addresses(void)
 {
 	for (uint32_t change = 0; change < CHANGES || HFI1_LOAD(learnt) < CHANGES / 4; change++) {
 		RACE_CHECK(own(macs[1], SLOT));
-		RACE_CHECK(hfi1_addresses_lookup(&addresses, macs[1]) == SLOT);
-		hfi1_addresses_disown(&addresses, macs[1], SLOT);
-		RACE_CHECK(hfi1_addresses_lookup(&addresses, macs[1]) != SLOT);
+		RACE_CHECK(hfi1_mac_table_lookup(&addresses, macs[1]) == SLOT);
+		hfi1_mac_table_disown(&addresses, macs[1], SLOT);
+		RACE_CHECK(hfi1_mac_table_lookup(&addresses, macs[1]) != SLOT);
 		for (uint32_t lcore = 0; lcore < RACE_BURSTS && change % 2000 == 0; lcore++)
-			hfi1_addresses_purge(&addresses, 1 + lcore);
+			hfi1_mac_table_purge(&addresses, 1 + lcore);
 		if (change % 2000 == 1000)
-			hfi1_addresses_age(&addresses);
+			hfi1_mac_table_age(&addresses);
 	}
 }
 
@@ -105,8 +104,8 @@ choose_addresses(void)
 {
 	macs[0] = 2;
 	for (uint64_t mac = 4, found = 1; found < ADDRESSES; mac += 2) {
-		if (hfi1_addresses_bucket(&addresses, mac) ==
-		    hfi1_addresses_bucket(&addresses, macs[0]))
+		if (hfi1_mac_table_bucket(&addresses, mac) ==
+		    hfi1_mac_table_bucket(&addresses, macs[0]))
 			macs[found++] = mac;
 	}
 	RACE_CHECK(own(macs[0], STEADY_SLOT));
@@ -147,7 +146,7 @@ reconfigure(void)
 int
 main(void)
 {
-	hfi1_peers_set_reachable(&peers, STEADY_SLOT, true);
+	hfi1_peer_table_set_reachable(&peers, STEADY_SLOT, true);
 	race(read_peer, change_peer);
 	choose_addresses();
 	race(learn, change_addresses);

@@ -90,7 +90,7 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 	if (result == 0) {
 		port->loopback = conf->lpbk_mode != 0;
 		port->filter_vlans = (conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
-		hfi1_segment_hail(hfi1_local_of(dev));
+		hfi1_protocol_reannounce(hfi1_process_of(dev));
 	}
 	hfi1_port_unlock(port);
 	return result;
@@ -99,16 +99,16 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 static int
 hfi1_dev_stop(struct rte_eth_dev *dev)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_process *process = hfi1_process_of(dev);
 	int result = hfi1_require_primary(dev, "stop the port");
 
 	if (result != 0)
 		return result;
-	hfi1_port_lock(local->port);
-	local->port->started = false;
-	hfi1_link_report(local);
-	hfi1_rx_intr_remove(local);
-	hfi1_port_unlock(local->port);
+	hfi1_port_lock(process->port);
+	process->port->started = false;
+	hfi1_link_report(process);
+	hfi1_rx_intr_remove(process);
+	hfi1_port_unlock(process->port);
 	hfi1_queues_stop(dev);
 	return 0;
 }
@@ -116,8 +116,8 @@ hfi1_dev_stop(struct rte_eth_dev *dev)
 static int
 hfi1_dev_start(struct rte_eth_dev *dev)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_port *port = local->port;
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_port *port = process->port;
 	int result = hfi1_require_primary(dev, "start the port");
 
 	if (result == 0 && HFI1_LOAD(port->removed))
@@ -130,31 +130,31 @@ hfi1_dev_start(struct rte_eth_dev *dev)
 
 	hfi1_port_lock(port);
 	if (result == 0)
-		result = hfi1_rx_intr_install(local);
+		result = hfi1_rx_intr_install(process);
 	port->mtu = dev->data->mtu;
 	port->started = result == 0;
 	if (result == 0)
 		(void)hfi1_announcement_update(port);
-	hfi1_contacts_restart(local);
+	hfi1_discovery_restart(process);
 	hfi1_port_unlock(port);
 	if (result != 0)
 		hfi1_queues_stop(dev);
 	else
-		hfi1_service_settle(local);
+		hfi1_service_settle(process);
 	return result;
 }
 
 static int
 hfi1_dev_close(struct rte_eth_dev *dev)
 {
-	hfi1_local_destroy(hfi1_local_of(dev));
+	hfi1_process_destroy(hfi1_process_of(dev));
 	return 0;
 }
 
 static int
 hfi1_link_update(struct rte_eth_dev *dev, int wait __rte_unused)
 {
-	hfi1_service_pass(hfi1_local_of(dev));
+	hfi1_service_pass(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -166,11 +166,11 @@ set_link(struct rte_eth_dev *dev, bool up)
 
 	hfi1_port_lock(port);
 	port->set_down = !up;
-	HFI1_FOREACH_CHANNEL(port, channel)
-		hfi1_link_gate(port, channel);
+	HFI1_FOREACH_PAIR(port, pair)
+		hfi1_link_gate(port, pair);
 	(void)hfi1_announcement_update(port);
 	hfi1_port_unlock(port);
-	hfi1_service_settle(hfi1_local_of(dev));
+	hfi1_service_settle(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -202,18 +202,18 @@ hfi1_mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 		return -EINVAL;
 	hfi1_port_lock(port);
 	port->mtu = mtu;
-	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	hfi1_announce_and_unlock(hfi1_process_of(dev));
 	return 0;
 }
 
 static int
 hfi1_firmware_version(struct rte_eth_dev *dev, char *version, size_t size)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
+	struct hfi1_process *process = hfi1_process_of(dev);
 	char text[64] = "";
-	ssize_t length = local->adapter->seam->read_attribute(local->adapter, "fw_ver", text,
-							      sizeof(text) - 1);
-	const struct hfi1_context_info *info = &local->port->channels[HFI1_CONTROL]->info;
+	ssize_t length = process->adapter->ops->read_attribute(process->adapter, "fw_ver", text,
+							       sizeof(text) - 1);
+	const struct hfi1_context_info *info = &process->port->pairs[HFI1_CONTROL]->info;
 	size_t needed;
 
 	text[strcspn(text, "\n")] = '\0';

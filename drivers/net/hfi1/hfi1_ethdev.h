@@ -13,6 +13,6 @@
 void hfi1_ethdev_install(struct rte_eth_dev *dev);
 
 /* Frees this process's part of a port, however far its set-up came; in the primary, all of it. */
-void hfi1_local_destroy(struct hfi1_local *local);
+void hfi1_process_destroy(struct hfi1_process *process);
 
 #endif /* HFI1_ETHDEV_H */

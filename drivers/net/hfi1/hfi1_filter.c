@@ -21,8 +21,8 @@ hfi1_filter_apply(struct hfi1_port *port)
 			 (port->filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
 			 (port->filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
 
-	HFI1_FOREACH_CHANNEL(port, channel)
-		HFI1_STORE(channel->rx.work, common | checksum_work(channel->rx_setup.offloads));
+	HFI1_FOREACH_PAIR(port, pair)
+		HFI1_STORE(pair->rxq.work, common | checksum_work(pair->rx_setup.offloads));
 }
 
 static int
@@ -46,7 +46,7 @@ set_unicast(struct rte_eth_dev *dev, uint32_t index, uint64_t mac)
 	while (end > 0 && filter->unicast[end - 1] == 0)
 		end--;
 	HFI1_STORE(filter->unicast_end, end);
-	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	hfi1_announce_and_unlock(hfi1_process_of(dev));
 }
 
 int

@@ -39,7 +39,7 @@ static pthread_mutex_t adoption = PTHREAD_MUTEX_INITIALIZER;
 int
 hfi1_require_primary(const struct rte_eth_dev *dev, const char *action)
 {
-	if (hfi1_local_of(dev)->service != NULL)
+	if (hfi1_process_of(dev)->service != NULL)
 		return 0;
 	return HFI1_REFUSE(hfi1_port_of(dev)->name, EPERM, "only the primary process may %s",
 			   action);
@@ -68,15 +68,15 @@ unpack(const struct rte_mp_msg *message)
 }
 
 static int
-adopt(struct hfi1_local *local, struct exchange *exchange, struct hfi1_error *error)
+adopt(struct hfi1_process *process, struct exchange *exchange, struct hfi1_error *error)
 {
 	const unsigned int index = exchange->request.index;
 	int result = 0;
 
 	pthread_mutex_lock(&adoption);
-	if (local->contexts[index].file == NULL)
-		result = hfi1_context_adopt(&local->contexts[index],
-					    &local->port->channels[index]->info, local->adapter,
+	if (process->contexts[index].file == NULL)
+		result = hfi1_context_adopt(&process->contexts[index],
+					    &process->port->pairs[index]->info, process->adapter,
 					    exchange->received, error);
 	else
 		close(exchange->received);
@@ -86,43 +86,43 @@ adopt(struct hfi1_local *local, struct exchange *exchange, struct hfi1_error *er
 }
 
 static int32_t
-enrol(struct hfi1_local *local, struct exchange *exchange)
+enrol(struct hfi1_process *process, struct exchange *exchange)
 {
-	struct hfi1_secondaries *secondaries = &local->service->secondaries;
+	struct hfi1_secondaries *secondaries = &process->service->secondaries;
 	int32_t result = -EUSERS;
 
-	hfi1_port_lock(local->port);
-	hfi1_mp_bury_dead(local);
-	if (secondaries->count < HFI1_MAX_SECONDARIES && !local->service->stopped) {
+	hfi1_port_lock(process->port);
+	hfi1_mp_reap_secondaries(process);
+	if (secondaries->count < HFI1_MAX_SECONDARIES && !process->service->stopped) {
 		result = HFI1_PRIMARY_HOLDER + ++secondaries->last_holder;
 		secondaries->holders[secondaries->count] = result;
 		secondaries->lifelines[secondaries->count++] =
 			(struct pollfd){.fd = exchange->received};
 		exchange->received = -1;
 	}
-	hfi1_port_unlock(local->port);
+	hfi1_port_unlock(process->port);
 	return result;
 }
 
 static void
-serve(struct hfi1_local *local, void *argument)
+serve(struct hfi1_process *process, void *argument)
 {
 	struct exchange *exchange = argument;
 	struct request *request = &exchange->request;
 	struct hfi1_error error;
 
-	if (request->index >= HFI1_CHANNELS ||
-	    HFI1_ACQUIRE(local->port->channels[request->index]) == NULL)
+	if (request->index >= HFI1_PAIRS ||
+	    HFI1_ACQUIRE(process->port->pairs[request->index]) == NULL)
 		return;
-	if (local->service == NULL) {
+	if (process->service == NULL) {
 		if (request->type == OFFER && exchange->received >= 0 &&
-		    adopt(local, exchange, &error) != 0)
-			HFI1_LOG(ERR, local->port->name, "%s", error.text);
+		    adopt(process, exchange, &error) != 0)
+			HFI1_LOG(ERR, process->port->name, "%s", error.text);
 	} else if (request->type == ATTACH && exchange->received >= 0) {
-		request->result = enrol(local, exchange);
+		request->result = enrol(process, exchange);
 	} else if (request->type == FETCH) {
 		exchange->answered =
-			fcntl(local->contexts[request->index].file->fd, F_DUPFD_CLOEXEC, 0);
+			fcntl(process->contexts[request->index].file->fd, F_DUPFD_CLOEXEC, 0);
 		request->result = exchange->answered < 0 ? -errno : 0;
 	}
 }
@@ -135,7 +135,7 @@ on_message(const struct rte_mp_msg *message, const void *peer)
 	int result = 0;
 
 	exchange.request.result = -ENODEV;
-	(void)hfi1_locals_visit(exchange.request.port_id, serve, &exchange);
+	(void)hfi1_processes_visit(exchange.request.port_id, serve, &exchange);
 	reply = pack(exchange.request, exchange.answered);
 	if (exchange.request.type != OFFER)
 		result = rte_mp_reply(&reply, peer);
@@ -180,28 +180,28 @@ ask_primary(struct request request, int fd, struct exchange *answer, struct hfi1
 }
 
 int
-hfi1_mp_attach(struct hfi1_local *local, struct hfi1_error *error)
+hfi1_mp_attach(struct hfi1_process *process, struct hfi1_error *error)
 {
 	struct request request = {
-		.port_id = local->dev->data->port_id, .type = ATTACH, .index = HFI1_CONTROL};
+		.port_id = process->dev->data->port_id, .type = ATTACH, .index = HFI1_CONTROL};
 	struct exchange answer = {0};
 	int ends[2];
 	int result;
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return HFI1_FAIL(error, EMFILE, "no file descriptor is free; raise ulimit -n");
-	local->lifeline = ends[1];
+	process->lifeline = ends[1];
 	result = ask_primary(request, ends[0], &answer, error);
 	close(ends[0]);
 	if (result != 0)
 		return result;
-	local->holder = answer.request.result;
+	process->holder = answer.request.result;
 	request.type = FETCH;
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
-		request.index = channel->rx.half.index;
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		request.index = pair->rxq.common.index;
 		result = ask_primary(request, -1, &answer, error);
 		if (result == 0)
-			result = adopt(local, &answer, error);
+			result = adopt(process, &answer, error);
 		if (result != 0)
 			break;
 	}
@@ -209,25 +209,25 @@ hfi1_mp_attach(struct hfi1_local *local, struct hfi1_error *error)
 }
 
 void
-hfi1_mp_offer(struct hfi1_local *local, unsigned int index)
+hfi1_mp_offer(struct hfi1_process *process, unsigned int index)
 {
 	struct request request = {
-		.port_id = local->dev->data->port_id, .type = OFFER, .index = index};
-	struct rte_mp_msg message = pack(request, local->contexts[index].file->fd);
+		.port_id = process->dev->data->port_id, .type = OFFER, .index = index};
+	struct rte_mp_msg message = pack(request, process->contexts[index].file->fd);
 	bool wanted;
 
-	hfi1_port_lock(local->port);
-	wanted = local->service->secondaries.count != 0;
-	hfi1_port_unlock(local->port);
+	hfi1_port_lock(process->port);
+	wanted = process->service->secondaries.count != 0;
+	hfi1_port_unlock(process->port);
 	if (wanted && rte_mp_sendmsg(&message) != 0)
-		HFI1_LOG(WARNING, local->port->name,
+		HFI1_LOG(WARNING, process->port->name,
 			 "could not hand queue %u to the secondary processes; start them again",
 			 index);
 }
 
 /* Its holder may have died in the middle of posting, and of anything else. */
 static void
-free_gate(struct hfi1_half *half, struct hfi1_eq *eq)
+free_gate(struct hfi1_queue *half, struct hfi1_eq *eq)
 {
 	for (unsigned int place = 0; place < HFI1_EQ_SIZE; place++)
 		HFI1_STORE(eq->entries[place].owned_by_service, 0);
@@ -237,36 +237,36 @@ free_gate(struct hfi1_half *half, struct hfi1_eq *eq)
 }
 
 static void
-free_gates(struct hfi1_local *local, uint32_t holder)
+free_gates(struct hfi1_process *process, uint32_t holder)
 {
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
+	HFI1_FOREACH_PAIR(process->port, pair) {
 		uint32_t needs = 0;
 
-		if (HFI1_ACQUIRE(channel->tx.half.gate.holder) == holder) {
+		if (HFI1_ACQUIRE(pair->txq.common.gate.holder) == holder) {
 			/* The ring may hold half a packet. */
-			hfi1_send_halt(&channel->tx.send, hfi1_context_of(local, channel));
-			free_gate(&channel->tx.half, &channel->tx.eq);
+			hfi1_send_halt(&pair->txq.send, hfi1_context_of(process, pair));
+			free_gate(&pair->txq.common, &pair->txq.eq);
 			needs |= HFI1_NEEDS_RESET;
 		}
-		if (HFI1_ACQUIRE(channel->rx.half.gate.holder) == holder) {
-			channel->rx.cursor.left = 0;
-			free_gate(&channel->rx.half, &channel->rx.eq);
+		if (HFI1_ACQUIRE(pair->rxq.common.gate.holder) == holder) {
+			pair->rxq.cursor.left = 0;
+			free_gate(&pair->rxq.common, &pair->rxq.eq);
 			needs |= HFI1_NEEDS_RECEIVE_RESTART;
 		}
 		if (needs == 0)
 			continue;
-		HFI1_LOG(WARNING, local->port->name,
+		HFI1_LOG(WARNING, process->port->name,
 			 "a secondary process died inside a burst; resetting context %u",
-			 channel->info.sizes.ctxt);
-		hfi1_recovery_request(local, channel, needs, rte_get_tsc_cycles());
+			 pair->info.sizes.ctxt);
+		hfi1_recovery_request(process, pair, needs, rte_get_tsc_cycles());
 	}
 }
 
 void
-hfi1_mp_bury_dead(struct hfi1_local *local)
+hfi1_mp_reap_secondaries(struct hfi1_process *process)
 {
 	struct hfi1_secondaries *secondaries =
-		local->service != NULL ? &local->service->secondaries : NULL;
+		process->service != NULL ? &process->service->secondaries : NULL;
 
 	if (secondaries == NULL || secondaries->count == 0 ||
 	    poll(secondaries->lifelines, secondaries->count, 0) <= 0)
@@ -274,7 +274,7 @@ hfi1_mp_bury_dead(struct hfi1_local *local)
 	for (unsigned int index = secondaries->count; index-- > 0;) {
 		if (secondaries->lifelines[index].revents == 0)
 			continue;
-		free_gates(local, secondaries->holders[index]);
+		free_gates(process, secondaries->holders[index]);
 		close(secondaries->lifelines[index].fd);
 		secondaries->count--;
 		secondaries->holders[index] = secondaries->holders[secondaries->count];
@@ -283,9 +283,9 @@ hfi1_mp_bury_dead(struct hfi1_local *local)
 }
 
 void
-hfi1_mp_forget_all(struct hfi1_local *local)
+hfi1_mp_forget_all(struct hfi1_process *process)
 {
-	struct hfi1_secondaries *secondaries = &local->service->secondaries;
+	struct hfi1_secondaries *secondaries = &process->service->secondaries;
 
 	while (secondaries->count != 0)
 		close(secondaries->lifelines[--secondaries->count].fd);

@@ -28,13 +28,13 @@ int hfi1_require_primary(const struct rte_eth_dev *dev, const char *action);
 int hfi1_mp_init(struct hfi1_error *error);
 
 /* In a secondary process: makes itself known, and maps every context that is open. */
-int hfi1_mp_attach(struct hfi1_local *local, struct hfi1_error *error);
+int hfi1_mp_attach(struct hfi1_process *process, struct hfi1_error *error);
 
 /* In the primary: sends the secondaries a context that was opened after they came. */
-void hfi1_mp_offer(struct hfi1_local *local, unsigned int index);
+void hfi1_mp_offer(struct hfi1_process *process, unsigned int index);
 
 /* These need the port's lock. */
-void hfi1_mp_bury_dead(struct hfi1_local *local);
-void hfi1_mp_forget_all(struct hfi1_local *local);
+void hfi1_mp_reap_secondaries(struct hfi1_process *process);
+void hfi1_mp_forget_all(struct hfi1_process *process);
 
 #endif /* HFI1_MP_H */

@@ -30,13 +30,12 @@ hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu)
 	int result = 0;
 
 	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
-		const struct hfi1_channel *channel = port->channels[queue];
+		const struct hfi1_queue_pair *pair = port->pairs[queue];
 
 		if (dev->data->rx_queues[queue] != NULL)
-			result = check_room(port, queue, channel->rx.room,
-					    channel->rx_setup.offloads |
-						    dev->data->dev_conf.rxmode.offloads,
-					    mtu);
+			result = check_room(
+				port, queue, pair->rxq.room,
+				pair->rx_setup.offloads | dev->data->dev_conf.rxmode.offloads, mtu);
 	}
 	return result;
 }
@@ -50,7 +49,7 @@ open_queue(struct rte_eth_dev *dev, uint16_t queue)
 
 	if (result != 0)
 		return result;
-	result = hfi1_channel_open(hfi1_local_of(dev), queue, &error);
+	result = hfi1_pair_open(hfi1_process_of(dev), queue, &error);
 	return result == 0 ? 0
 			   : HFI1_REFUSE(hfi1_port_of(dev)->name, -result,
 					 "cannot open queue %u: %s", queue, error.text);
@@ -83,33 +82,32 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	const uint32_t room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	struct hfi1_port *port = hfi1_port_of(dev);
 	int result = check_room(port, queue, room, offloads, dev->data->mtu);
-	struct hfi1_channel *channel;
-	struct hfi1_rx *rx;
+	struct hfi1_queue_pair *pair;
+	struct hfi1_rxq *rxq;
 
 	if (result == 0)
 		result = open_queue(dev, queue);
 	if (result != 0)
 		return result;
-	channel = port->channels[queue];
-	rx = &channel->rx;
+	pair = port->pairs[queue];
+	rxq = &pair->rxq;
 
 	hfi1_port_lock(port);
 	/* Sequences outlast a queue's set-up, so that frames lost across one are counted. */
-	if (rx->sources == NULL)
-		rx->sources = hfi1_zmalloc_near(HFI1_PEER_SLOTS * sizeof(*rx->sources),
-						port->identity.numa_node);
-	channel->rx_setup =
-		(struct hfi1_queue_setup){offloads, descriptors, conf->rx_deferred_start};
-	rx->pool = pool;
-	rx->room = room;
-	rx->rearm = rearm_word(dev->data->port_id);
-	rx->ol_flags = (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0
-			       ? RTE_MBUF_F_EXTERNAL
-			       : 0;
+	if (rxq->peers == NULL)
+		rxq->peers = hfi1_zmalloc_near(HFI1_PEER_SLOTS * sizeof(*rxq->peers),
+					       port->identity.numa_node);
+	pair->rx_setup = (struct hfi1_queue_setup){offloads, descriptors, conf->rx_deferred_start};
+	rxq->pool = pool;
+	rxq->room = room;
+	rxq->rearm = rearm_word(dev->data->port_id);
+	rxq->ol_flags = (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0
+				? RTE_MBUF_F_EXTERNAL
+				: 0;
 	hfi1_port_unlock(port);
-	if (rx->sources == NULL)
+	if (rxq->peers == NULL)
 		return refuse_memory(port, queue);
-	dev->data->rx_queues[queue] = rx;
+	dev->data->rx_queues[queue] = rxq;
 	return 0;
 }
 
@@ -119,42 +117,42 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 {
 	struct hfi1_port *port = hfi1_port_of(dev);
 	int result = open_queue(dev, queue);
-	struct hfi1_channel *channel = port->channels[queue];
+	struct hfi1_queue_pair *pair = port->pairs[queue];
 
 	if (result != 0)
 		return result;
 	hfi1_port_lock(port);
-	if (channel->tx.state == NULL)
-		channel->tx.state =
-			hfi1_zmalloc_near(sizeof(*channel->tx.state), port->identity.numa_node);
-	channel->tx_setup =
+	if (pair->txq.state == NULL)
+		pair->txq.state =
+			hfi1_zmalloc_near(sizeof(*pair->txq.state), port->identity.numa_node);
+	pair->tx_setup =
 		(struct hfi1_queue_setup){conf->offloads | dev->data->dev_conf.txmode.offloads,
 					  descriptors, conf->tx_deferred_start};
 	hfi1_port_unlock(port);
-	if (channel->tx.state == NULL)
+	if (pair->txq.state == NULL)
 		return refuse_memory(port, queue);
-	dev->data->tx_queues[queue] = &channel->tx;
+	dev->data->tx_queues[queue] = &pair->txq;
 	return 0;
 }
 
 void
 hfi1_rx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_rxq_info *info)
 {
-	const struct hfi1_channel *channel = hfi1_port_of(dev)->channels[queue];
+	const struct hfi1_queue_pair *pair = hfi1_port_of(dev)->pairs[queue];
 
-	info->mp = channel->rx.pool;
-	info->rx_buf_size = channel->rx.room;
-	info->nb_desc = channel->rx_setup.descriptors;
-	info->scattered_rx = (channel->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-	info->conf.offloads = channel->rx_setup.offloads;
-	info->conf.rx_deferred_start = channel->rx_setup.deferred;
-	info->conf.rx_drop_en = channel->rx.lossy;
+	info->mp = pair->rxq.pool;
+	info->rx_buf_size = pair->rxq.room;
+	info->nb_desc = pair->rx_setup.descriptors;
+	info->scattered_rx = (pair->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	info->conf.offloads = pair->rx_setup.offloads;
+	info->conf.rx_deferred_start = pair->rx_setup.deferred;
+	info->conf.rx_drop_en = pair->rxq.lossy;
 }
 
 void
 hfi1_tx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_txq_info *info)
 {
-	const struct hfi1_queue_setup *setup = &hfi1_port_of(dev)->channels[queue]->tx_setup;
+	const struct hfi1_queue_setup *setup = &hfi1_port_of(dev)->pairs[queue]->tx_setup;
 
 	info->nb_desc = setup->descriptors;
 	info->conf.offloads = setup->offloads;
@@ -164,16 +162,16 @@ hfi1_tx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_txq_i
 int
 hfi1_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
 {
-	const struct hfi1_rx *rx = dev->data->rx_queues[queue];
+	const struct hfi1_rxq *rxq = dev->data->rx_queues[queue];
 
-	if (rx == NULL)
+	if (rxq == NULL)
 		return -EINVAL;
 	mode->flags = RTE_ETH_BURST_FLAG_PER_QUEUE;
 	(void)snprintf(mode->info, sizeof(mode->info), "%s, %s, %s, %s handler",
-		       hfi1_simd_name(hfi1_local_of(dev)->simd),
-		       hfi1_chip_name(rx->receive.mode.chip),
-		       rx->receive.mode.by_tail ? "DMA tail" : "sequence",
-		       HFI1_LOAD(rx->handler) == HFI1_SLOW_HANDLER ? "slow" : "fast");
+		       hfi1_simd_name(hfi1_process_of(dev)->simd),
+		       hfi1_chip_name(rxq->receive.mode.chip),
+		       rxq->receive.mode.by_tail ? "DMA tail" : "sequence",
+		       HFI1_LOAD(rxq->handler) == HFI1_SLOW_HANDLER ? "slow" : "fast");
 	return 0;
 }
 
@@ -181,44 +179,44 @@ int
 hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
 		   struct rte_eth_burst_mode *mode)
 {
-	const struct hfi1_local *local = hfi1_local_of(dev);
+	const struct hfi1_process *process = hfi1_process_of(dev);
 
 	(void)snprintf(mode->info, sizeof(mode->info), "%s, PIO, %s headers%s",
-		       hfi1_simd_name(local->simd), local->port->use_16b ? "16B" : "9B",
-		       local->gfni ? ", GFNI hash" : "");
+		       hfi1_simd_name(process->simd), process->port->use_16b ? "16B" : "9B",
+		       process->gfni ? ", GFNI hash" : "");
 	return 0;
 }
 
 int
 hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_tx *tx = queue < dev->data->nb_tx_queues ? dev->data->tx_queues[queue] : NULL;
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_txq *txq = queue < dev->data->nb_tx_queues ? dev->data->tx_queues[queue] : NULL;
 
-	if (tx == NULL)
-		return HFI1_REFUSE(local->port->name, EINVAL,
+	if (txq == NULL)
+		return HFI1_REFUSE(process->port->name, EINVAL,
 				   "Tx queue %u is not set up; do that before limiting its rate",
 				   queue);
-	hfi1_port_lock(local->port);
-	hfi1_half_seize(local, &tx->half);
-	tx->limit_byte_time = mbps == 0 ? 0 : hfi1_byte_time(rte_get_tsc_hz(), mbps);
-	tx->limiter = (struct hfi1_pacer){.since = rte_get_tsc_cycles()};
-	hfi1_half_release(&tx->half);
-	hfi1_port_unlock(local->port);
+	hfi1_port_lock(process->port);
+	hfi1_half_seize(process, &txq->common);
+	txq->limit_byte_time = mbps == 0 ? 0 : hfi1_byte_time(rte_get_tsc_hz(), mbps);
+	txq->limiter = (struct hfi1_pacer){.since = rte_get_tsc_cycles()};
+	hfi1_half_release(&txq->common);
+	hfi1_port_unlock(process->port);
 	return 0;
 }
 
 hfi1_queue_count_t
 hfi1_rx_queue_count(void *queue)
 {
-	struct hfi1_rx *rx = queue;
-	struct hfi1_local *local = hfi1_locals[rx->half.port_id];
+	struct hfi1_rxq *rxq = queue;
+	struct hfi1_process *process = hfi1_processes[rxq->common.port_id];
 	uint32_t frames;
 
-	if (HFI1_ACQUIRE(local->contexts[rx->half.index].file) == NULL ||
-	    !hfi1_gate_enter(&rx->half.gate, local->holder))
+	if (HFI1_ACQUIRE(process->contexts[rxq->common.index].file) == NULL ||
+	    !hfi1_gate_enter(&rxq->common.gate, process->holder))
 		return 0;
-	frames = hfi1_rx_waiting_frames(local, rx);
-	hfi1_gate_leave(&rx->half.gate);
+	frames = hfi1_rx_waiting_frames(process, rxq);
+	hfi1_gate_leave(&rxq->common.gate);
 	return frames;
 }

@@ -16,29 +16,28 @@
 static int
 start_rx(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_port *port = local->port;
-	struct hfi1_channel *channel = port->channels[queue];
-	struct hfi1_rx *rx = &channel->rx;
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_port *port = process->port;
+	struct hfi1_queue_pair *pair = port->pairs[queue];
+	struct hfi1_rxq *rxq = &pair->rxq;
 	int result;
 
 	/* A queue that was set up before the last configuration has that one's offloads too. */
-	channel->rx_setup.offloads |= dev->data->dev_conf.rxmode.offloads;
+	pair->rx_setup.offloads |= dev->data->dev_conf.rxmode.offloads;
 	hfi1_filter_apply(port);
-	hfi1_half_seize(local, &rx->half);
-	result = hfi1_channel_start_receiving(local, channel);
+	hfi1_half_seize(process, &rxq->common);
+	result = hfi1_pair_start_receiving(process, pair);
 	if (result == 0) {
-		rx->scatter = (channel->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-		HFI1_STORE(rx->handler, port->link_active && channel->needs == 0
-						? rx->fast_handler
-						: HFI1_SLOW_HANDLER);
-		channel->receiving = true;
-		channel->rx_setup.started = true;
-		dev->data->scattered_rx |= rx->scatter;
+		rxq->scatter = (pair->rx_setup.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+		HFI1_STORE(rxq->handler, port->link_active && pair->needs == 0 ? rxq->fast_handler
+									       : HFI1_SLOW_HANDLER);
+		pair->receiving = true;
+		pair->rx_setup.started = true;
+		dev->data->scattered_rx |= rxq->scatter;
 		dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
-		hfi1_gate_close(&rx->half.gate, HFI1_CLOSED_STOPPED, false);
+		hfi1_gate_close(&rxq->common.gate, HFI1_CLOSED_STOPPED, false);
 	}
-	hfi1_half_release(&rx->half);
+	hfi1_half_release(&rxq->common);
 	return result == 0 ? 0
 			   : HFI1_REFUSE(port->name, -result,
 					 "cannot start Rx queue %u: %s; see the kernel's log",
@@ -49,62 +48,62 @@ start_rx(struct rte_eth_dev *dev, uint16_t queue)
 static void
 withdraw_rx(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_channel *channel = local->port->channels[queue];
-	struct hfi1_rx *rx = &channel->rx;
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_queue_pair *pair = process->port->pairs[queue];
+	struct hfi1_rxq *rxq = &pair->rxq;
 
-	hfi1_gate_close(&rx->half.gate, HFI1_CLOSED_STOPPED, true);
-	hfi1_half_seize(local, &rx->half);
-	hfi1_rx_discard(local, rx);
-	hfi1_receive_publish(&rx->receive, &local->contexts[queue]);
-	channel->rx_setup.started = false;
+	hfi1_gate_close(&rxq->common.gate, HFI1_CLOSED_STOPPED, true);
+	hfi1_half_seize(process, &rxq->common);
+	hfi1_rx_discard(process, rxq);
+	hfi1_receive_publish(&rxq->receive, &process->contexts[queue]);
+	pair->rx_setup.started = false;
 	dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STOPPED;
-	hfi1_half_release(&rx->half);
+	hfi1_half_release(&rxq->common);
 }
 
 /* Tells the peers, and only then stops the contexts of the queues that were withdrawn. */
 static void
-finish_stopping_rx(struct hfi1_local *local)
+finish_stopping_rx(struct hfi1_process *process)
 {
-	hfi1_announce_and_unlock(local);
-	hfi1_port_lock(local->port);
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
-		if (channel->rx.half.index == HFI1_CONTROL || !channel->receiving ||
-		    channel->rx_setup.started)
+	hfi1_announce_and_unlock(process);
+	hfi1_port_lock(process->port);
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		if (pair->rxq.common.index == HFI1_CONTROL || !pair->receiving ||
+		    pair->rx_setup.started)
 			continue;
-		hfi1_half_seize(local, &channel->rx.half);
-		hfi1_channel_stop_receiving(local, channel);
-		channel->receiving = false;
-		hfi1_half_release(&channel->rx.half);
+		hfi1_half_seize(process, &pair->rxq.common);
+		hfi1_pair_stop_receiving(process, pair);
+		pair->receiving = false;
+		hfi1_half_release(&pair->rxq.common);
 	}
-	hfi1_port_unlock(local->port);
+	hfi1_port_unlock(process->port);
 }
 
 static void
 start_tx(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct hfi1_channel *channel = hfi1_port_of(dev)->channels[queue];
-	const uint64_t offloads = channel->tx_setup.offloads | dev->data->dev_conf.txmode.offloads;
+	struct hfi1_queue_pair *pair = hfi1_port_of(dev)->pairs[queue];
+	const uint64_t offloads = pair->tx_setup.offloads | dev->data->dev_conf.txmode.offloads;
 
-	channel->tx.checksums =
+	pair->txq.checksums =
 		((offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM) != 0 ? RTE_MBUF_F_TX_IP_CKSUM : 0) |
 		((offloads & RTE_ETH_TX_OFFLOAD_TCP_CKSUM) != 0 ? RTE_MBUF_F_TX_TCP_CKSUM : 0) |
 		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0);
-	channel->tx_setup.started = true;
+	pair->tx_setup.started = true;
 	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
-	hfi1_gate_close(&channel->tx.half.gate, HFI1_CLOSED_STOPPED, false);
+	hfi1_gate_close(&pair->txq.common.gate, HFI1_CLOSED_STOPPED, false);
 }
 
 static void
 stop_tx(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_channel *channel = local->port->channels[queue];
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_queue_pair *pair = process->port->pairs[queue];
 
-	hfi1_gate_close(&channel->tx.half.gate, HFI1_CLOSED_STOPPED, true);
-	hfi1_channel_drain(local, channel);
-	hfi1_tx_tally(local, &channel->tx, true);
-	channel->tx_setup.started = false;
+	hfi1_gate_close(&pair->txq.common.gate, HFI1_CLOSED_STOPPED, true);
+	hfi1_pair_drain(process, pair);
+	hfi1_tx_sync_sequences(process, &pair->txq, true);
+	pair->tx_setup.started = false;
 	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STOPPED;
 }
 
@@ -117,13 +116,11 @@ hfi1_queues_start(struct rte_eth_dev *dev)
 	hfi1_port_lock(port);
 	dev->data->scattered_rx = 0;
 	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
-		if (dev->data->rx_queues[queue] != NULL &&
-		    !port->channels[queue]->rx_setup.deferred)
+		if (dev->data->rx_queues[queue] != NULL && !port->pairs[queue]->rx_setup.deferred)
 			result = start_rx(dev, queue);
 	}
 	for (uint16_t queue = 0; queue < dev->data->nb_tx_queues && result == 0; queue++) {
-		if (dev->data->tx_queues[queue] != NULL &&
-		    !port->channels[queue]->tx_setup.deferred)
+		if (dev->data->tx_queues[queue] != NULL && !port->pairs[queue]->tx_setup.deferred)
 			start_tx(dev, queue);
 	}
 	hfi1_port_unlock(port);
@@ -136,15 +133,15 @@ hfi1_queues_stop(struct rte_eth_dev *dev)
 	struct hfi1_port *port = hfi1_port_of(dev);
 
 	hfi1_port_lock(port);
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		if (channel->rx_setup.started)
-			withdraw_rx(dev, channel->rx.half.index);
+	HFI1_FOREACH_PAIR(port, pair) {
+		if (pair->rx_setup.started)
+			withdraw_rx(dev, pair->rxq.common.index);
 	}
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		if (channel->tx_setup.started)
-			stop_tx(dev, channel->tx.half.index);
+	HFI1_FOREACH_PAIR(port, pair) {
+		if (pair->tx_setup.started)
+			stop_tx(dev, pair->txq.common.index);
 	}
-	finish_stopping_rx(hfi1_local_of(dev));
+	finish_stopping_rx(hfi1_process_of(dev));
 }
 
 /* Takes the port's lock if this process may start and stop queues. */
@@ -165,7 +162,7 @@ hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue)
 	if (!lock_as_primary(dev))
 		return -EPERM;
 	result = start_rx(dev, queue);
-	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	hfi1_announce_and_unlock(hfi1_process_of(dev));
 	return result;
 }
 
@@ -175,7 +172,7 @@ hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue)
 	if (!lock_as_primary(dev))
 		return -EPERM;
 	withdraw_rx(dev, queue);
-	finish_stopping_rx(hfi1_local_of(dev));
+	finish_stopping_rx(hfi1_process_of(dev));
 	return 0;
 }
 

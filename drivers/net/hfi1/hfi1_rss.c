@@ -97,7 +97,7 @@ hfi1_rss_hash_update(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 
 	hfi1_port_lock(hfi1_port_of(dev));
 	result = set_hash(hfi1_port_of(dev), conf);
-	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	hfi1_announce_and_unlock(hfi1_process_of(dev));
 	return result;
 }
 
@@ -151,7 +151,7 @@ hfi1_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *group
 		if (queue != NULL)
 			port->rss.reta[entry] = *queue;
 	}
-	hfi1_announce_and_unlock(hfi1_local_of(dev));
+	hfi1_announce_and_unlock(hfi1_process_of(dev));
 	return 0;
 }
 

@@ -48,40 +48,40 @@ add_waiter(struct hfi1_interrupts *interrupts, struct rte_intr_handle *handle)
 }
 
 int
-hfi1_rx_intr_install(struct hfi1_local *local)
+hfi1_rx_intr_install(struct hfi1_process *process)
 {
-	struct rte_eth_dev *dev = local->dev;
+	struct rte_eth_dev *dev = process->dev;
 	const uint16_t queues = dev->data->nb_rx_queues;
 	struct rte_intr_handle *handle;
 	int result = -ENOMEM;
 
 	if (!dev->data->dev_conf.intr_conf.rxq || queues == 0)
 		return 0;
-	local->interrupts = calloc(1, sizeof(*local->interrupts));
+	process->interrupts = calloc(1, sizeof(*process->interrupts));
 	handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	dev->intr_handle = handle;
 	/* EAL reads no counter of size 0: DPDK eal_interrupts.c eal_intr_proc_rxtx_intr */
-	if (local->interrupts != NULL && handle != NULL &&
+	if (process->interrupts != NULL && handle != NULL &&
 	    rte_intr_type_set(handle, RTE_INTR_HANDLE_VDEV) == 0 &&
 	    rte_intr_efd_counter_size_set(handle, 0) == 0 &&
 	    rte_intr_nb_efd_set(handle, queues) == 0 &&
 	    rte_intr_vec_list_alloc(handle, NULL, queues) == 0)
 		result = 0;
-	while (result == 0 && local->interrupts->count < queues)
-		result = add_waiter(local->interrupts, handle);
+	while (result == 0 && process->interrupts->count < queues)
+		result = add_waiter(process->interrupts, handle);
 	if (result == 0)
 		return 0;
-	hfi1_rx_intr_remove(local);
-	return HFI1_REFUSE(local->port->name, -result,
+	hfi1_rx_intr_remove(process);
+	return HFI1_REFUSE(process->port->name, -result,
 			   "cannot set up Rx interrupts: %s; each queue needs two file descriptors",
 			   rte_strerror(-result));
 }
 
 void
-hfi1_rx_intr_remove(struct hfi1_local *local)
+hfi1_rx_intr_remove(struct hfi1_process *process)
 {
-	struct hfi1_interrupts *interrupts = local->interrupts;
-	struct rte_intr_handle *handle = local->dev->intr_handle;
+	struct hfi1_interrupts *interrupts = process->interrupts;
+	struct rte_intr_handle *handle = process->dev->intr_handle;
 
 	if (handle != NULL) {
 		rte_intr_free_epoll_fd(handle);
@@ -93,21 +93,21 @@ hfi1_rx_intr_remove(struct hfi1_local *local)
 		close(interrupts->waiters[queue].bell);
 	}
 	free(interrupts);
-	local->interrupts = NULL;
-	local->dev->intr_handle = NULL;
+	process->interrupts = NULL;
+	process->dev->intr_handle = NULL;
 }
 
 /* The kernel does not look again after arming a user context: Linux chip.c __hfi1_rcd_eoi_intr */
 void
-hfi1_rx_intr_catch_up(struct hfi1_local *local)
+hfi1_rx_intr_catch_up(struct hfi1_process *process)
 {
-	for (uint16_t queue = 0; local->interrupts != NULL && queue < local->interrupts->count;
+	for (uint16_t queue = 0; process->interrupts != NULL && queue < process->interrupts->count;
 	     queue++) {
-		struct waiter *waiter = &local->interrupts->waiters[queue];
-		const struct hfi1_channel *channel = local->port->channels[queue];
+		struct waiter *waiter = &process->interrupts->waiters[queue];
+		const struct hfi1_queue_pair *pair = process->port->pairs[queue];
 
-		if (HFI1_ACQUIRE(waiter->armed) && channel->receiving &&
-		    hfi1_rx_has_frames(local, &channel->rx)) {
+		if (HFI1_ACQUIRE(waiter->armed) && pair->receiving &&
+		    hfi1_rx_has_frames(process, &pair->rxq)) {
 			HFI1_STORE(waiter->armed, false);
 			(void)eventfd_write(waiter->bell, 1);
 		}
@@ -117,11 +117,11 @@ hfi1_rx_intr_catch_up(struct hfi1_local *local)
 static struct waiter *
 waiter_of(const struct rte_eth_dev *dev, uint16_t queue)
 {
-	const struct hfi1_local *local = hfi1_local_of(dev);
+	const struct hfi1_process *process = hfi1_process_of(dev);
 
-	if (local->interrupts != NULL && dev->data->rx_queues[queue] != NULL)
-		return &local->interrupts->waiters[queue];
-	HFI1_LOG(ERR, local->port->name,
+	if (process->interrupts != NULL && dev->data->rx_queues[queue] != NULL)
+		return &process->interrupts->waiters[queue];
+	HFI1_LOG(ERR, process->port->name,
 		 "Rx interrupts need intr_conf.rxq, a started port and the primary process");
 	return NULL;
 }
@@ -130,20 +130,20 @@ waiter_of(const struct rte_eth_dev *dev, uint16_t queue)
 int
 hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	const struct hfi1_context *context = &local->contexts[queue];
+	struct hfi1_process *process = hfi1_process_of(dev);
+	const struct hfi1_context *context = &process->contexts[queue];
 	struct waiter *waiter = waiter_of(dev, queue);
-	struct hfi1_rx *rx = dev->data->rx_queues[queue];
+	struct hfi1_rxq *rxq = dev->data->rx_queues[queue];
 	eventfd_t rung;
 
 	if (waiter == NULL)
 		return -EINVAL;
 	(void)eventfd_read(waiter->bell, &rung);
-	if (hfi1_gate_enter(&rx->half.gate, local->holder)) {
-		hfi1_receive_publish(&rx->receive, context);
-		hfi1_gate_leave(&rx->half.gate);
-		if (context->file->seam->poll(context->file, 0) != 0 ||
-		    hfi1_rx_has_frames(local, rx))
+	if (hfi1_gate_enter(&rxq->common.gate, process->holder)) {
+		hfi1_receive_publish(&rxq->receive, context);
+		hfi1_gate_leave(&rxq->common.gate);
+		if (context->file->ops->poll(context->file, 0) != 0 ||
+		    hfi1_rx_has_frames(process, rxq))
 			(void)eventfd_write(waiter->bell, 1);
 	}
 	HFI1_RELEASE(waiter->armed, true);
@@ -163,8 +163,8 @@ hfi1_rx_intr_disable(struct rte_eth_dev *dev, uint16_t queue)
 	if (waiter == NULL)
 		return -EINVAL;
 	HFI1_STORE(waiter->armed, false);
-	(void)epoll_ctl(waiter->epoll, EPOLL_CTL_DEL, hfi1_local_of(dev)->contexts[queue].file->fd,
-			NULL);
+	(void)epoll_ctl(waiter->epoll, EPOLL_CTL_DEL,
+			hfi1_process_of(dev)->contexts[queue].file->fd, NULL);
 	(void)eventfd_read(waiter->bell, &rung);
 	return 0;
 }
@@ -184,10 +184,10 @@ has_arrived(const uint64_t word, const uint64_t opaque[RTE_POWER_MONITOR_OPAQUE_
 int
 hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
 {
-	const struct hfi1_rx *rx = queue;
-	const struct hfi1_receive *receive = &rx->receive;
+	const struct hfi1_rxq *rxq = queue;
+	const struct hfi1_receive *receive = &rxq->receive;
 	const struct hfi1_context *context =
-		&hfi1_locals[rx->half.port_id]->contexts[rx->half.index];
+		&hfi1_processes[rxq->common.port_id]->contexts[rxq->common.index];
 	const uint64_t sequence_mask = receive->mode.chip == HFI1_CHIP_CN5000
 					       ? HFI1_MASK(HFI1_CN5000_RHF_SEQUENCE)
 					       : HFI1_MASK(HFI1_OPA100_RHF_SEQUENCE);
@@ -198,7 +198,7 @@ hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
 
 	*condition = (struct rte_power_monitor_cond){
 		.addr = (void *)(uintptr_t)address, .size = sizeof(*address), .fn = has_arrived};
-	if (rx->cursor.left != 0) {
+	if (rxq->cursor.left != 0) {
 		opaque[WAKES_IF_EQUAL] = true;
 	} else if (receive->mode.by_tail) {
 		opaque[MASK] = HFI1_MASK(HFI1_REG_HEADER_OFFSET_DW);

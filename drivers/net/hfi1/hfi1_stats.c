@@ -89,9 +89,9 @@ total(const struct hfi1_port *port, unsigned int which)
 {
 	uint64_t sum = since_reset(&port->counters, which);
 
-	HFI1_FOREACH_CHANNEL(port, channel)
-		sum += since_reset(&channel->rx.counters, which) +
-		       since_reset(&channel->tx.counters, which);
+	HFI1_FOREACH_PAIR(port, pair)
+		sum += since_reset(&pair->rxq.counters, which) +
+		       since_reset(&pair->txq.counters, which);
 	return sum;
 }
 
@@ -108,32 +108,32 @@ static void
 reset(struct hfi1_port *port, bool all)
 {
 	rebase(&port->counters, all);
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		rebase(&channel->rx.counters, all);
-		rebase(&channel->tx.counters, all);
+	HFI1_FOREACH_PAIR(port, pair) {
+		rebase(&pair->rxq.counters, all);
+		rebase(&pair->txq.counters, all);
 	}
 }
 
 /* Linux chip.c port_cntrs, OVR_ELM */
 uint64_t
-hfi1_stats_overflows(struct hfi1_local *local, const struct hfi1_channel *channel)
+hfi1_stats_overflows(struct hfi1_process *process, const struct hfi1_queue_pair *pair)
 {
 	int64_t value;
 
-	return hfi1_attribute_number(local->adapter, &value, "ports/%u/hw_counters/RcvHdrOvr%u",
-				     channel->info.port, channel->info.sizes.ctxt) == 0
+	return hfi1_attribute_number(process->adapter, &value, "ports/%u/hw_counters/RcvHdrOvr%u",
+				     pair->info.port, pair->info.sizes.ctxt) == 0
 		       ? value
 		       : 0;
 }
 
 /* Linux chip.c port_cntrs, init_cntrs */
 uint64_t
-hfi1_stats_discards(struct hfi1_local *local)
+hfi1_stats_discards(struct hfi1_process *process)
 {
 	int64_t value;
 
-	return hfi1_attribute_number(local->adapter, &value, "ports/%u/hw_counters/XmitDscd,32",
-				     local->port->identity.port) == 0
+	return hfi1_attribute_number(process->adapter, &value, "ports/%u/hw_counters/XmitDscd,32",
+				     process->port->identity.port) == 0
 		       ? value
 		       : 0;
 }
@@ -146,19 +146,19 @@ growth(uint64_t value, uint64_t at_reset)
 }
 
 static uint64_t
-xstat_value(struct hfi1_local *local, unsigned int which)
+xstat_value(struct hfi1_process *process, unsigned int which)
 {
-	const struct hfi1_port *port = local->port;
+	const struct hfi1_port *port = process->port;
 	uint64_t sum = 0;
 
 	switch (which) {
 	case HEADER_OVERFLOWS:
-		HFI1_FOREACH_CHANNEL(port, channel)
-			sum += growth(hfi1_stats_overflows(local, channel),
-				      channel->overflows_at_reset);
+		HFI1_FOREACH_PAIR(port, pair)
+			sum += growth(hfi1_stats_overflows(process, pair),
+				      pair->overflows_at_reset);
 		return sum;
 	case PORT_DISCARDS:
-		return growth(hfi1_stats_discards(local), port->discards_at_reset);
+		return growth(hfi1_stats_discards(process), port->discards_at_reset);
 	case PEERS:
 		return HFI1_LOAD(port->peers.reachable_count);
 	default:
@@ -181,19 +181,19 @@ hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats, hfi1_queue_
 	stats->oerrors = total(port, HFI1_TX_ERRORS);
 	if (queues == NULL)
 		return 0;
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		const struct hfi1_counters *rx = &channel->rx.counters;
-		const struct hfi1_counters *tx = &channel->tx.counters;
-		unsigned int queue = channel->rx.half.index;
+	HFI1_FOREACH_PAIR(port, pair) {
+		const struct hfi1_counters *rxq = &pair->rxq.counters;
+		const struct hfi1_counters *txq = &pair->txq.counters;
+		unsigned int queue = pair->rxq.common.index;
 
 		if (queue == HFI1_CONTROL || queue >= RTE_ETHDEV_QUEUE_STAT_CNTRS)
 			continue;
-		queues->q_ipackets[queue] = since_reset(rx, HFI1_RX_FRAMES);
-		queues->q_ibytes[queue] = since_reset(rx, HFI1_RX_BYTES);
+		queues->q_ipackets[queue] = since_reset(rxq, HFI1_RX_FRAMES);
+		queues->q_ibytes[queue] = since_reset(rxq, HFI1_RX_BYTES);
 		queues->q_errors[queue] =
-			since_reset(rx, HFI1_RX_ERRORS) + since_reset(rx, HFI1_RX_MISSED);
-		queues->q_opackets[queue] = since_reset(tx, HFI1_TX_FRAMES);
-		queues->q_obytes[queue] = since_reset(tx, HFI1_TX_BYTES);
+			since_reset(rxq, HFI1_RX_ERRORS) + since_reset(rxq, HFI1_RX_MISSED);
+		queues->q_opackets[queue] = since_reset(txq, HFI1_TX_FRAMES);
+		queues->q_obytes[queue] = since_reset(txq, HFI1_TX_BYTES);
 	}
 	return 0;
 }
@@ -227,7 +227,7 @@ hfi1_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned 
 	for (unsigned int which = 0; which < XSTATS_END && size >= count; which++) {
 		if (is_basic(which))
 			continue;
-		xstats[id] = (struct rte_eth_xstat){id, xstat_value(hfi1_local_of(dev), which)};
+		xstats[id] = (struct rte_eth_xstat){id, xstat_value(hfi1_process_of(dev), which)};
 		id++;
 	}
 	return count;
@@ -236,12 +236,12 @@ hfi1_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned 
 int
 hfi1_xstats_reset(struct rte_eth_dev *dev)
 {
-	struct hfi1_local *local = hfi1_local_of(dev);
-	struct hfi1_port *port = local->port;
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_port *port = process->port;
 
 	reset(port, true);
-	port->discards_at_reset = hfi1_stats_discards(local);
-	HFI1_FOREACH_CHANNEL(port, channel)
-		channel->overflows_at_reset = hfi1_stats_overflows(local, channel);
+	port->discards_at_reset = hfi1_stats_discards(process);
+	HFI1_FOREACH_PAIR(port, pair)
+		pair->overflows_at_reset = hfi1_stats_overflows(process, pair);
 	return 0;
 }

@@ -11,8 +11,8 @@
 #include "hfi1_port.h"
 
 /* The chip's own counters, since it was powered on; 0 if sysfs lacks them. */
-uint64_t hfi1_stats_overflows(struct hfi1_local *local, const struct hfi1_channel *channel);
-uint64_t hfi1_stats_discards(struct hfi1_local *local);
+uint64_t hfi1_stats_overflows(struct hfi1_process *process, const struct hfi1_queue_pair *pair);
+uint64_t hfi1_stats_discards(struct hfi1_process *process);
 
 /* queues may be NULL. */
 int hfi1_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats,

@@ -37,14 +37,14 @@ describe_service(const struct hfi1_service *service, struct rte_tel_data *answer
 }
 
 static void
-describe_port(struct hfi1_local *local, void *argument)
+describe_port(struct hfi1_process *process, void *argument)
 {
 	struct rte_tel_data *answer = ((struct query *)argument)->answer;
-	struct hfi1_port *port = local->port;
-	const struct hfi1_context_info *info = &port->channels[HFI1_CONTROL]->info;
+	struct hfi1_port *port = process->port;
+	const struct hfi1_context_info *info = &port->pairs[HFI1_CONTROL]->info;
 
 	hfi1_port_lock(port);
-	rte_tel_data_add_dict_string(answer, "adapter", local->adapter->name);
+	rte_tel_data_add_dict_string(answer, "adapter", process->adapter->name);
 	rte_tel_data_add_dict_string(answer, "chip", hfi1_chip_name(info->chip));
 	hfi1_telemetry_add(answer, "lid", port->path.lid);
 	hfi1_telemetry_add(answer, "context", port->self.control_context);
@@ -60,31 +60,31 @@ describe_port(struct hfi1_local *local, void *argument)
 	hfi1_telemetry_add(answer, "cc", port->cc_enabled);
 	hfi1_telemetry_add(answer, "cc_limit", port->cc.limit);
 	hfi1_telemetry_add(answer, "peers_reachable", port->peers.reachable_count);
-	describe_service(local->service, answer);
+	describe_service(process->service, answer);
 	hfi1_port_unlock(port);
 }
 
 static void
-describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_view *view,
+describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_info *info,
 	      struct rte_tel_data *answer)
 {
-	const struct hfi1_wire_steering *steering = &view->steering;
-	struct hfi1_peer *peer = &port->peers.slots[slot];
+	const struct hfi1_wire_steering *steering = &info->steering;
+	struct hfi1_peer_entry *peer = &port->peers.slots[slot];
 	struct rte_tel_data *facts = rte_tel_data_alloc();
 	char name[16];
 
 	if (facts == NULL)
 		return;
 	rte_tel_data_start_dict(facts);
-	hfi1_telemetry_add(facts, "lid", view->lid);
-	hfi1_telemetry_add(facts, "context", view->control_context);
+	hfi1_telemetry_add(facts, "lid", info->lid);
+	hfi1_telemetry_add(facts, "context", info->control_context);
 	hfi1_telemetry_add(facts, "sl", port->path.sl);
 	hfi1_telemetry_add(facts, "sc", port->path.sc);
 	hfi1_telemetry_add(facts, "vl", port->path.vl);
 	rte_tel_data_add_dict_string(
 		facts, "header",
 		port->use_16b && (steering->flags & HFI1_STEERING_TAKES_16B) != 0 ? "16b" : "9b");
-	hfi1_telemetry_add(facts, "reachable", hfi1_peers_is_reachable(&port->peers, slot));
+	hfi1_telemetry_add(facts, "reachable", hfi1_peer_table_is_reachable(&port->peers, slot));
 	hfi1_telemetry_add(facts, "rx_queues", __builtin_popcountll(steering->queues));
 	hfi1_telemetry_add(facts, "max_frame", steering->max_frame);
 	hfi1_telemetry_add(facts, "rss", steering->hash_kinds != 0);
@@ -97,31 +97,32 @@ describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_view
 }
 
 static void
-describe_peers(struct hfi1_local *local, void *argument)
+describe_peers(struct hfi1_process *process, void *argument)
 {
 	const struct query *query = argument;
-	struct hfi1_port *port = local->port;
+	struct hfi1_port *port = process->port;
 	unsigned int listed = 0;
 
 	hfi1_port_lock(port);
 	for (uint32_t slot = query->first_slot; slot < HFI1_PEER_SLOTS; slot++) {
-		struct hfi1_peer_view view;
+		struct hfi1_peer_info info;
 		uint32_t generation;
 
-		if (!hfi1_peer_read(&port->peers.slots[slot], &view, &generation) || !view.is_live)
+		if (!hfi1_peer_entry_read(&port->peers.slots[slot], &info, &generation) ||
+		    !info.is_live)
 			continue;
 		if (listed++ == PEERS_PER_ANSWER) {
 			hfi1_telemetry_add(query->answer, "next", slot);
 			break;
 		}
-		describe_peer(port, slot, &view, query->answer);
+		describe_peer(port, slot, &info, query->answer);
 	}
 	hfi1_port_unlock(port);
 }
 
 static int
 answer_for_port(const char *parameters, struct rte_tel_data *answer,
-		void (*describe)(struct hfi1_local *local, void *argument))
+		void (*describe)(struct hfi1_process *process, void *argument))
 {
 	struct query query = {.answer = answer};
 	char text[64];
@@ -133,7 +134,7 @@ answer_for_port(const char *parameters, struct rte_tel_data *answer,
 	if (!hfi1_parse_number(hfi1_trim(strsep(&rest, ",")), 0, RTE_MAX_ETHPORTS - 1, &port_id) ||
 	    (rest != NULL &&
 	     !hfi1_parse_number(hfi1_trim(rest), 0, HFI1_PEER_SLOTS, &query.first_slot)) ||
-	    !hfi1_locals_visit(port_id, describe, &query))
+	    !hfi1_processes_visit(port_id, describe, &query))
 		rte_tel_data_add_dict_string(answer, "error",
 					     "give the number of a net_hfi1 port, from /hfi1/list");
 	return 0;
@@ -152,9 +153,9 @@ answer_peers(const char *command __rte_unused, const char *parameters, struct rt
 }
 
 static void
-list_port(struct hfi1_local *local, void *answer)
+list_port(struct hfi1_process *process, void *answer)
 {
-	rte_tel_data_add_array_int(answer, local->dev - rte_eth_devices);
+	rte_tel_data_add_array_int(answer, process->dev - rte_eth_devices);
 }
 
 static int
@@ -163,7 +164,7 @@ answer_list(const char *command __rte_unused, const char *parameters __rte_unuse
 {
 	rte_tel_data_start_array(answer, RTE_TEL_INT_VAL);
 	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
-		(void)hfi1_locals_visit(port_id, list_port, answer);
+		(void)hfi1_processes_visit(port_id, list_port, answer);
 	return 0;
 }
 

@@ -22,50 +22,50 @@
 #include "hfi1_service.h"
 #include "hfi1_stats.h"
 
-static struct hfi1_local *
-local_create(struct rte_eth_dev *dev, struct rte_vdev_device *vdev)
+static struct hfi1_process *
+process_create(struct rte_eth_dev *dev, struct rte_vdev_device *vdev)
 {
-	struct hfi1_local *local = calloc(1, sizeof(*local));
+	struct hfi1_process *process = calloc(1, sizeof(*process));
 
-	if (local == NULL)
+	if (process == NULL)
 		return NULL;
-	local->dev = dev;
-	local->device = &vdev->device;
-	local->lifeline = -1;
-	local->holder = HFI1_PRIMARY_HOLDER;
-	local->simd = hfi1_simd_choose();
-	local->write = hfi1_pio_writer(local->simd);
-	local->unpack = hfi1_rx_unpacker(local->simd);
-	local->gfni = hfi1_hash_has_gfni();
+	process->dev = dev;
+	process->device = &vdev->device;
+	process->lifeline = -1;
+	process->holder = HFI1_PRIMARY_HOLDER;
+	process->simd = hfi1_simd_choose();
+	process->write = hfi1_pio_writer(process->simd);
+	process->unpack = hfi1_rx_unpacker(process->simd);
+	process->gfni = hfi1_hash_has_gfni();
 	dev->device = &vdev->device;
-	dev->process_private = local;
+	dev->process_private = process;
 	hfi1_ethdev_install(dev);
-	return local;
+	return process;
 }
 
 static int
-port_id_of(const struct hfi1_local *local)
+port_id_of(const struct hfi1_process *process)
 {
-	return local->dev - rte_eth_devices;
+	return process->dev - rte_eth_devices;
 }
 
 void
-hfi1_local_destroy(struct hfi1_local *local)
+hfi1_process_destroy(struct hfi1_process *process)
 {
-	if (local->service != NULL)
-		hfi1_service_stop(local);
-	hfi1_locals_set(port_id_of(local), NULL);
-	for (unsigned int index = 0; index < HFI1_CHANNELS; index++)
-		hfi1_context_close(&local->contexts[index]);
-	if (local->adapter != NULL)
-		local->adapter->seam->release(local->adapter);
-	if (local->service != NULL)
-		hfi1_channels_free(local->port);
-	if (local->lifeline >= 0)
-		close(local->lifeline);
-	local->dev->process_private = NULL;
-	free(local->service);
-	free(local);
+	if (process->service != NULL)
+		hfi1_service_stop(process);
+	hfi1_processes_set(port_id_of(process), NULL);
+	for (unsigned int index = 0; index < HFI1_PAIRS; index++)
+		hfi1_context_close(&process->contexts[index]);
+	if (process->adapter != NULL)
+		process->adapter->ops->release(process->adapter);
+	if (process->service != NULL)
+		hfi1_pairs_free(process->port);
+	if (process->lifeline >= 0)
+		close(process->lifeline);
+	process->dev->process_private = NULL;
+	free(process->service);
+	free(process);
 }
 
 /* The same for one adapter and one device name, so that neighbours' ARP entries stay good. */
@@ -87,14 +87,14 @@ choose_mac(const struct hfi1_port *port, struct rte_ether_addr *mac)
 }
 
 static void
-init_port(struct hfi1_local *local, const struct hfi1_devargs *devargs)
+init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 {
-	struct rte_eth_dev_data *data = local->dev->data;
-	struct hfi1_port *port = local->port;
+	struct rte_eth_dev_data *data = process->dev->data;
+	struct hfi1_port *port = process->port;
 
 	(void)rte_strscpy(port->name, data->name, sizeof(port->name));
 	(void)rte_strscpy(port->fabric, devargs->fabric, sizeof(port->fabric));
-	port->unit = local->adapter->unit;
+	port->unit = process->adapter->unit;
 	port->wanted_pkey = devargs->pkey;
 	port->wanted_sl = devargs->sl;
 	port->cc_enabled = devargs->cc;
@@ -102,14 +102,14 @@ init_port(struct hfi1_local *local, const struct hfi1_devargs *devargs)
 	port->parse_ptypes = true;
 	port->generation = 1;
 	port->peers.only = HFI1_NO_SLOT;
-	port->discards_at_reset = hfi1_stats_discards(local);
+	port->discards_at_reset = hfi1_stats_discards(process);
 	hfi1_rss_init(&port->rss);
 	port->self = (struct hfi1_wire_header){
 		.magic = HFI1_WIRE_MAGIC,
 		.version = HFI1_WIRE_VERSION,
 		.segment = devargs->segment,
-		.ticket = HFI1_NO_TICKET,
-		.reply_ticket = HFI1_NO_TICKET,
+		.handle = HFI1_NO_HANDLE,
+		.reply_handle = HFI1_NO_HANDLE,
 	};
 	/* Not rte_rand, which applications seed with the same number in every run. */
 	while (getrandom(&port->self.from, sizeof(port->self.from), 0) < 0 ? errno == EINTR
@@ -127,83 +127,84 @@ init_port(struct hfi1_local *local, const struct hfi1_devargs *devargs)
 }
 
 static int
-allocate_port(struct hfi1_local *local, struct hfi1_error *error)
+allocate_port(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct rte_eth_dev_data *data = local->dev->data;
+	struct rte_eth_dev_data *data = process->dev->data;
 	struct hfi1_identity identity;
-	int result = hfi1_identity_read(local->adapter, &identity, error);
+	int result = hfi1_identity_read(process->adapter, &identity, error);
 
 	if (result != 0)
 		return result;
-	local->port = hfi1_zmalloc_near(sizeof(*local->port), identity.numa_node);
-	data->dev_private = local->port;
+	process->port = hfi1_zmalloc_near(sizeof(*process->port), identity.numa_node);
+	data->dev_private = process->port;
 	data->mac_addrs = rte_calloc("net_hfi1", HFI1_MAX_UNICAST, sizeof(*data->mac_addrs), 0);
-	if (local->port != NULL && data->mac_addrs != NULL && hfi1_port_init_lock(local->port) == 0)
-		local->service = calloc(1, sizeof(*local->service));
-	if (local->service == NULL)
+	if (process->port != NULL && data->mac_addrs != NULL &&
+	    hfi1_port_init_lock(process->port) == 0)
+		process->service = calloc(1, sizeof(*process->service));
+	if (process->service == NULL)
 		return HFI1_FAIL(error, ENOMEM, "no memory for the port; give EAL more");
-	local->port->identity = identity;
+	process->port->identity = identity;
 	return 0;
 }
 
 static int
-open_control(struct hfi1_local *local, struct hfi1_error *error)
+open_control(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct hfi1_port *port = local->port;
-	int result = hfi1_channel_open(local, HFI1_CONTROL, error);
+	struct hfi1_port *port = process->port;
+	int result = hfi1_pair_open(process, HFI1_CONTROL, error);
 
 	if (result != 0)
 		return result;
 	/* Linux hfi.h hfi1_pkt_default_send_ctxt_mask */
-	if (port->use_16b && port->channels[HFI1_CONTROL]->info.chip != HFI1_CHIP_CN5000)
+	if (port->use_16b && port->pairs[HFI1_CONTROL]->info.chip != HFI1_CHIP_CN5000)
 		return HFI1_FAIL(error, ENOTSUP,
 				 "header=16b needs a CN5000: %s is an OPA100, whose user contexts "
 				 "may not send 16B packets; use header=9b",
-				 local->adapter->name);
-	port->self.control_context = port->channels[HFI1_CONTROL]->info.sizes.ctxt;
+				 process->adapter->name);
+	port->self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
 	(void)hfi1_announcement_update(port);
-	return hfi1_link_init(local, error);
+	return hfi1_link_init(process, error);
 }
 
 static int
-set_up_primary(struct hfi1_local *local, const struct hfi1_devargs *devargs,
+set_up_primary(struct hfi1_process *process, const struct hfi1_devargs *devargs,
 	       struct hfi1_error *error)
 {
 	const bool is_software = devargs->fabric[0] != '\0';
 	const char *rendezvous = devargs->rendezvous;
-	int result = is_software ? hfi1_model_attach(devargs->fabric, &local->adapter, error)
-				 : hfi1_kernel_attach(devargs->unit, &local->adapter, error);
+	int result = is_software ? hfi1_model_attach(devargs->fabric, &process->adapter, error)
+				 : hfi1_kernel_attach(devargs->unit, &process->adapter, error);
 
 	if (result == 0)
-		result = allocate_port(local, error);
+		result = allocate_port(process, error);
 	if (result != 0)
 		return result;
-	init_port(local, devargs);
-	result = open_control(local, error);
+	init_port(process, devargs);
+	result = open_control(process, error);
 	if (result != 0)
 		return result;
 	if (is_software && rendezvous[0] == '\0')
-		rendezvous = hfi1_model_directory(local->adapter);
-	hfi1_locals_set(port_id_of(local), local);
-	return hfi1_service_start(local, devargs, rendezvous, error);
+		rendezvous = hfi1_model_directory(process->adapter);
+	hfi1_processes_set(port_id_of(process), process);
+	return hfi1_service_start(process, devargs, rendezvous, error);
 }
 
 static int
-set_up_secondary(struct hfi1_local *local, struct hfi1_error *error)
+set_up_secondary(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct hfi1_port *port = hfi1_port_of(local->dev);
+	struct hfi1_port *port = hfi1_port_of(process->dev);
 	char unit[16];
 	int result;
 
-	local->port = port;
+	process->port = port;
 	(void)snprintf(unit, sizeof(unit), "%u", port->unit);
 	result = port->fabric[0] != '\0'
-			 ? hfi1_model_join(port->fabric, port->unit, &local->adapter, error)
-			 : hfi1_kernel_attach(unit, &local->adapter, error);
+			 ? hfi1_model_join(port->fabric, port->unit, &process->adapter, error)
+			 : hfi1_kernel_attach(unit, &process->adapter, error);
 	if (result != 0)
 		return result;
-	hfi1_locals_set(port_id_of(local), local);
-	return hfi1_mp_attach(local, error);
+	hfi1_processes_set(port_id_of(process), process);
+	return hfi1_mp_attach(process, error);
 }
 
 /* devargs is NULL in a secondary process. */
@@ -214,7 +215,7 @@ create_port(struct rte_vdev_device *vdev, const struct hfi1_devargs *devargs,
 	const char *name = rte_vdev_device_name(vdev);
 	struct rte_eth_dev *dev =
 		devargs != NULL ? rte_eth_dev_allocate(name) : rte_eth_dev_attach_secondary(name);
-	struct hfi1_local *local;
+	struct hfi1_process *process;
 	int result;
 
 	if (dev == NULL && devargs == NULL)
@@ -225,18 +226,18 @@ create_port(struct rte_vdev_device *vdev, const struct hfi1_devargs *devargs,
 				 "ethdev has no room for the port; it takes %u, with names under "
 				 "%u characters",
 				 RTE_MAX_ETHPORTS, RTE_ETH_NAME_MAX_LEN);
-	local = local_create(dev, vdev);
-	if (local == NULL)
+	process = process_create(dev, vdev);
+	if (process == NULL)
 		result = HFI1_FAIL(error, ENOMEM, "no memory for the port");
 	else
-		result = devargs != NULL ? set_up_primary(local, devargs, error)
-					 : set_up_secondary(local, error);
+		result = devargs != NULL ? set_up_primary(process, devargs, error)
+					 : set_up_secondary(process, error);
 	if (result == 0) {
 		rte_eth_dev_probing_finish(dev);
 		return 0;
 	}
-	if (local != NULL)
-		hfi1_local_destroy(local);
+	if (process != NULL)
+		hfi1_process_destroy(process);
 	rte_eth_dev_release_port(dev);
 	return result;
 }
@@ -264,14 +265,14 @@ static int
 hfi1_remove(struct rte_vdev_device *vdev)
 {
 	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++) {
-		struct hfi1_local *local = hfi1_locals[port_id];
+		struct hfi1_process *process = hfi1_processes[port_id];
 		struct rte_eth_dev *dev = &rte_eth_devices[port_id];
 
-		if (local == NULL || local->device != &vdev->device)
+		if (process == NULL || process->device != &vdev->device)
 			continue;
-		if (local->service != NULL && dev->data->dev_started)
+		if (process->service != NULL && dev->data->dev_started)
 			(void)rte_eth_dev_stop(port_id);
-		hfi1_local_destroy(local);
+		hfi1_process_destroy(process);
 		return rte_eth_dev_release_port(dev);
 	}
 	return 0;

@@ -13,13 +13,13 @@ describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steerin
 	uint8_t started[HFI1_MAX_QUEUES];
 	unsigned int count = 0;
 
-	HFI1_FOREACH_CHANNEL(port, channel) {
-		unsigned int queue = channel->rx.half.index;
+	HFI1_FOREACH_PAIR(port, pair) {
+		unsigned int queue = pair->rxq.common.index;
 
-		if (!channel->rx_setup.started)
+		if (!pair->rx_setup.started)
 			continue;
 		steering->queues |= HFI1_BIT(queue);
-		steering->contexts[queue] = channel->info.sizes.ctxt;
+		steering->contexts[queue] = pair->info.sizes.ctxt;
 		started[count++] = queue;
 	}
 	if (count == 0)
@@ -44,7 +44,7 @@ hfi1_announcement_update(struct hfi1_port *port)
 {
 	struct hfi1_wire_announcement announcement = {0};
 
-	if (port->channels[HFI1_CONTROL]->info.chip == HFI1_CHIP_CN5000)
+	if (port->pairs[HFI1_CONTROL]->info.chip == HFI1_CHIP_CN5000)
 		announcement.steering.flags = HFI1_STEERING_TAKES_16B;
 	if (!port->set_down)
 		describe_queues(port, &announcement.steering);
@@ -62,11 +62,11 @@ hfi1_announcement_update(struct hfi1_port *port)
 }
 
 void
-hfi1_announce_and_unlock(struct hfi1_local *local)
+hfi1_announce_and_unlock(struct hfi1_process *process)
 {
-	bool changed = hfi1_announcement_update(local->port);
+	bool changed = hfi1_announcement_update(process->port);
 
-	hfi1_port_unlock(local->port);
+	hfi1_port_unlock(process->port);
 	if (changed)
-		hfi1_service_settle(local);
+		hfi1_service_settle(process);
 }

@@ -13,6 +13,6 @@
 bool hfi1_announcement_update(struct hfi1_port *port);
 
 /* Ends a change of settings: unlocks the port, and waits briefly until its peers know of it. */
-void hfi1_announce_and_unlock(struct hfi1_local *local);
+void hfi1_announce_and_unlock(struct hfi1_process *process);
 
 #endif /* HFI1_ANNOUNCEMENT_H */

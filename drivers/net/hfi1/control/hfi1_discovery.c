@@ -4,121 +4,122 @@
 
 #include "hfi1_service.h"
 
-static struct hfi1_contact *
-find(struct hfi1_contacts *contacts, struct hfi1_endpoint endpoint)
+static struct hfi1_pending_peer *
+find(struct hfi1_discovery *discovery, struct hfi1_endpoint endpoint)
 {
-	for (uint32_t index = 0; index < contacts->count; index++) {
-		struct hfi1_contact *contact = &contacts->list[index];
+	for (uint32_t index = 0; index < discovery->count; index++) {
+		struct hfi1_pending_peer *pending = &discovery->list[index];
 
-		if (contact->endpoint.lid == endpoint.lid &&
-		    contact->endpoint.context == endpoint.context)
-			return contact;
+		if (pending->endpoint.lid == endpoint.lid &&
+		    pending->endpoint.context == endpoint.context)
+			return pending;
 	}
 	return NULL;
 }
 
 void
-hfi1_contacts_add(struct hfi1_local *local, struct hfi1_endpoint endpoint, uint64_t until)
+hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint, uint64_t until)
 {
-	struct hfi1_contacts *contacts = &local->service->contacts;
-	struct hfi1_contact *contact = find(contacts, endpoint);
+	struct hfi1_discovery *discovery = &process->service->discovery;
+	struct hfi1_pending_peer *pending = find(discovery, endpoint);
 
-	if (contact != NULL) {
-		contact->until = RTE_MAX(contact->until, until);
-	} else if (contacts->count < RTE_DIM(contacts->list)) {
-		contacts->list[contacts->count++] =
-			(struct hfi1_contact){.endpoint = endpoint, .until = until};
-		contacts->next_run = 0;
+	if (pending != NULL) {
+		pending->until = RTE_MAX(pending->until, until);
+	} else if (discovery->count < RTE_DIM(discovery->list)) {
+		discovery->list[discovery->count++] =
+			(struct hfi1_pending_peer){.endpoint = endpoint, .until = until};
+		discovery->next_run = 0;
 	}
 }
 
 void
-hfi1_contacts_refused(struct hfi1_local *local, struct hfi1_endpoint endpoint)
+hfi1_discovery_refused(struct hfi1_process *process, struct hfi1_endpoint endpoint)
 {
-	struct hfi1_contact *contact = find(&local->service->contacts, endpoint);
+	struct hfi1_pending_peer *pending = find(&process->service->discovery, endpoint);
 
-	if (contact != NULL)
-		contact->explained = true;
+	if (pending != NULL)
+		pending->explained = true;
 }
 
 void
-hfi1_contacts_restart(struct hfi1_local *local)
+hfi1_discovery_restart(struct hfi1_process *process)
 {
-	struct hfi1_contacts *contacts = &local->service->contacts;
-	const struct hfi1_port *port = local->port;
+	struct hfi1_discovery *discovery = &process->service->discovery;
+	const struct hfi1_port *port = process->port;
 
 	/* A looped port sends through the switch to itself, as PSM2 ips_proto_connect does. */
 	if (port->loopback && port->path.lid != 0)
-		hfi1_contacts_add(
-			local, (struct hfi1_endpoint){port->path.lid, port->self.control_context},
+		hfi1_discovery_add(
+			process, (struct hfi1_endpoint){port->path.lid, port->self.control_context},
 			HFI1_FOR_EVER);
-	for (uint32_t index = 0; index < contacts->count; index++) {
-		contacts->list[index].since = 0;
-		contacts->list[index].next_greeting = 0;
+	for (uint32_t index = 0; index < discovery->count; index++) {
+		discovery->list[index].since = 0;
+		discovery->list[index].next_greeting = 0;
 	}
-	contacts->next_run = 0;
+	discovery->next_run = 0;
 }
 
 /* The chip drops a packet with another job key and tells nobody: Linux chip.c hfi1_set_ctxt_jkey */
 static void
-explain_silence(struct hfi1_local *local, struct hfi1_contact *contact, uint64_t now)
+explain_silence(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t now)
 {
 	/* A port that died leaves its record for the rest of the lease. */
-	uint64_t patience = HFI1_GREET_COMPLAINT_US +
-			    (contact->until == HFI1_FOR_EVER ? 0 : HFI1_LEASE_SECONDS * US_PER_S);
+	uint64_t patience = HFI1_GREET_WARNING_US +
+			    (pending->until == HFI1_FOR_EVER ? 0 : HFI1_LEASE_SECONDS * US_PER_S);
 
-	if (contact->explained || now - contact->since < hfi1_ticks(patience))
+	if (pending->explained || now - pending->since < hfi1_ticks(patience))
 		return;
-	contact->explained = true;
-	hfi1_complain(local,
-		      "port %u:%u does not answer; check that it runs and logs that address, "
-		      "job key 0x%04x (the same user and privilege) and P_Key 0x%04x",
-		      contact->endpoint.lid, contact->endpoint.context,
-		      local->port->channels[HFI1_CONTROL]->info.base.jkey, local->port->path.pkey);
+	pending->explained = true;
+	hfi1_log_limited(process,
+			 "port %u:%u does not answer; check that it runs and logs that address, "
+			 "job key 0x%04x (the same user and privilege) and P_Key 0x%04x",
+			 pending->endpoint.lid, pending->endpoint.context,
+			 process->port->pairs[HFI1_CONTROL]->info.base.jkey,
+			 process->port->path.pkey);
 }
 
 static void
-greet(struct hfi1_local *local, struct hfi1_contact *contact, uint64_t now)
+greet(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t now)
 {
 	uint64_t wait;
 
-	if (contact->since == 0) {
-		contact->since = now;
-		hfi1_service_stay_alert(local, now);
+	if (pending->since == 0) {
+		pending->since = now;
+		hfi1_service_poll_fast(process, now);
 	}
-	explain_silence(local, contact, now);
-	if (now < contact->next_greeting || !hfi1_segment_greet(local, contact->endpoint))
+	explain_silence(process, pending, now);
+	if (now < pending->next_greeting || !hfi1_protocol_greet(process, pending->endpoint))
 		return;
-	wait = RTE_MAX((now - contact->since) / 4, hfi1_ticks(HFI1_GREET_MIN_US));
-	contact->next_greeting = now + RTE_MIN(wait, hfi1_ticks(HFI1_GREET_MAX_US));
+	wait = RTE_MAX((now - pending->since) / 4, hfi1_ticks(HFI1_GREET_MIN_US));
+	pending->next_greeting = now + RTE_MIN(wait, hfi1_ticks(HFI1_GREET_MAX_US));
 }
 
 void
-hfi1_contacts_run(struct hfi1_local *local, uint64_t now)
+hfi1_discovery_run(struct hfi1_process *process, uint64_t now)
 {
-	struct hfi1_contacts *contacts = &local->service->contacts;
+	struct hfi1_discovery *discovery = &process->service->discovery;
 	uint64_t awaited_until = 0;
 
 	/* While a start may be waiting, each pass looks whether the answers have come. */
-	if (!local->port->link_active ||
-	    (now >= contacts->awaited_until && now < contacts->next_run))
+	if (!process->port->link_active ||
+	    (now >= discovery->awaited_until && now < discovery->next_run))
 		return;
-	contacts->next_run = now + hfi1_ticks(HFI1_TICK_US);
-	for (uint32_t index = contacts->count; index-- > 0;) {
-		struct hfi1_contact *contact = &contacts->list[index];
+	discovery->next_run = now + hfi1_ticks(HFI1_TICK_US);
+	for (uint32_t index = discovery->count; index-- > 0;) {
+		struct hfi1_pending_peer *pending = &discovery->list[index];
 		bool answered =
-			hfi1_session_at(&local->service->segment, contact->endpoint) != NULL;
+			hfi1_peer_at(&process->service->protocol, pending->endpoint) != NULL;
 
-		if (contact->until != HFI1_FOR_EVER && (answered || now > contact->until)) {
-			*contact = contacts->list[--contacts->count];
+		if (pending->until != HFI1_FOR_EVER && (answered || now > pending->until)) {
+			*pending = discovery->list[--discovery->count];
 		} else if (answered) {
-			*contact = (struct hfi1_contact){.endpoint = contact->endpoint,
-							 .until = HFI1_FOR_EVER};
+			*pending = (struct hfi1_pending_peer){.endpoint = pending->endpoint,
+							      .until = HFI1_FOR_EVER};
 		} else {
-			greet(local, contact, now);
+			greet(process, pending, now);
 			awaited_until =
-				RTE_MAX(awaited_until, contact->since + hfi1_ticks(HFI1_ANSWER_US));
+				RTE_MAX(awaited_until, pending->since + hfi1_ticks(HFI1_ANSWER_US));
 		}
 	}
-	contacts->awaited_until = awaited_until;
+	discovery->awaited_until = awaited_until;
 }

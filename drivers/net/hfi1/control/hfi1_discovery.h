@@ -9,7 +9,7 @@
 
 #include "hfi1_port.h"
 
-struct hfi1_contact {
+struct hfi1_pending_peer {
 	struct hfi1_endpoint endpoint;
 	bool explained; /* its silence, or its refusal */
 	uint64_t until;
@@ -20,18 +20,19 @@ struct hfi1_contact {
 /* How long a contact from the peer argument lasts. */
 #define HFI1_FOR_EVER UINT64_MAX
 
-struct hfi1_contacts {
+struct hfi1_discovery {
 	uint32_t count;
 	uint64_t next_run;
 	uint64_t awaited_until; /* an answer to a first greeting may come until then */
-	struct hfi1_contact list[2 * HFI1_PEER_SLOTS];
+	struct hfi1_pending_peer list[2 * HFI1_PEER_SLOTS];
 };
 
 /* Adds a contact, or has it last longer. */
-void hfi1_contacts_add(struct hfi1_local *local, struct hfi1_endpoint endpoint, uint64_t until);
-void hfi1_contacts_refused(struct hfi1_local *local, struct hfi1_endpoint endpoint);
+void hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint,
+			uint64_t until);
+void hfi1_discovery_refused(struct hfi1_process *process, struct hfi1_endpoint endpoint);
 /* Starts every back-off again. In loopback mode the port itself becomes a contact. */
-void hfi1_contacts_restart(struct hfi1_local *local);
-void hfi1_contacts_run(struct hfi1_local *local, uint64_t now);
+void hfi1_discovery_restart(struct hfi1_process *process);
+void hfi1_discovery_run(struct hfi1_process *process, uint64_t now);
 
 #endif /* HFI1_DISCOVERY_H */

@@ -24,16 +24,16 @@ call_removal_callbacks(void *dev)
 }
 
 void
-hfi1_link_cancel_callbacks(struct hfi1_local *local)
+hfi1_link_cancel_callbacks(struct hfi1_process *process)
 {
-	(void)rte_eal_alarm_cancel(call_link_callbacks, local->dev);
-	(void)rte_eal_alarm_cancel(call_removal_callbacks, local->dev);
+	(void)rte_eal_alarm_cancel(call_link_callbacks, process->dev);
+	(void)rte_eal_alarm_cancel(call_removal_callbacks, process->dev);
 }
 
 void
-hfi1_link_report(struct hfi1_local *local)
+hfi1_link_report(struct hfi1_process *process)
 {
-	const struct hfi1_port *port = local->port;
+	const struct hfi1_port *port = process->port;
 	const bool up = port->started && port->link_active && !port->set_down &&
 			port->peers.reachable_count != 0;
 	const struct rte_eth_link link = {
@@ -44,111 +44,111 @@ hfi1_link_report(struct hfi1_local *local)
 	};
 	struct rte_eth_link before;
 
-	rte_eth_linkstatus_get(local->dev, &before);
+	rte_eth_linkstatus_get(process->dev, &before);
 	/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): filled as one word */
 	if (before.link_status == link.link_status && before.link_speed == link.link_speed &&
 	    before.link_duplex == link.link_duplex)
 		return;
-	(void)rte_eth_linkstatus_set(local->dev, &link);
-	if (before.link_status != up && port->started && local->dev->data->dev_conf.intr_conf.lsc)
-		(void)rte_eal_alarm_set(1, call_link_callbacks, local->dev);
+	(void)rte_eth_linkstatus_set(process->dev, &link);
+	if (before.link_status != up && port->started && process->dev->data->dev_conf.intr_conf.lsc)
+		(void)rte_eal_alarm_set(1, call_link_callbacks, process->dev);
 }
 
 void
-hfi1_link_gate(const struct hfi1_port *port, struct hfi1_channel *channel)
+hfi1_link_gate(const struct hfi1_port *port, struct hfi1_queue_pair *pair)
 {
-	bool is_queue = channel->tx.half.index != HFI1_CONTROL;
+	bool is_queue = pair->txq.common.index != HFI1_CONTROL;
 
-	hfi1_gate_close(&channel->tx.half.gate, HFI1_CLOSED_LINK,
+	hfi1_gate_close(&pair->txq.common.gate, HFI1_CLOSED_LINK,
 			!port->link_active || (is_queue && port->set_down));
 }
 
 void
-hfi1_link_update_activity(struct hfi1_local *local)
+hfi1_link_update_activity(struct hfi1_process *process)
 {
-	const struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
+	const struct hfi1_link *link = &process->service->link;
+	struct hfi1_port *port = process->port;
 	const bool active = link->is_active && link->path_usable && !port->removed;
 
 	if (active == port->link_active)
 		return;
 	HFI1_STORE(port->link_active, active);
-	HFI1_FOREACH_CHANNEL(port, channel) {
+	HFI1_FOREACH_PAIR(port, pair) {
 		/* The path comes first, since a packet with the old LID halts the context. */
-		(void)hfi1_channel_follow_path(local, channel);
-		hfi1_link_gate(port, channel);
+		(void)hfi1_pair_follow_path(process, pair);
+		hfi1_link_gate(port, pair);
 		if (!active)
-			HFI1_STORE(channel->rx.handler, HFI1_SLOW_HANDLER);
+			HFI1_STORE(pair->rxq.handler, HFI1_SLOW_HANDLER);
 	}
-	hfi1_segment_hail(local);
-	hfi1_contacts_restart(local);
+	hfi1_protocol_reannounce(process);
+	hfi1_discovery_restart(process);
 }
 
 void
-hfi1_link_fail(struct hfi1_local *local, const char *cause)
+hfi1_link_fail(struct hfi1_process *process, const char *cause)
 {
-	struct hfi1_port *port = local->port;
+	struct hfi1_port *port = process->port;
 
 	if (port->removed)
 		return;
 	HFI1_STORE(port->removed, true);
 	hfi1_count(&port->counters, HFI1_FATAL_ERRORS, 1);
 	HFI1_LOG(ERR, port->name, "fatal error: %s %s; close the port and see the kernel's log",
-		 local->adapter->name, cause);
-	hfi1_link_update_activity(local);
-	if (local->dev->data->dev_conf.intr_conf.rmv)
-		(void)rte_eal_alarm_set(1, call_removal_callbacks, local->dev);
+		 process->adapter->name, cause);
+	hfi1_link_update_activity(process);
+	if (process->dev->data->dev_conf.intr_conf.rmv)
+		(void)rte_eal_alarm_set(1, call_removal_callbacks, process->dev);
 }
 
 /* Every context gets the same events; those of the control context speak for the port. */
 static void
-note_events(struct hfi1_local *local, uint64_t events, uint64_t now)
+note_events(struct hfi1_process *process, uint64_t events, uint64_t now)
 {
-	struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
-	const struct hfi1_channel *control = port->channels[HFI1_CONTROL];
+	struct hfi1_link *link = &process->service->link;
+	struct hfi1_port *port = process->port;
+	const struct hfi1_queue_pair *control = port->pairs[HFI1_CONTROL];
 	/* A bounce may be over before it is seen. */
 	const bool active =
-		hfi1_context_link_is_active(&local->contexts[HFI1_CONTROL], &control->info) &&
+		hfi1_context_link_is_active(&process->contexts[HFI1_CONTROL], &control->info) &&
 		(events & HFI1_EVENT_LINKDOWN) == 0;
 
 	if (link->is_active && !active) {
 		link->downs++;
 		link->path_usable = false;
 		hfi1_count(&port->counters, HFI1_LINK_DOWNS, 1);
-		HFI1_LOG(WARNING, port->name, "the link of %s went down", local->adapter->name);
+		HFI1_LOG(WARNING, port->name, "the link of %s went down", process->adapter->name);
 	} else if (active && (events & HFI1_EVENT_FROZEN) != 0) {
 		hfi1_count(&port->counters, HFI1_FREEZES, 1);
 		HFI1_LOG(WARNING, port->name, "%s froze; resetting its contexts",
-			 local->adapter->name);
+			 process->adapter->name);
 	}
 	if (active != link->is_active) {
 		link->is_active = active;
 		link->next_path = 0;
 		link->next_table = 0;
-		hfi1_service_stay_alert(local, now);
+		hfi1_service_poll_fast(process, now);
 	}
 	/* The event comes before the value: Linux mad.c __subn_set_opa_portinfo */
 	if ((events & (HFI1_EVENT_LID_CHANGE | HFI1_EVENT_LMC_CHANGE)) != 0) {
 		link->watch_path_until = now + hfi1_ticks(HFI1_PATH_PERIOD_US);
-		hfi1_service_stay_alert(local, now);
+		hfi1_service_poll_fast(process, now);
 	}
-	hfi1_link_update_activity(local);
+	hfi1_link_update_activity(process);
 }
 
 void
-hfi1_link_watch(struct hfi1_local *local, uint64_t now)
+hfi1_link_watch(struct hfi1_process *process, uint64_t now)
 {
-	if (hfi1_context_chip_has_failed(&local->contexts[HFI1_CONTROL]))
-		hfi1_link_fail(local, "reports a hardware error");
-	if (local->port->removed)
+	if (hfi1_context_chip_has_failed(&process->contexts[HFI1_CONTROL]))
+		hfi1_link_fail(process, "reports a hardware error");
+	if (process->port->removed)
 		return;
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
-		uint64_t events = hfi1_context_take_events(hfi1_context_of(local, channel));
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		uint64_t events = hfi1_context_take_events(hfi1_context_of(process, pair));
 
-		if (channel->rx.half.index == HFI1_CONTROL)
-			note_events(local, events, now);
-		hfi1_recovery_note_events(local, channel, events, now);
-		hfi1_recovery_check_halt(local, channel, now);
+		if (pair->rxq.common.index == HFI1_CONTROL)
+			note_events(process, events, now);
+		hfi1_recovery_note_events(process, pair, events, now);
+		hfi1_recovery_check_halt(process, pair, now);
 	}
 }

@@ -22,31 +22,31 @@ struct hfi1_link {
 /* hfi1_link_path.c */
 
 /* The first look, at probe. A link that is down is no failure; a path that cannot work is. */
-int hfi1_link_init(struct hfi1_local *local, struct hfi1_error *error);
+int hfi1_link_init(struct hfi1_process *process, struct hfi1_error *error);
 
 /* Reads sysfs if that is due. For the control thread; takes the lock. */
-void hfi1_link_reread(struct hfi1_local *local);
+void hfi1_link_reread(struct hfi1_process *process);
 
 /* hfi1_link.c */
 
 /* Waits for callbacks that are running. */
-void hfi1_link_cancel_callbacks(struct hfi1_local *local);
+void hfi1_link_cancel_callbacks(struct hfi1_process *process);
 
 /* The rest need the port's lock. */
 
 /* Acts on the status page, and on each context's event word and halt bit. */
-void hfi1_link_watch(struct hfi1_local *local, uint64_t now);
+void hfi1_link_watch(struct hfi1_process *process, uint64_t now);
 
 /* Stops or resumes traffic, after a change of the link's state or of its path. */
-void hfi1_link_update_activity(struct hfi1_local *local);
+void hfi1_link_update_activity(struct hfi1_process *process);
 
 /* Opens or closes a channel's Tx gate as the link allows. */
-void hfi1_link_gate(const struct hfi1_port *port, struct hfi1_channel *channel);
+void hfi1_link_gate(const struct hfi1_port *port, struct hfi1_queue_pair *pair);
 
 /* Brings ethdev's link status up to date, and has the callbacks told of a change. */
-void hfi1_link_report(struct hfi1_local *local);
+void hfi1_link_report(struct hfi1_process *process);
 
 /* The adapter is gone for good. */
-void hfi1_link_fail(struct hfi1_local *local, const char *cause);
+void hfi1_link_fail(struct hfi1_process *process, const char *cause);
 
 #endif /* HFI1_LINK_H */

@@ -8,34 +8,34 @@
 #include "hfi1_service.h"
 
 static int
-read_path(struct hfi1_local *local, struct hfi1_path *path, struct hfi1_error *error)
+read_path(struct hfi1_process *process, struct hfi1_path *path, struct hfi1_error *error)
 {
-	const struct hfi1_port *port = local->port;
-	int result = hfi1_path_read(local->adapter, port->identity.port, port->wanted_pkey,
+	const struct hfi1_port *port = process->port;
+	int result = hfi1_path_read(process->adapter, port->identity.port, port->wanted_pkey,
 				    port->wanted_sl, path, error);
 
 	if (result != 0)
 		return result;
 	if (path->lid == 0)
 		return HFI1_FAIL(error, ENETDOWN, "%s has no LID; start the fabric manager",
-				 local->adapter->name);
+				 process->adapter->name);
 	if (path->lid >= HFI1_9B_MULTICAST_BASE && !port->use_16b)
 		return HFI1_FAIL(error, ERANGE,
 				 "%s has LID 0x%x, too high for 9B headers; give header=16b, or "
 				 "assign a LID below 0x%x",
-				 local->adapter->name, path->lid, HFI1_9B_MULTICAST_BASE);
+				 process->adapter->name, path->lid, HFI1_9B_MULTICAST_BASE);
 	if (path->mtu < HFI1_MIN_LINK_MTU)
 		return HFI1_FAIL(error, ERANGE,
 				 "sl=%u leads to VL %u, whose MTU is %u on %s; choose an SL that "
 				 "the fabric manager has set up",
-				 path->sl, path->vl, path->mtu, local->adapter->name);
+				 path->sl, path->vl, path->mtu, process->adapter->name);
 	return 0;
 }
 
 static void
 set_max_mtu(struct hfi1_port *port, uint32_t link_mtu)
 {
-	uint32_t credits = port->channels[HFI1_CONTROL]->info.sizes.credits;
+	uint32_t credits = port->pairs[HFI1_CONTROL]->info.sizes.credits;
 
 	HFI1_STORE(port->max_mtu, hfi1_max_frame(credits, link_mtu) - HFI1_FRAME_OVERHEAD);
 }
@@ -50,9 +50,9 @@ changes_packets(struct hfi1_path before, const struct hfi1_path *path)
 }
 
 static void
-adopt_path(struct hfi1_local *local, const struct hfi1_path *path)
+adopt_path(struct hfi1_process *process, const struct hfi1_path *path)
 {
-	struct hfi1_port *port = local->port;
+	struct hfi1_port *port = process->port;
 	const struct hfi1_path before = port->path;
 
 	if (memcmp(path, &before, sizeof(before)) == 0)
@@ -71,25 +71,25 @@ adopt_path(struct hfi1_local *local, const struct hfi1_path *path)
 		HFI1_LOG(NOTICE, port->name,
 			 "on %s as peer=%u:%u, segment %u, job key 0x%04x, P_Key 0x%04x, SL %u, SC "
 			 "%u, VL %u, MTU up to %u",
-			 local->adapter->name, path->lid, port->self.control_context,
-			 port->self.segment, port->channels[HFI1_CONTROL]->info.base.jkey,
-			 path->pkey, path->sl, path->sc, path->vl, port->max_mtu);
+			 process->adapter->name, path->lid, port->self.control_context,
+			 port->self.segment, port->pairs[HFI1_CONTROL]->info.base.jkey, path->pkey,
+			 path->sl, path->sc, path->vl, port->max_mtu);
 	}
-	HFI1_FOREACH_CHANNEL(port, channel)
-		(void)hfi1_channel_follow_path(local, channel);
-	hfi1_segment_hail(local);
-	hfi1_service_stay_alert(local, rte_get_tsc_cycles());
-	hfi1_thread_wake(&local->service->rendezvous.thread);
+	HFI1_FOREACH_PAIR(port, pair)
+		(void)hfi1_pair_follow_path(process, pair);
+	hfi1_protocol_reannounce(process);
+	hfi1_service_poll_fast(process, rte_get_tsc_cycles());
+	hfi1_thread_wake(&process->service->rendezvous.thread);
 }
 
 static void
-reread_table(struct hfi1_local *local)
+reread_table(struct hfi1_process *process)
 {
-	struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
+	struct hfi1_link *link = &process->service->link;
+	struct hfi1_port *port = process->port;
 	struct hfi1_cc_table table;
 	struct hfi1_error error;
-	int result = hfi1_cc_table_read(local->adapter, port->identity.port, port->wanted_sl,
+	int result = hfi1_cc_table_read(process->adapter, port->identity.port, port->wanted_sl,
 					&table, &error);
 
 	if (result != 0)
@@ -103,10 +103,10 @@ reread_table(struct hfi1_local *local)
 }
 
 static int
-reread(struct hfi1_local *local, struct hfi1_error *error)
+reread(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct hfi1_link *link = &local->service->link;
-	struct hfi1_port *port = local->port;
+	struct hfi1_link *link = &process->service->link;
+	struct hfi1_port *port = process->port;
 	const uint64_t now = rte_get_tsc_cycles();
 	struct hfi1_path path;
 	uint32_t downs;
@@ -123,51 +123,51 @@ reread(struct hfi1_local *local, struct hfi1_error *error)
 	hfi1_port_unlock(port);
 	if (!path_due)
 		return 0;
-	result = read_path(local, &path, error);
+	result = read_path(process, &path, error);
 
 	hfi1_port_lock(port);
 	if (result == 0)
-		adopt_path(local, &path);
+		adopt_path(process, &path);
 	if (result == 0 && !link->path_usable && downs != 0)
 		HFI1_LOG(NOTICE, port->name, "the link of %s is active again",
-			 local->adapter->name);
+			 process->adapter->name);
 	link->path_usable = result == 0 && downs == link->downs;
 	table_due = result == 0 && port->cc_enabled &&
 		    hfi1_is_due(&link->next_table, now, HFI1_CC_TABLE_PERIOD_US);
 	hfi1_port_unlock(port);
 	if (table_due)
-		reread_table(local);
+		reread_table(process);
 	hfi1_port_lock(port);
-	hfi1_link_update_activity(local);
+	hfi1_link_update_activity(process);
 	hfi1_port_unlock(port);
 	return result;
 }
 
 void
-hfi1_link_reread(struct hfi1_local *local)
+hfi1_link_reread(struct hfi1_process *process)
 {
 	struct hfi1_error error;
 
-	if (reread(local, &error) == 0)
+	if (reread(process, &error) == 0)
 		return;
-	hfi1_port_lock(local->port);
-	hfi1_complain(local, "%s. Until then the link is down", error.text);
-	hfi1_port_unlock(local->port);
+	hfi1_port_lock(process->port);
+	hfi1_log_limited(process, "%s. Until then the link is down", error.text);
+	hfi1_port_unlock(process->port);
 }
 
 int
-hfi1_link_init(struct hfi1_local *local, struct hfi1_error *error)
+hfi1_link_init(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct hfi1_port *port = local->port;
+	struct hfi1_port *port = process->port;
 
 	hfi1_port_lock(port);
 	set_max_mtu(port, HFI1_MAX_PAYLOAD);
-	hfi1_link_watch(local, rte_get_tsc_cycles());
+	hfi1_link_watch(process, rte_get_tsc_cycles());
 	hfi1_port_unlock(port);
-	if (!local->service->link.is_active)
+	if (!process->service->link.is_active)
 		HFI1_LOG(WARNING, port->name,
 			 "port %u of %s is not Active, and the link is down until it is; check the "
 			 "cable and the fabric manager",
-			 port->identity.port, local->adapter->name);
-	return reread(local, error);
+			 port->identity.port, process->adapter->name);
+	return reread(process, error);
 }

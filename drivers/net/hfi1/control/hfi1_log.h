@@ -19,19 +19,20 @@ extern int hfi1_logtype;
 #define HFI1_REFUSE(name, code, ...) (HFI1_LOG(ERR, name, __VA_ARGS__), -(code))
 
 /* The lines that were logged lately. */
-struct hfi1_complaints {
+struct hfi1_log_limit {
 	uint32_t hashes[128];
 	unsigned int count;
 	uint64_t forget_at;
 };
 
-struct hfi1_local;
+struct hfi1_process;
 
 /*
  * Warns of something that may recur without end. The same line is not repeated within
  * HFI1_LOG_PERIOD_US, and only so many lines are logged in that time. Needs the port's lock.
  */
-__rte_format_printf(2, 3) void hfi1_complain(struct hfi1_local *local, const char *format, ...);
+__rte_format_printf(2, 3) void hfi1_log_limited(struct hfi1_process *process, const char *format,
+						...);
 
 /* A record and a packet can both show these. The words are the same, so they are logged once. */
 #define HFI1_OTHER_WIRE                                                                            \

@@ -17,8 +17,8 @@
 #define STORM_ROUNDS 4U
 
 struct origin {
-	struct hfi1_local *local;
-	struct hfi1_channel *channel;
+	struct hfi1_process *process;
+	struct hfi1_queue_pair *pair;
 	uint64_t now;
 	uint64_t errors; /* of all its events, which come in runs */
 };
@@ -28,138 +28,141 @@ report_errors(const struct origin *origin)
 {
 	for (unsigned int kind = 0; kind < HFI1_ERROR_KINDS; kind++) {
 		if ((origin->errors & hfi1_error_kinds[kind].flags) != 0)
-			hfi1_complain(origin->local, "a packet for context %u %s",
-				      origin->channel->info.sizes.ctxt,
-				      hfi1_error_kinds[kind].meaning);
+			hfi1_log_limited(origin->process, "a packet for context %u %s",
+					 origin->pair->info.sizes.ctxt,
+					 hfi1_error_kinds[kind].meaning);
 	}
 	if ((origin->errors & HFI1_ERROR_TID) != 0)
-		hfi1_recovery_check_reception(origin->local, origin->channel, origin->now);
+		hfi1_recovery_check_reception(origin->process, origin->pair, origin->now);
 }
 
 static void
 handle_event(void *argument, const struct hfi1_event *event)
 {
 	struct origin *origin = argument;
-	struct hfi1_local *local = origin->local;
+	struct hfi1_process *process = origin->process;
 
 	switch (event->type) {
 	case HFI1_EVENT_HALT:
-		hfi1_recovery_check_halt(local, origin->channel, origin->now);
+		hfi1_recovery_check_halt(process, origin->pair, origin->now);
 		break;
 	case HFI1_EVENT_UNKNOWN_SENDER:
 		if (event->lid != 0)
-			hfi1_contacts_add(local, (struct hfi1_endpoint){event->lid, event->context},
-					  origin->now + hfi1_ticks(HFI1_ANSWER_US));
+			hfi1_discovery_add(process,
+					   (struct hfi1_endpoint){event->lid, event->context},
+					   origin->now + hfi1_ticks(HFI1_ANSWER_US));
 		break;
 	case HFI1_EVENT_ERROR_ENTRY:
 		origin->errors |= event->detail;
 		break;
 	case HFI1_EVENT_WRONG_PKEY:
-		hfi1_complain(local, HFI1_OTHER_PKEY, event->lid, event->context,
-			      (unsigned int)event->detail, local->port->pkey);
+		hfi1_log_limited(process, HFI1_OTHER_PKEY, event->lid, event->context,
+				 (unsigned int)event->detail, process->port->pkey);
 		break;
 	case HFI1_EVENT_CONTROL:
-		hfi1_segment_take(local, event->lid,
-				  &local->port->mailbox[event->detail % HFI1_EQ_SIZE], origin->now);
+		hfi1_protocol_receive(process, event->lid,
+				      &process->port->control_ring[event->detail % HFI1_EQ_SIZE],
+				      origin->now);
 		break;
 	case HFI1_EVENT_CONGESTED:
-		hfi1_complain(local,
-			      "congestion on the way to LID %u has reached index %u, the table's "
-			      "threshold",
-			      event->lid, local->port->cc.log_threshold);
+		hfi1_log_limited(
+			process,
+			"congestion on the way to LID %u has reached index %u, the table's "
+			"threshold",
+			event->lid, process->port->cc.log_threshold);
 		break;
 	}
 }
 
 static void
-consume_events(struct hfi1_local *local, uint64_t now)
+consume_events(struct hfi1_process *process, uint64_t now)
 {
-	const uint64_t cause = hfi1_eq_take_cause(&local->port->cause);
+	const uint64_t cause = hfi1_eq_take_cause(&process->port->cause);
 
 	if (cause == 0)
 		return;
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
-		struct origin origin = {local, channel, now};
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		struct origin origin = {process, pair, now};
 
-		if ((cause & channel->rx.eq.cause_bit) != 0)
-			hfi1_eq_consume(&channel->rx.eq, handle_event, &origin);
-		if ((cause & channel->tx.eq.cause_bit) != 0)
-			hfi1_eq_consume(&channel->tx.eq, handle_event, &origin);
-		origin.errors |= hfi1_eq_take_cause(&channel->rx.unposted_errors);
+		if ((cause & pair->rxq.eq.cause_bit) != 0)
+			hfi1_eq_consume(&pair->rxq.eq, handle_event, &origin);
+		if ((cause & pair->txq.eq.cause_bit) != 0)
+			hfi1_eq_consume(&pair->txq.eq, handle_event, &origin);
+		origin.errors |= hfi1_eq_take_cause(&pair->rxq.unposted_errors);
 		report_errors(&origin);
 	}
 }
 
 /* What tx_burst accepted must leave although the application never calls again. */
 static void
-flush_if_abandoned(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now)
+flush_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
-	struct hfi1_tx *tx = &channel->tx;
-	uint32_t bursts = HFI1_LOAD(tx->bursts);
+	struct hfi1_txq *txq = &pair->txq;
+	uint32_t bursts = HFI1_LOAD(txq->bursts);
 
-	if (HFI1_LOAD(tx->waiting) && bursts == channel->bursts_seen && channel->needs == 0 &&
-	    hfi1_gate_take(&tx->half.gate, HFI1_GATE_SERVICE)) {
-		hfi1_tx_flush(tx, hfi1_context_of(local, channel));
-		hfi1_gate_leave(&tx->half.gate);
-		hfi1_service_stay_alert(local, now);
+	if (HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen && pair->needs == 0 &&
+	    hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE)) {
+		hfi1_tx_flush(txq, hfi1_context_of(process, pair));
+		hfi1_gate_leave(&txq->common.gate);
+		hfi1_service_poll_fast(process, now);
 	}
-	channel->bursts_seen = bursts;
+	pair->bursts_seen = bursts;
 }
 
 static void
-tend_channels(struct hfi1_local *local, uint64_t now, bool tick)
+tend_channels(struct hfi1_process *process, uint64_t now, bool tick)
 {
-	HFI1_FOREACH_CHANNEL(local->port, channel) {
-		if (!hfi1_channel_follow_path(local, channel))
-			hfi1_service_stay_alert(local, now);
-		flush_if_abandoned(local, channel, now);
-		hfi1_recovery_check_probe(local, channel, now);
-		if (tick || (channel->rx.half.gate.closed & HFI1_CLOSED_CHANGE) != 0)
-			hfi1_recovery_check_reception(local, channel, now);
-		if (tick && channel->tx.state != NULL)
-			hfi1_tx_tally(local, &channel->tx, false);
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		if (!hfi1_pair_follow_path(process, pair))
+			hfi1_service_poll_fast(process, now);
+		flush_if_abandoned(process, pair, now);
+		hfi1_recovery_check_probe(process, pair, now);
+		if (tick || (pair->rxq.common.gate.closed & HFI1_CLOSED_CHANGE) != 0)
+			hfi1_recovery_check_reception(process, pair, now);
+		if (tick && pair->txq.state != NULL)
+			hfi1_tx_sync_sequences(process, &pair->txq, false);
 	}
 }
 
 static void
-run_pass(struct hfi1_local *local)
+run_pass(struct hfi1_process *process)
 {
-	struct hfi1_service *service = local->service;
-	struct hfi1_port *port = local->port;
+	struct hfi1_service *service = process->service;
+	struct hfi1_port *port = process->port;
 	const uint64_t now = RTE_MAX(rte_get_tsc_cycles(), service->last_pass);
 	const bool tick = hfi1_is_due(&service->next_tick, now, HFI1_TICK_US);
 	unsigned int rounds = 0;
 
-	hfi1_link_watch(local, now);
-	if (!port->link_active || port->channels[HFI1_CONTROL]->needs != 0 ||
+	hfi1_link_watch(process, now);
+	if (!port->link_active || port->pairs[HFI1_CONTROL]->needs != 0 ||
 	    now - service->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US))
-		hfi1_segment_was_deaf(local, now);
+		hfi1_protocol_reset_timeouts(process, now);
 	HFI1_STORE(service->last_pass, now);
 	do
-		consume_events(local, now);
-	while (++rounds < MAX_ROUNDS && hfi1_control_is_pending(local) &&
-	       hfi1_control_receive(local, HFI1_GATE_SERVICE) != 0);
+		consume_events(process, now);
+	while (++rounds < MAX_ROUNDS && hfi1_control_is_pending(process) &&
+	       hfi1_control_receive(process, HFI1_GATE_SERVICE) != 0);
 	if (rounds > STORM_ROUNDS)
-		hfi1_service_stay_alert(local, now);
+		hfi1_service_poll_fast(process, now);
 
 	if (!port->removed)
-		tend_channels(local, now, tick);
-	hfi1_segment_run(local, now);
-	hfi1_contacts_run(local, now);
-	hfi1_link_report(local);
-	hfi1_rx_intr_catch_up(local);
+		tend_channels(process, now, tick);
+	hfi1_protocol_run(process, now);
+	hfi1_discovery_run(process, now);
+	hfi1_link_report(process);
+	hfi1_rx_intr_catch_up(process);
 	if (tick)
-		hfi1_mp_bury_dead(local);
+		hfi1_mp_reap_secondaries(process);
 	if (hfi1_is_due(&service->next_aging, now, HFI1_AGE_PERIOD_US))
-		hfi1_addresses_age(&port->addresses);
+		hfi1_mac_table_age(&port->macs);
 }
 
 void
-hfi1_service_pass(struct hfi1_local *local)
+hfi1_service_pass(struct hfi1_process *process)
 {
-	if (local->service == NULL || !hfi1_port_try_lock(local->port))
+	if (process->service == NULL || !hfi1_port_try_lock(process->port))
 		return;
-	if (!local->service->stopped)
-		run_pass(local);
-	hfi1_port_unlock(local->port);
+	if (!process->service->stopped)
+		run_pass(process);
+	hfi1_port_unlock(process->port);
 }

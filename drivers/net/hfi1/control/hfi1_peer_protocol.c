@@ -10,11 +10,11 @@
 /* Among more, some port is always changing, and all would stay alert and crowd the CPUs. */
 #define FEW_PEERS 16U
 
-static struct hfi1_message
+static struct hfi1_control_packet
 message_to(const struct hfi1_port *port, struct hfi1_endpoint to, uint32_t incarnation,
 	   uint8_t flags)
 {
-	struct hfi1_message message = {
+	struct hfi1_control_packet message = {
 		.to = to, .opcode = HFI1_OPCODE_CONTROL, .header = port->self};
 
 	message.header.to = incarnation;
@@ -24,232 +24,236 @@ message_to(const struct hfi1_port *port, struct hfi1_endpoint to, uint32_t incar
 }
 
 bool
-hfi1_segment_greet(struct hfi1_local *local, struct hfi1_endpoint to)
+hfi1_protocol_greet(struct hfi1_process *process, struct hfi1_endpoint to)
 {
-	struct hfi1_message message = message_to(local->port, to, 0, 0);
+	struct hfi1_control_packet message = message_to(process->port, to, 0, 0);
 
-	return hfi1_control_send(local, &message, HFI1_GATE_SERVICE);
+	return hfi1_control_send(process, &message, HFI1_GATE_SERVICE);
 }
 
 static bool
-write_to(struct hfi1_local *local, const struct hfi1_session *session, uint8_t flags)
+write_to(struct hfi1_process *process, const struct hfi1_peer *peer, uint8_t flags)
 {
 	static const struct hfi1_wire_announcement receives_nothing;
-	const struct hfi1_peer_view *view = &session->view;
-	const struct hfi1_port *port = local->port;
-	struct hfi1_message message =
-		message_to(port, (struct hfi1_endpoint){view->lid, view->control_context},
-			   view->incarnation, flags);
+	const struct hfi1_peer_info *info = &peer->info;
+	const struct hfi1_port *port = process->port;
+	struct hfi1_control_packet message =
+		message_to(port, (struct hfi1_endpoint){info->lid, info->control_context},
+			   info->incarnation, flags);
 
-	message.takes_16b = (view->steering.flags & HFI1_STEERING_TAKES_16B) != 0;
-	message.header.ticket = view->ticket;
-	message.header.reply_ticket = session->ticket;
-	message.header.acknowledged = session->generation;
-	if (session->acknowledged != port->generation && flags == 0)
-		message.announcement = hfi1_session_is_in_scope(port, session) ? &port->announcement
-									       : &receives_nothing;
-	return hfi1_control_send(local, &message, HFI1_GATE_SERVICE);
+	message.takes_16b = (info->steering.flags & HFI1_STEERING_TAKES_16B) != 0;
+	message.header.handle = info->handle;
+	message.header.reply_handle = peer->handle;
+	message.header.acknowledged = peer->generation;
+	if (peer->acknowledged != port->generation && flags == 0)
+		message.announcement =
+			hfi1_peer_is_in_scope(port, peer) ? &port->announcement : &receives_nothing;
+	return hfi1_control_send(process, &message, HFI1_GATE_SERVICE);
 }
 
 /* Words why two ports cannot deal with each other, and tells the other if it does not know. */
 static void
-turn_down(struct hfi1_local *local, struct hfi1_endpoint from,
-	  const struct hfi1_wire_header *header)
+reject(struct hfi1_process *process, struct hfi1_endpoint from,
+       const struct hfi1_wire_header *header)
 {
-	struct hfi1_port *port = local->port;
-	struct hfi1_message refusal = message_to(port, from, header->from, HFI1_WIRE_REFUSAL);
+	struct hfi1_port *port = process->port;
+	struct hfi1_control_packet refusal =
+		message_to(port, from, header->from, HFI1_WIRE_REFUSAL);
 	const bool is_answer = (header->flags & HFI1_WIRE_REFUSAL) != 0;
 
 	hfi1_count(&port->counters, HFI1_PEERS_REFUSED, 1);
 	if (header->version != HFI1_WIRE_VERSION)
-		hfi1_complain(local, HFI1_OTHER_WIRE, from.lid, from.context, header->version,
-			      HFI1_WIRE_VERSION);
+		hfi1_log_limited(process, HFI1_OTHER_WIRE, from.lid, from.context, header->version,
+				 HFI1_WIRE_VERSION);
 	else if (header->segment != port->self.segment)
-		hfi1_complain(local,
-			      "port %u:%u is on segment %u and this one on %u; give both the same "
-			      "segment=",
-			      from.lid, from.context, header->segment, port->self.segment);
+		hfi1_log_limited(
+			process,
+			"port %u:%u is on segment %u and this one on %u; give both the same "
+			"segment=",
+			from.lid, from.context, header->segment, port->self.segment);
 	else
-		hfi1_complain(local, "%s port %u:%u, having %u peers already; split the segment",
-			      is_answer ? "no room at" : "no room here for", from.lid, from.context,
-			      HFI1_MAX_PEERS);
+		hfi1_log_limited(process,
+				 "%s port %u:%u, having %u peers already; split the segment",
+				 is_answer ? "no room at" : "no room here for", from.lid,
+				 from.context, HFI1_MAX_PEERS);
 	if (is_answer)
-		hfi1_contacts_refused(local, from);
+		hfi1_discovery_refused(process, from);
 	else
-		(void)hfi1_control_send(local, &refusal, HFI1_GATE_SERVICE);
+		(void)hfi1_control_send(process, &refusal, HFI1_GATE_SERVICE);
 }
 
 static void
-update_session(struct hfi1_local *local, struct hfi1_session *session,
-	       const struct hfi1_letter *letter, uint64_t now)
+update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
+	    const struct hfi1_control_message *message, uint64_t now)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	const struct hfi1_wire_header *header = &letter->header;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	const struct hfi1_wire_header *header = &message->header;
 	/* One meant for an earlier owner of the context serves as a greeting. */
-	const bool addressed = header->to == local->port->self.from;
+	const bool addressed = header->to == process->port->self.from;
 	const uint32_t acknowledged = addressed ? header->acknowledged : 0;
-	const bool needs_answer = header->generation != session->generation ||
-				  acknowledged != local->port->generation;
+	const bool needs_answer =
+		header->generation != peer->generation || acknowledged != process->port->generation;
 
 	if (needs_answer)
-		session->next_letter = 0;
-	if (needs_answer || acknowledged != session->acknowledged) {
-		segment->next_run = 0;
-		if (segment->live <= FEW_PEERS)
-			hfi1_service_stay_alert(local, now);
+		peer->next_message = 0;
+	if (needs_answer || acknowledged != peer->acknowledged) {
+		protocol->next_run = 0;
+		if (protocol->live <= FEW_PEERS)
+			hfi1_service_poll_fast(process, now);
 	}
-	session->heard = now;
-	session->acknowledged = acknowledged;
-	if (addressed && header->reply_ticket != session->view.ticket) {
-		session->view.ticket = header->reply_ticket;
-		session->view.epoch = ++segment->epoch;
+	peer->heard = now;
+	peer->acknowledged = acknowledged;
+	if (addressed && header->reply_handle != peer->info.handle) {
+		peer->info.handle = header->reply_handle;
+		peer->info.epoch = ++protocol->epoch;
 	}
-	if (letter->has_announcement && header->generation != session->generation) {
-		session->generation = header->generation;
-		hfi1_session_accept(local, session, &letter->announcement);
+	if (message->has_announcement && header->generation != peer->generation) {
+		peer->generation = header->generation;
+		hfi1_peer_accept(process, peer, &message->announcement);
 	}
-	hfi1_session_publish(local, session);
-	hfi1_session_report_duplicates(local, session);
+	hfi1_peer_publish(process, peer);
+	hfi1_peer_report_duplicates(process, peer);
 }
 
 /* The last slot is for the port itself. A newcomer at a peer's endpoint takes that peer's place. */
 static bool
-make_room(struct hfi1_local *local, struct hfi1_endpoint from)
+make_room(struct hfi1_process *process, struct hfi1_endpoint from)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	const struct hfi1_port *port = local->port;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	const struct hfi1_port *port = process->port;
 	const struct hfi1_endpoint own = {port->path.lid, port->self.control_context};
 	const bool is_own = from.lid == own.lid && from.context == own.context;
-	struct hfi1_session *there = hfi1_session_at(segment, from);
+	struct hfi1_peer *there = hfi1_peer_at(protocol, from);
 
 	if (there != NULL)
-		hfi1_session_retire(local, there);
-	return segment->live <
-	       (is_own || hfi1_session_at(segment, own) != NULL ? HFI1_PEER_SLOTS : HFI1_MAX_PEERS);
+		hfi1_peer_retire(process, there);
+	return protocol->live <
+	       (is_own || hfi1_peer_at(protocol, own) != NULL ? HFI1_PEER_SLOTS : HFI1_MAX_PEERS);
 }
 
 void
-hfi1_segment_take(struct hfi1_local *local, uint32_t lid, const struct hfi1_letter *letter,
-		  uint64_t now)
+hfi1_protocol_receive(struct hfi1_process *process, uint32_t lid,
+		      const struct hfi1_control_message *message, uint64_t now)
 {
-	const struct hfi1_wire_header *header = &letter->header;
+	const struct hfi1_wire_header *header = &message->header;
 	const struct hfi1_endpoint from = {lid, header->control_context};
-	struct hfi1_session *session;
+	struct hfi1_peer *peer;
 
 	if (header->from == 0 || lid == 0 || lid >= HFI1_16B_MULTICAST_BASE)
 		return;
-	if (header->version != HFI1_WIRE_VERSION || header->segment != local->port->self.segment ||
+	if (header->version != HFI1_WIRE_VERSION ||
+	    header->segment != process->port->self.segment ||
 	    (header->flags & HFI1_WIRE_REFUSAL) != 0) {
-		turn_down(local, from, header);
+		reject(process, from, header);
 		return;
 	}
-	session = hfi1_session_of(local, header);
+	peer = hfi1_peer_of(process, header);
 	if ((header->flags & HFI1_WIRE_LEAVING) != 0) {
-		if (session != NULL && session->view.is_live)
-			hfi1_session_retire(local, session);
+		if (peer != NULL && peer->info.is_live)
+			hfi1_peer_retire(process, peer);
 		return;
 	}
-	if ((session == NULL || !session->view.is_live) && !make_room(local, from)) {
-		turn_down(local, from, header);
+	if ((peer == NULL || !peer->info.is_live) && !make_room(process, from)) {
+		reject(process, from, header);
 		return;
 	}
-	if (session == NULL)
-		session = hfi1_session_admit(local, header->from);
-	hfi1_session_place(local, session, from);
-	update_session(local, session, letter, now);
+	if (peer == NULL)
+		peer = hfi1_peer_admit(process, header->from);
+	hfi1_peer_place(process, peer, from);
+	update_peer(process, peer, message, now);
 }
 
 void
-hfi1_segment_was_deaf(struct hfi1_local *local, uint64_t now)
+hfi1_protocol_reset_timeouts(struct hfi1_process *process, uint64_t now)
 {
-	local->service->segment.listening_since = now;
+	process->service->protocol.listening_since = now;
 }
 
 void
-hfi1_segment_hail(struct hfi1_local *local)
+hfi1_protocol_reannounce(struct hfi1_process *process)
 {
-	struct hfi1_segment *segment = &local->service->segment;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 
-	for (uint32_t slot = 0; slot < segment->used; slot++) {
-		segment->sessions[slot].next_letter = 0;
+	for (uint32_t slot = 0; slot < protocol->used; slot++) {
+		protocol->peers[slot].next_message = 0;
 		/* Loopback mode may have changed. */
-		hfi1_session_publish(local, &segment->sessions[slot]);
+		hfi1_peer_publish(process, &protocol->peers[slot]);
 	}
-	segment->next_run = 0;
+	protocol->next_run = 0;
 }
 
 static bool
-is_current(const struct hfi1_port *port, const struct hfi1_session *session)
+is_current(const struct hfi1_port *port, const struct hfi1_peer *peer)
 {
-	return session->acknowledged == port->generation && session->generation != 0;
+	return peer->acknowledged == port->generation && peer->generation != 0;
 }
 
 static void
-keep_in_touch(struct hfi1_local *local, struct hfi1_session *session, uint64_t now)
+keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now)
 {
 	/* The larger the segment, the longer its ports take to answer when all start at once. */
-	uint64_t retry = HFI1_ANNOUNCE_RETRY_US + local->service->segment.live * HFI1_BUSY_SLEEP_US;
+	uint64_t retry =
+		HFI1_ANNOUNCE_RETRY_US + process->service->protocol.live * HFI1_BUSY_SLEEP_US;
 
-	if (now < session->next_letter)
+	if (now < peer->next_message)
 		return;
-	if (!write_to(local, session, 0))
-		hfi1_service_stay_alert(local, now);
-	else if (is_current(local->port, session) || retry > HFI1_KEEP_ALIVE_US)
-		session->next_letter = now + hfi1_ticks(HFI1_KEEP_ALIVE_US);
+	if (!write_to(process, peer, 0))
+		hfi1_service_poll_fast(process, now);
+	else if (is_current(process->port, peer) || retry > HFI1_KEEP_ALIVE_US)
+		peer->next_message = now + hfi1_ticks(HFI1_KEEP_ALIVE_US);
 	else
-		session->next_letter = now + hfi1_ticks(retry);
+		peer->next_message = now + hfi1_ticks(retry);
 }
 
 void
-hfi1_segment_run(struct hfi1_local *local, uint64_t now)
+hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	struct hfi1_port *port = local->port;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	struct hfi1_port *port = process->port;
 	bool settled = true;
 
-	if (segment->announced != port->generation) {
-		segment->announced = port->generation;
-		hfi1_segment_hail(local);
-		hfi1_service_stay_alert(local, now);
+	if (protocol->announced != port->generation) {
+		protocol->announced = port->generation;
+		hfi1_protocol_reannounce(process);
+		hfi1_service_poll_fast(process, now);
 	}
-	if (now < segment->next_run)
+	if (now < protocol->next_run)
 		return;
-	segment->next_run = now + hfi1_ticks(HFI1_TICK_US);
-	for (uint32_t slot = 0; slot < segment->used && port->link_active; slot++) {
-		struct hfi1_session *session = &segment->sessions[slot];
+	protocol->next_run = now + hfi1_ticks(HFI1_TICK_US);
+	for (uint32_t slot = 0; slot < protocol->used && port->link_active; slot++) {
+		struct hfi1_peer *peer = &protocol->peers[slot];
 
-		if (!session->view.is_live)
+		if (!peer->info.is_live)
 			continue;
-		if (now - RTE_MAX(session->heard, segment->listening_since) >
+		if (now - RTE_MAX(peer->heard, protocol->listening_since) >
 		    hfi1_ticks(HFI1_PEER_EXPIRY_US)) {
 			hfi1_count(&port->counters, HFI1_PEERS_EXPIRED, 1);
-			hfi1_complain(local,
-				      "peer %u:%u has fallen silent, and is dropped until it is "
-				      "heard again",
-				      session->view.lid, session->view.control_context);
-			hfi1_session_retire(local, session);
+			hfi1_log_limited(process,
+					 "peer %u:%u has fallen silent, and is dropped until it is "
+					 "heard again",
+					 peer->info.lid, peer->info.control_context);
+			hfi1_peer_retire(process, peer);
 			continue;
 		}
-		keep_in_touch(local, session, now);
-		segment->next_run = RTE_MIN(segment->next_run, session->next_letter);
-		settled &=
-			is_current(port, session) || now - session->heard > hfi1_ticks(OVERDUE_US);
+		keep_in_touch(process, peer, now);
+		protocol->next_run = RTE_MIN(protocol->next_run, peer->next_message);
+		settled &= is_current(port, peer) || now - peer->heard > hfi1_ticks(OVERDUE_US);
 	}
 	port->settled = settled ? port->generation : 0;
 }
 
 void
-hfi1_segment_leave(struct hfi1_local *local)
+hfi1_protocol_leave(struct hfi1_process *process)
 {
-	const struct hfi1_segment *segment = &local->service->segment;
+	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	const uint64_t deadline = rte_get_tsc_cycles() + hfi1_ticks(HFI1_TX_DRAIN_US);
 
-	for (uint32_t slot = 0; slot < segment->used && local->port->link_active; slot++) {
-		const struct hfi1_session *session = &segment->sessions[slot];
+	for (uint32_t slot = 0; slot < protocol->used && process->port->link_active; slot++) {
+		const struct hfi1_peer *peer = &protocol->peers[slot];
 
-		while (session->view.is_live && !write_to(local, session, HFI1_WIRE_LEAVING) &&
+		while (peer->info.is_live && !write_to(process, peer, HFI1_WIRE_LEAVING) &&
 		       rte_get_tsc_cycles() < deadline)
 			rte_delay_us_sleep(HFI1_PASS_INTERVAL_US);
 	}
-	hfi1_channel_drain(local, local->port->channels[HFI1_CONTROL]);
+	hfi1_pair_drain(process, process->port->pairs[HFI1_CONTROL]);
 }

@@ -7,9 +7,9 @@
 #include "hfi1_service.h"
 
 static uint32_t
-slot_of(const struct hfi1_session *session)
+slot_of(const struct hfi1_peer *peer)
 {
-	return HFI1_GET(HFI1_TICKET_SLOT, session->ticket);
+	return HFI1_GET(HFI1_HANDLE_SLOT, peer->handle);
 }
 
 static uint32_t
@@ -18,97 +18,96 @@ bucket_of(struct hfi1_endpoint endpoint)
 	return (endpoint.lid * 67 + endpoint.context) % HFI1_ENDPOINT_BUCKETS;
 }
 
-struct hfi1_session *
-hfi1_session_at(struct hfi1_segment *segment, struct hfi1_endpoint endpoint)
+struct hfi1_peer *
+hfi1_peer_at(struct hfi1_peer_protocol *protocol, struct hfi1_endpoint endpoint)
 {
-	struct hfi1_session *session;
+	struct hfi1_peer *peer;
 
-	LIST_FOREACH(session, &segment->endpoints[bucket_of(endpoint)], by_endpoint) {
-		if (session->view.lid == endpoint.lid &&
-		    session->view.control_context == endpoint.context)
+	LIST_FOREACH(peer, &protocol->endpoints[bucket_of(endpoint)], by_endpoint) {
+		if (peer->info.lid == endpoint.lid &&
+		    peer->info.control_context == endpoint.context)
 			break;
 	}
-	return session;
+	return peer;
 }
 
-struct hfi1_session *
-hfi1_session_of(struct hfi1_local *local, const struct hfi1_wire_header *header)
+struct hfi1_peer *
+hfi1_peer_of(struct hfi1_process *process, const struct hfi1_wire_header *header)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	uint32_t slot = hfi1_peers_identify(&local->port->peers, header);
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	uint32_t slot = hfi1_peer_table_identify(&process->port->peers, header);
 
 	if (slot != HFI1_NO_SLOT)
-		return &segment->sessions[slot];
-	for (slot = 0; slot < segment->used; slot++) {
-		if (segment->sessions[slot].view.incarnation == header->from)
-			return &segment->sessions[slot];
+		return &protocol->peers[slot];
+	for (slot = 0; slot < protocol->used; slot++) {
+		if (protocol->peers[slot].info.incarnation == header->from)
+			return &protocol->peers[slot];
 	}
 	return NULL;
 }
 
 /* The slot that has been silent the longest, emptied of its addresses. */
 static uint32_t
-reclaim_slot(struct hfi1_local *local)
+reclaim_slot(struct hfi1_process *process)
 {
-	const struct hfi1_session *sessions = local->service->segment.sessions;
+	const struct hfi1_peer *peers = process->service->protocol.peers;
 	uint32_t oldest = HFI1_NO_SLOT;
 
 	for (uint32_t slot = 0; slot < HFI1_PEER_SLOTS; slot++) {
-		if (!sessions[slot].view.is_live &&
-		    (oldest == HFI1_NO_SLOT || sessions[slot].heard < sessions[oldest].heard))
+		if (!peers[slot].info.is_live &&
+		    (oldest == HFI1_NO_SLOT || peers[slot].heard < peers[oldest].heard))
 			oldest = slot;
 	}
-	hfi1_addresses_purge(&local->port->addresses, oldest);
+	hfi1_mac_table_purge(&process->port->macs, oldest);
 	return oldest;
 }
 
-struct hfi1_session *
-hfi1_session_admit(struct hfi1_local *local, uint32_t incarnation)
+struct hfi1_peer *
+hfi1_peer_admit(struct hfi1_process *process, uint32_t incarnation)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	uint32_t slot = segment->used < HFI1_PEER_SLOTS ? segment->used++ : reclaim_slot(local);
-	struct hfi1_session *session;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	uint32_t slot = protocol->used < HFI1_PEER_SLOTS ? protocol->used++ : reclaim_slot(process);
 	struct hfi1_peer *peer;
+	struct hfi1_peer_entry *entry;
 	uint32_t use;
 
-	session = &segment->sessions[slot];
-	use = HFI1_GET(HFI1_TICKET_USE, session->ticket) + 1;
-	*session = (struct hfi1_session){
-		.ticket = HFI1_PUT(HFI1_TICKET_USE, use) | slot,
-		.view = {.incarnation = incarnation,
-			 .epoch = ++segment->epoch,
-			 .ticket = HFI1_NO_TICKET},
+	peer = &protocol->peers[slot];
+	use = HFI1_GET(HFI1_HANDLE_USE, peer->handle) + 1;
+	*peer = (struct hfi1_peer){
+		.handle = HFI1_PUT(HFI1_HANDLE_USE, use) | slot,
+		.info = {.incarnation = incarnation,
+			 .epoch = ++protocol->epoch,
+			 .handle = HFI1_NO_HANDLE},
 	};
-	peer = &local->port->peers.slots[slot];
-	HFI1_STORE(peer->congestion, 0);
-	HFI1_STORE(peer->missed, 0);
-	HFI1_RELEASE(peer->identity, hfi1_peer_identity(incarnation, session->ticket));
-	return session;
+	entry = &process->port->peers.slots[slot];
+	HFI1_STORE(entry->congestion, 0);
+	HFI1_STORE(entry->missed, 0);
+	HFI1_RELEASE(entry->identity, hfi1_peer_identity(incarnation, peer->handle));
+	return peer;
 }
 
 void
-hfi1_session_place(struct hfi1_local *local, struct hfi1_session *session,
-		   struct hfi1_endpoint endpoint)
+hfi1_peer_place(struct hfi1_process *process, struct hfi1_peer *peer, struct hfi1_endpoint endpoint)
 {
-	struct hfi1_segment *segment = &local->service->segment;
-	struct hfi1_session *there = hfi1_session_at(segment, endpoint);
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	struct hfi1_peer *there = hfi1_peer_at(protocol, endpoint);
 
-	if (there == session)
+	if (there == peer)
 		return;
 	if (there != NULL)
-		hfi1_session_retire(local, there);
-	if (session->view.is_live) {
-		LIST_REMOVE(session, by_endpoint);
+		hfi1_peer_retire(process, there);
+	if (peer->info.is_live) {
+		LIST_REMOVE(peer, by_endpoint);
 	} else {
-		segment->live++;
-		hfi1_count(&local->port->counters, HFI1_PEERS_JOINED, 1);
-		HFI1_LOG(INFO, local->port->name, "peer %u:%u has joined", endpoint.lid,
+		protocol->live++;
+		hfi1_count(&process->port->counters, HFI1_PEERS_JOINED, 1);
+		HFI1_LOG(INFO, process->port->name, "peer %u:%u has joined", endpoint.lid,
 			 endpoint.context);
 	}
-	session->view.is_live = true;
-	session->view.lid = endpoint.lid;
-	session->view.control_context = endpoint.context;
-	LIST_INSERT_HEAD(&segment->endpoints[bucket_of(endpoint)], session, by_endpoint);
+	peer->info.is_live = true;
+	peer->info.lid = endpoint.lid;
+	peer->info.control_context = endpoint.context;
+	LIST_INSERT_HEAD(&protocol->endpoints[bucket_of(endpoint)], peer, by_endpoint);
 }
 
 static bool
@@ -122,75 +121,75 @@ is_among(const uint64_t *addresses, uint32_t count, uint64_t mac)
 }
 
 static uint64_t
-entry_for(const struct hfi1_session *session, uint64_t mac)
+entry_for(const struct hfi1_peer *peer, uint64_t mac)
 {
-	return mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot_of(session)) | HFI1_ADDRESS_OWN;
+	return mac | HFI1_PUT(HFI1_MAC_SLOT, slot_of(peer)) | HFI1_MAC_OWN;
 }
 
 /* The latest claim wins, which is what a restart and a bond's failover need. */
 static void
-claim(struct hfi1_local *local, const struct hfi1_session *session, uint64_t mac)
+claim(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 {
-	(void)hfi1_addresses_enter(&local->port->addresses, entry_for(session, mac));
+	(void)hfi1_mac_table_enter(&process->port->macs, entry_for(peer, mac));
 }
 
 void
-hfi1_session_report_duplicates(struct hfi1_local *local, const struct hfi1_session *session)
+hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer *peer)
 {
-	struct hfi1_port *port = local->port;
+	struct hfi1_port *port = process->port;
 
-	for (uint32_t index = 0; index < session->address_count; index++) {
-		const uint64_t mac = session->addresses[index];
-		const uint64_t known = hfi1_addresses_find(&port->addresses, mac);
+	for (uint32_t index = 0; index < peer->address_count; index++) {
+		const uint64_t mac = peer->addresses[index];
+		const uint64_t known = hfi1_mac_table_find(&port->macs, mac);
 		const bool is_displaced =
-			(known & HFI1_ADDRESS_OWN) != 0 && known != entry_for(session, mac);
+			(known & HFI1_MAC_OWN) != 0 && known != entry_for(peer, mac);
 		char text[RTE_ETHER_ADDR_FMT_SIZE];
 
 		if (!is_displaced &&
-		    (session->view.incarnation == port->self.from ||
+		    (peer->info.incarnation == port->self.from ||
 		     !is_among(port->filter.unicast, port->filter.unicast_end, mac)))
 			continue;
 		rte_ether_format_addr(text, sizeof(text), (const struct rte_ether_addr *)&mac);
-		hfi1_complain(local,
-			      "duplicate address %s: peer %u:%u and another port both have it; "
-			      "give one of them another with mac=",
-			      text, session->view.lid, session->view.control_context);
+		hfi1_log_limited(process,
+				 "duplicate address %s: peer %u:%u and another port both have it; "
+				 "give one of them another with mac=",
+				 text, peer->info.lid, peer->info.control_context);
 	}
 }
 
 /* A duplicate goes back to a peer that still has it. */
 static void
-give_up(struct hfi1_local *local, const struct hfi1_session *session, uint64_t mac)
+give_up(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 {
-	const struct hfi1_segment *segment = &local->service->segment;
-	struct hfi1_addresses *table = &local->port->addresses;
+	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	struct hfi1_mac_table *table = &process->port->macs;
 
-	hfi1_addresses_disown(table, mac, slot_of(session));
-	if ((hfi1_addresses_find(table, mac) & HFI1_ADDRESS_OWN) != 0)
+	hfi1_mac_table_disown(table, mac, slot_of(peer));
+	if ((hfi1_mac_table_find(table, mac) & HFI1_MAC_OWN) != 0)
 		return;
-	for (uint32_t slot = 0; slot < segment->used; slot++) {
-		const struct hfi1_session *other = &segment->sessions[slot];
+	for (uint32_t slot = 0; slot < protocol->used; slot++) {
+		const struct hfi1_peer *other = &protocol->peers[slot];
 
-		if (other != session && is_among(other->addresses, other->address_count, mac)) {
-			claim(local, other, mac);
+		if (other != peer && is_among(other->addresses, other->address_count, mac)) {
+			claim(process, other, mac);
 			return;
 		}
 	}
 }
 
 static void
-set_addresses(struct hfi1_local *local, struct hfi1_session *session, const uint64_t *addresses,
+set_addresses(struct hfi1_process *process, struct hfi1_peer *peer, const uint64_t *addresses,
 	      uint32_t count)
 {
-	for (uint32_t index = 0; index < session->address_count; index++) {
-		if (!is_among(addresses, count, session->addresses[index]))
-			give_up(local, session, session->addresses[index]);
+	for (uint32_t index = 0; index < peer->address_count; index++) {
+		if (!is_among(addresses, count, peer->addresses[index]))
+			give_up(process, peer, peer->addresses[index]);
 	}
 	for (uint32_t index = 0; index < count; index++) {
-		session->addresses[index] = addresses[index];
-		claim(local, session, addresses[index]);
+		peer->addresses[index] = addresses[index];
+		claim(process, peer, addresses[index]);
 	}
-	session->address_count = count;
+	peer->address_count = count;
 }
 
 static bool
@@ -215,51 +214,50 @@ bound_steering(struct hfi1_wire_steering *steering)
 }
 
 void
-hfi1_session_accept(struct hfi1_local *local, struct hfi1_session *session,
-		    const struct hfi1_wire_announcement *announcement)
+hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
+		 const struct hfi1_wire_announcement *announcement)
 {
 	uint32_t listed = RTE_MIN((uint32_t)announcement->address_count, HFI1_MAX_UNICAST);
 	uint64_t addresses[HFI1_MAX_UNICAST];
 	uint32_t count = 0;
 
-	session->view.steering = announcement->steering;
-	bound_steering(&session->view.steering);
+	peer->info.steering = announcement->steering;
+	bound_steering(&peer->info.steering);
 	/* A port that does not receive must not take an address from one that does. */
-	for (uint32_t index = 0; index < listed && session->view.steering.queues != 0; index++) {
+	for (uint32_t index = 0; index < listed && peer->info.steering.queues != 0; index++) {
 		uint64_t mac = hfi1_mac(announcement->addresses[index]);
 
 		if (mac != 0 && (mac & HFI1_MAC_GROUP) == 0)
 			addresses[count++] = mac;
 	}
-	set_addresses(local, session, addresses, count);
+	set_addresses(process, peer, addresses, count);
 }
 
 void
-hfi1_session_publish(struct hfi1_local *local, struct hfi1_session *session)
+hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer)
 {
-	struct hfi1_peers *peers = &local->port->peers;
-	const struct hfi1_peer_view *view = &session->view;
-	bool reachable = view->is_live && view->ticket != HFI1_NO_TICKET &&
-			 view->steering.queues != 0 &&
-			 hfi1_session_is_in_scope(local->port, session);
+	struct hfi1_peer_table *peers = &process->port->peers;
+	const struct hfi1_peer_info *info = &peer->info;
+	bool reachable = info->is_live && info->handle != HFI1_NO_HANDLE &&
+			 info->steering.queues != 0 && hfi1_peer_is_in_scope(process->port, peer);
 
 	if (!reachable)
-		hfi1_peers_set_reachable(peers, slot_of(session), false);
-	hfi1_peer_publish(&peers->slots[slot_of(session)], view);
-	hfi1_peers_set_reachable(peers, slot_of(session), reachable);
+		hfi1_peer_table_set_reachable(peers, slot_of(peer), false);
+	hfi1_peer_entry_publish(&peers->slots[slot_of(peer)], info);
+	hfi1_peer_table_set_reachable(peers, slot_of(peer), reachable);
 }
 
 void
-hfi1_session_retire(struct hfi1_local *local, struct hfi1_session *session)
+hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer)
 {
-	HFI1_LOG(INFO, local->port->name, "peer %u:%u has gone", session->view.lid,
-		 session->view.control_context);
-	LIST_REMOVE(session, by_endpoint);
-	local->service->segment.live--;
-	session->view.is_live = false;
-	session->view.steering.queues = 0;
-	session->generation = 0;
-	session->acknowledged = 0;
-	hfi1_session_publish(local, session);
-	set_addresses(local, session, NULL, 0);
+	HFI1_LOG(INFO, process->port->name, "peer %u:%u has gone", peer->info.lid,
+		 peer->info.control_context);
+	LIST_REMOVE(peer, by_endpoint);
+	process->service->protocol.live--;
+	peer->info.is_live = false;
+	peer->info.steering.queues = 0;
+	peer->generation = 0;
+	peer->acknowledged = 0;
+	hfi1_peer_publish(process, peer);
+	set_addresses(process, peer, NULL, 0);
 }

@@ -7,7 +7,7 @@
 #include <rte_malloc.h>
 #include <rte_rwlock.h>
 
-struct hfi1_local *hfi1_locals[RTE_MAX_ETHPORTS];
+struct hfi1_process *hfi1_processes[RTE_MAX_ETHPORTS];
 static rte_rwlock_t visitors[RTE_MAX_ETHPORTS];
 
 void *
@@ -58,24 +58,24 @@ hfi1_port_unlock(struct hfi1_port *port)
 }
 
 void
-hfi1_locals_set(uint16_t port_id, struct hfi1_local *local)
+hfi1_processes_set(uint16_t port_id, struct hfi1_process *process)
 {
 	rte_rwlock_write_lock(&visitors[port_id]);
-	hfi1_locals[port_id] = local;
+	hfi1_processes[port_id] = process;
 	rte_rwlock_write_unlock(&visitors[port_id]);
 }
 
 bool
-hfi1_locals_visit(uint16_t port_id, void (*visit)(struct hfi1_local *local, void *argument),
-		  void *argument)
+hfi1_processes_visit(uint16_t port_id, void (*visit)(struct hfi1_process *process, void *argument),
+		     void *argument)
 {
-	struct hfi1_local *local;
+	struct hfi1_process *process;
 
 	if (port_id >= RTE_MAX_ETHPORTS || rte_rwlock_read_trylock(&visitors[port_id]) != 0)
 		return false;
-	local = hfi1_locals[port_id];
-	if (local != NULL)
-		visit(local, argument);
+	process = hfi1_processes[port_id];
+	if (process != NULL)
+		visit(process, argument);
 	rte_rwlock_read_unlock(&visitors[port_id]);
-	return local != NULL;
+	return process != NULL;
 }

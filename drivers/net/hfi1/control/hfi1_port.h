@@ -17,7 +17,7 @@
 #include "hfi1_queue_pair.h"
 
 /* A control packet, as it waits for the service. */
-struct hfi1_letter {
+struct hfi1_control_message {
 	struct hfi1_wire_header header;
 	bool has_announcement;
 	struct hfi1_wire_announcement announcement;
@@ -47,7 +47,7 @@ struct hfi1_port {
 	uint16_t pkey;
 	bool cc_enabled;
 	bool use_16b;
-	struct hfi1_channel *channels[HFI1_CHANNELS];
+	struct hfi1_queue_pair *pairs[HFI1_PAIRS];
 
 	alignas(RTE_CACHE_LINE_SIZE) uint64_t cause;
 
@@ -61,7 +61,7 @@ struct hfi1_port {
 	uint8_t wanted_sl;
 	uint16_t max_mtu;
 	uint16_t mtu;
-	uint16_t queue_pairs; /* channels from 0 to here may be open */
+	uint16_t pair_count; /* channels from 0 to here may be open */
 	struct hfi1_path path;
 	uint32_t path_generation;
 	bool started;
@@ -80,15 +80,16 @@ struct hfi1_port {
 
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_filter filter;
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_cc cc;
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_peers peers;
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_addresses addresses;
-	struct hfi1_letter mailbox[HFI1_EQ_SIZE]; /* beside the control context's Rx events */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_peer_table peers;
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_mac_table macs;
+	struct hfi1_control_message
+		control_ring[HFI1_EQ_SIZE]; /* beside the control context's Rx events */
 };
 
-typedef uint16_t hfi1_unpack_t(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,
+typedef uint16_t hfi1_unpack_t(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs,
 			       uint16_t count);
 
-struct hfi1_local {
+struct hfi1_process {
 	struct hfi1_port *port;
 	uint32_t holder; /* what this process puts in a gate */
 	enum hfi1_simd simd;
@@ -101,14 +102,14 @@ struct hfi1_local {
 	int lifeline; /* in a secondary process: its closing tells the primary that it has gone */
 	struct hfi1_service *service;	    /* in the primary process only */
 	struct hfi1_interrupts *interrupts; /* NULL unless the application wants them */
-	struct hfi1_context contexts[HFI1_CHANNELS];
+	struct hfi1_context contexts[HFI1_PAIRS];
 };
 
 /* By port id. A queue finds this process's mappings here. */
-extern struct hfi1_local *hfi1_locals[RTE_MAX_ETHPORTS];
+extern struct hfi1_process *hfi1_processes[RTE_MAX_ETHPORTS];
 
-static inline struct hfi1_local *
-hfi1_local_of(const struct rte_eth_dev *dev)
+static inline struct hfi1_process *
+hfi1_process_of(const struct rte_eth_dev *dev)
 {
 	return dev->process_private;
 }
@@ -120,14 +121,14 @@ hfi1_port_of(const struct rte_eth_dev *dev)
 }
 
 /* The control channel first, then each open queue pair; NULL after the last. */
-static inline struct hfi1_channel *
-hfi1_channel_after(const struct hfi1_port *port, const struct hfi1_channel *channel)
+static inline struct hfi1_queue_pair *
+hfi1_pair_after(const struct hfi1_port *port, const struct hfi1_queue_pair *pair)
 {
 	unsigned int index =
-		channel->rx.half.index == HFI1_CONTROL ? 0 : channel->rx.half.index + 1U;
+		pair->rxq.common.index == HFI1_CONTROL ? 0 : pair->rxq.common.index + 1U;
 
-	for (; index < HFI1_ACQUIRE(port->queue_pairs); index++) {
-		struct hfi1_channel *next = HFI1_ACQUIRE(port->channels[index]);
+	for (; index < HFI1_ACQUIRE(port->pair_count); index++) {
+		struct hfi1_queue_pair *next = HFI1_ACQUIRE(port->pairs[index]);
 
 		if (next != NULL)
 			return next;
@@ -136,15 +137,15 @@ hfi1_channel_after(const struct hfi1_port *port, const struct hfi1_channel *chan
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares channel */
-#define HFI1_FOREACH_CHANNEL(port, channel)                                                        \
-	for (struct hfi1_channel *channel = (port)->channels[HFI1_CONTROL]; (channel) != NULL;     \
-	     (channel) = hfi1_channel_after(port, channel))
+#define HFI1_FOREACH_PAIR(port, pair)                                                              \
+	for (struct hfi1_queue_pair *pair = (port)->pairs[HFI1_CONTROL]; (pair) != NULL;           \
+	     (pair) = hfi1_pair_after(port, pair))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct hfi1_context *
-hfi1_context_of(struct hfi1_local *local, const struct hfi1_channel *channel)
+hfi1_context_of(struct hfi1_process *process, const struct hfi1_queue_pair *pair)
 {
-	return &local->contexts[channel->rx.half.index];
+	return &process->contexts[pair->rxq.common.index];
 }
 
 /* Microseconds as ticks of the clock that all times here use. */
@@ -174,11 +175,12 @@ void hfi1_port_lock(struct hfi1_port *port);
 bool hfi1_port_try_lock(struct hfi1_port *port);
 void hfi1_port_unlock(struct hfi1_port *port);
 
-/* Adds or removes this process's part of a port. Removal waits for hfi1_locals_visit. */
-void hfi1_locals_set(uint16_t port_id, struct hfi1_local *local);
+/* Adds or removes this process's part of a port. Removal waits for hfi1_processes_visit. */
+void hfi1_processes_set(uint16_t port_id, struct hfi1_process *process);
 
 /* Calls visit, unless the port is gone or going. The port stays for as long as that takes. */
-bool hfi1_locals_visit(uint16_t port_id, void (*visit)(struct hfi1_local *local, void *argument),
-		       void *argument);
+bool hfi1_processes_visit(uint16_t port_id,
+			  void (*visit)(struct hfi1_process *process, void *argument),
+			  void *argument);
 
 #endif /* HFI1_PORT_H */

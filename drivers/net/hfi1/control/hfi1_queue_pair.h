@@ -23,7 +23,7 @@
 
 /* Queue pairs are channels 0 and up. */
 #define HFI1_CONTROL HFI1_MAX_QUEUES
-#define HFI1_CHANNELS (HFI1_MAX_QUEUES + 1U)
+#define HFI1_PAIRS (HFI1_MAX_QUEUES + 1U)
 
 /* Why a gate is closed. */
 #define HFI1_CLOSED_STOPPED 0x1U
@@ -40,12 +40,12 @@ enum hfi1_event_type {
 	HFI1_EVENT_CONGESTED,	/* detail: the peer's slot */
 };
 
-struct hfi1_local;
+struct hfi1_process;
 struct hfi1_port;
 struct hfi1_tx_state;
 
 /* What both halves have. The gate guards the whole half. */
-struct hfi1_half {
+struct hfi1_queue {
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_gate gate;
 	struct hfi1_port *port;
 	uint16_t port_id;
@@ -65,7 +65,7 @@ struct hfi1_cursor {
 };
 
 /* The sequences that one Rx queue expects from the Tx queues of one peer. */
-struct hfi1_source {
+struct hfi1_rx_peer {
 	uint64_t identity;
 	uint32_t expected[HFI1_MAX_QUEUES];
 };
@@ -83,8 +83,8 @@ struct hfi1_source {
 /* The Ethernet type and, were it IPv4, all that makes the packet type. */
 #define HFI1_SAME_KIND 0x2U
 
-struct hfi1_rx {
-	struct hfi1_half half;
+struct hfi1_rxq {
+	struct hfi1_queue common;
 	uint8_t handler; /* an index, see hfi1_rx.c */
 	uint8_t fast_handler;
 	uint8_t work;
@@ -97,17 +97,17 @@ struct hfi1_rx {
 	uint64_t ol_flags; /* what the pool's mbufs always have */
 	uint32_t room;	   /* in one mbuf */
 	uint32_t scanned;  /* entries from the head on whose marks are dealt with */
-	struct hfi1_place scan;
+	struct hfi1_hdrq_position scan;
 	bool lossy;
 	struct hfi1_notifier notifier;
-	struct hfi1_source *sources; /* by slot; NULL until the queue is set up */
+	struct hfi1_rx_peer *peers; /* by slot; NULL until the queue is set up */
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
 	uint64_t unposted_errors; /* flags that the event queue had no room for */
 	struct hfi1_eq eq;
 };
 
-struct hfi1_tx {
-	struct hfi1_half half;
+struct hfi1_txq {
+	struct hfi1_queue common;
 	struct hfi1_send send;
 	uint32_t path_generation;
 	uint32_t max_frame;
@@ -136,9 +136,9 @@ struct hfi1_queue_setup {
 	bool started; /* and so announced, if it is an Rx queue */
 };
 
-struct hfi1_channel {
-	struct hfi1_rx rx;
-	struct hfi1_tx tx;
+struct hfi1_queue_pair {
+	struct hfi1_rxq rxq;
+	struct hfi1_txq txq;
 	/* The rest is under the port's lock. */
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_context_info info;
 	struct hfi1_queue_setup rx_setup;
@@ -157,33 +157,33 @@ struct hfi1_channel {
 	bool receiving;
 };
 
-static inline struct hfi1_channel *
-hfi1_tx_channel(struct hfi1_tx *tx)
+static inline struct hfi1_queue_pair *
+hfi1_tx_channel(struct hfi1_txq *txq)
 {
-	return container_of(tx, struct hfi1_channel, tx);
+	return container_of(txq, struct hfi1_queue_pair, txq);
 }
 
 /* Opens a queue pair's context, or the control context, unless it is open. Takes the lock. */
-int hfi1_channel_open(struct hfi1_local *local, unsigned int index, struct hfi1_error *error);
+int hfi1_pair_open(struct hfi1_process *process, unsigned int index, struct hfi1_error *error);
 
 /* Frees what processes share of every channel. */
-void hfi1_channels_free(struct hfi1_port *port);
+void hfi1_pairs_free(struct hfi1_port *port);
 
 /* The rest need the port's lock. */
 
 /* Keeps new bursts out until the release, and takes the gate if no burst is inside. */
-bool hfi1_half_try_seize(struct hfi1_half *half);
-void hfi1_half_seize(struct hfi1_local *local, struct hfi1_half *half);
-void hfi1_half_release(struct hfi1_half *half);
+bool hfi1_half_try_seize(struct hfi1_queue *half);
+void hfi1_half_seize(struct hfi1_process *process, struct hfi1_queue *half);
+void hfi1_half_release(struct hfi1_queue *half);
 
 /* Brings the send context up to the port's path. False if a burst is in the way. */
-bool hfi1_channel_follow_path(struct hfi1_local *local, struct hfi1_channel *channel);
+bool hfi1_pair_follow_path(struct hfi1_process *process, struct hfi1_queue_pair *pair);
 
 /* Lets what is in the ring leave, for a bounded time, and counts what stays. */
-void hfi1_channel_drain(struct hfi1_local *local, struct hfi1_channel *channel);
+void hfi1_pair_drain(struct hfi1_process *process, struct hfi1_queue_pair *pair);
 
 /* These two need the Rx gate instead. Frames that wait at a stop are counted as missed. */
-int hfi1_channel_start_receiving(struct hfi1_local *local, struct hfi1_channel *channel);
-void hfi1_channel_stop_receiving(struct hfi1_local *local, struct hfi1_channel *channel);
+int hfi1_pair_start_receiving(struct hfi1_process *process, struct hfi1_queue_pair *pair);
+void hfi1_pair_stop_receiving(struct hfi1_process *process, struct hfi1_queue_pair *pair);
 
 #endif /* HFI1_QUEUE_PAIR_H */

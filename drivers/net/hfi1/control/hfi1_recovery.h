@@ -10,19 +10,20 @@
 #include "hfi1_port.h"
 
 /* Resets one context that needs it. For the control thread; takes the lock, and may block. */
-void hfi1_recovery_run(struct hfi1_local *local);
+void hfi1_recovery_run(struct hfi1_process *process);
 
 /* The rest need the port's lock and never block. */
 
 /* needs are HFI1_NEEDS_* */
-void hfi1_recovery_request(struct hfi1_local *local, struct hfi1_channel *channel, uint32_t needs,
-			   uint64_t now);
-void hfi1_recovery_note_events(struct hfi1_local *local, struct hfi1_channel *channel,
+void hfi1_recovery_request(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+			   uint32_t needs, uint64_t now);
+void hfi1_recovery_note_events(struct hfi1_process *process, struct hfi1_queue_pair *pair,
 			       uint64_t events, uint64_t now);
-void hfi1_recovery_check_halt(struct hfi1_local *local, struct hfi1_channel *channel, uint64_t now);
-void hfi1_recovery_check_probe(struct hfi1_local *local, struct hfi1_channel *channel,
+void hfi1_recovery_check_halt(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+			      uint64_t now);
+void hfi1_recovery_check_probe(struct hfi1_process *process, struct hfi1_queue_pair *pair,
 			       uint64_t now);
-void hfi1_recovery_check_reception(struct hfi1_local *local, struct hfi1_channel *channel,
+void hfi1_recovery_check_reception(struct hfi1_process *process, struct hfi1_queue_pair *pair,
 				   uint64_t now);
 
 #endif /* HFI1_RECOVERY_H */

@@ -15,16 +15,16 @@
 #define NAME_SIZE 32
 #define DRAFT_ENDING ".new"
 
-#define COMPLAIN(local, ...)                                                                       \
+#define LOG_LIMITED(process, ...)                                                                  \
 	do {                                                                                       \
-		hfi1_port_lock((local)->port);                                                     \
-		hfi1_complain(local, __VA_ARGS__);                                                 \
-		hfi1_port_unlock((local)->port);                                                   \
+		hfi1_port_lock((process)->port);                                                   \
+		hfi1_log_limited(process, __VA_ARGS__);                                            \
+		hfi1_port_unlock((process)->port);                                                 \
 	} while (0)
 
 /* One visit to the directory. */
 struct visit {
-	struct hfi1_local *local;
+	struct hfi1_process *process;
 	const char *path;
 	int directory;
 	struct hfi1_record own;
@@ -46,7 +46,7 @@ describe_port(struct hfi1_port *port)
 		.version = HFI1_RECORD_VERSION,
 		.context = port->self.control_context,
 		.segment = port->self.segment,
-		.jkey = port->channels[HFI1_CONTROL]->info.base.jkey,
+		.jkey = port->pairs[HFI1_CONTROL]->info.base.jkey,
 		.wire = HFI1_WIRE_VERSION,
 	};
 
@@ -160,38 +160,40 @@ renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
 static void
 consider(const struct visit *visit, const struct hfi1_record *other)
 {
-	struct hfi1_local *local = visit->local;
-	struct hfi1_service *service = local->service;
+	struct hfi1_process *process = visit->process;
+	struct hfi1_service *service = process->service;
 	const struct hfi1_record *own = &visit->own;
 	uint64_t now = rte_get_tsc_cycles();
 
 	if (other->segment != own->segment) {
-		if (service->segment.live == 0 &&
-		    now - service->rendezvous.started > hfi1_ticks(HFI1_GREET_COMPLAINT_US))
-			hfi1_complain(local,
-				      "this port is alone on segment %u, and others are on segment "
-				      "%u; give ports that should talk the same segment=",
-				      own->segment, other->segment);
+		if (service->protocol.live == 0 &&
+		    now - service->rendezvous.started > hfi1_ticks(HFI1_GREET_WARNING_US))
+			hfi1_log_limited(
+				process,
+				"this port is alone on segment %u, and others are on segment "
+				"%u; give ports that should talk the same segment=",
+				own->segment, other->segment);
 	} else if (other->wire != own->wire) {
-		hfi1_complain(local, HFI1_OTHER_WIRE, other->lid, other->context, other->wire,
-			      own->wire);
+		hfi1_log_limited(process, HFI1_OTHER_WIRE, other->lid, other->context, other->wire,
+				 own->wire);
 	} else if (other->jkey != own->jkey) {
-		hfi1_complain(local,
-			      "port %u:%u has job key 0x%04x and this one 0x%04x; run both as the "
-			      "same user, with the same privilege",
-			      other->lid, other->context, other->jkey, own->jkey);
+		hfi1_log_limited(
+			process,
+			"port %u:%u has job key 0x%04x and this one 0x%04x; run both as the "
+			"same user, with the same privilege",
+			other->lid, other->context, other->jkey, own->jkey);
 	} else if (((other->pkey ^ own->pkey) & HFI1_PKEY_PARTITION) != 0) {
-		hfi1_complain(local, HFI1_OTHER_PKEY, other->lid, other->context, other->pkey,
-			      own->pkey);
+		hfi1_log_limited(process, HFI1_OTHER_PKEY, other->lid, other->context, other->pkey,
+				 own->pkey);
 	} else if (other->lid != own->lid || other->context != own->context) {
-		hfi1_contacts_add(local, (struct hfi1_endpoint){other->lid, other->context},
-				  now + hfi1_ticks(HFI1_RENDEZVOUS_PERIOD_US + HFI1_TICK_US));
+		hfi1_discovery_add(process, (struct hfi1_endpoint){other->lid, other->context},
+				   now + hfi1_ticks(HFI1_RENDEZVOUS_PERIOD_US + HFI1_TICK_US));
 	}
 }
 
 /* A record's name says enough if its port is a peer already. */
 static bool
-names_a_peer(struct hfi1_local *local, const char *name)
+names_a_peer(struct hfi1_process *process, const char *name)
 {
 	int64_t context;
 	int64_t lid;
@@ -200,10 +202,10 @@ names_a_peer(struct hfi1_local *local, const char *name)
 
 	if (rest == NULL || *rest != '-' || hfi1_number_scan(rest + 1, &context) == NULL)
 		return false;
-	hfi1_port_lock(local->port);
-	is_peer = hfi1_session_at(&local->service->segment, (struct hfi1_endpoint){lid, context}) !=
+	hfi1_port_lock(process->port);
+	is_peer = hfi1_peer_at(&process->service->protocol, (struct hfi1_endpoint){lid, context}) !=
 		  NULL;
-	hfi1_port_unlock(local->port);
+	hfi1_port_unlock(process->port);
 	return is_peer;
 }
 
@@ -229,7 +231,7 @@ remove_if_abandoned(const struct visit *visit, const char *name)
 static void
 look_at(const struct visit *visit, const char *name)
 {
-	struct hfi1_local *local = visit->local;
+	struct hfi1_process *process = visit->process;
 	struct hfi1_record record = {0};
 	struct hfi1_error error;
 	time_t renewed = 0;
@@ -238,34 +240,35 @@ look_at(const struct visit *visit, const char *name)
 	if (ends_in(name, HFI1_RECORD_SUFFIX DRAFT_ENDING))
 		remove_if_abandoned(visit, name);
 	if (!ends_in(name, HFI1_RECORD_SUFFIX) || strcmp(name, visit->own_name) == 0 ||
-	    names_a_peer(local, name))
+	    names_a_peer(process, name))
 		return;
 	result = read_record(visit, name, &record, &renewed, &error);
 	if (result == -ENOENT)
 		return;
 	if (result != 0) {
-		COMPLAIN(local, "%s/%s %s", visit->path, name, error.text);
+		LOG_LIMITED(process, "%s/%s %s", visit->path, name, error.text);
 	} else if (visit->now - renewed > HFI1_LEASE_SECONDS) {
 		/* By now its context may be someone's MPI job. */
 		(void)unlinkat(visit->directory, name, 0);
-		COMPLAIN(
-			local,
+		LOG_LIMITED(
+			process,
 			"%s/%s is stale, since its port has stopped renewing it; it is not greeted",
 			visit->path, name);
 	} else {
-		hfi1_port_lock(local->port);
+		hfi1_port_lock(process->port);
 		consider(visit, &record);
-		hfi1_port_unlock(local->port);
+		hfi1_port_unlock(process->port);
 	}
 }
 
 /* Writing comes first, so of two ports that start together at least one sees the other. */
 static int
-visit_directory(struct hfi1_local *local, struct hfi1_error *error)
+visit_directory(struct hfi1_process *process, struct hfi1_error *error)
 {
-	struct hfi1_rendezvous *rendezvous = &local->service->rendezvous;
-	struct visit visit = {
-		.local = local, .path = rendezvous->directory, .own = describe_port(local->port)};
+	struct hfi1_rendezvous *rendezvous = &process->service->rendezvous;
+	struct visit visit = {.process = process,
+			      .path = rendezvous->directory,
+			      .own = describe_port(process->port)};
 	DIR *listing = opendir(visit.path);
 	int result = -errno;
 
@@ -290,20 +293,21 @@ visit_directory(struct hfi1_local *local, struct hfi1_error *error)
 }
 
 static uint32_t
-rendezvous_round(struct hfi1_local *local)
+rendezvous_round(struct hfi1_process *process)
 {
 	struct hfi1_error error;
 
-	if (visit_directory(local, &error) != 0)
-		COMPLAIN(local, "%s. Until then the port keeps its peers but finds no new ones",
-			 error.text);
+	if (visit_directory(process, &error) != 0)
+		LOG_LIMITED(process,
+			    "%s. Until then the port keeps its peers but finds no new ones",
+			    error.text);
 	return HFI1_RENDEZVOUS_PERIOD_US;
 }
 
 int
-hfi1_rendezvous_start(struct hfi1_local *local, const char *directory, struct hfi1_error *error)
+hfi1_rendezvous_start(struct hfi1_process *process, const char *directory, struct hfi1_error *error)
 {
-	struct hfi1_rendezvous *rendezvous = &local->service->rendezvous;
+	struct hfi1_rendezvous *rendezvous = &process->service->rendezvous;
 	/* The application may change its working directory. */
 	char *whole = realpath(directory, NULL);
 	int result;
@@ -312,15 +316,15 @@ hfi1_rendezvous_start(struct hfi1_local *local, const char *directory, struct hf
 		       whole != NULL ? whole : directory);
 	free(whole);
 	rendezvous->started = rte_get_tsc_cycles();
-	result = visit_directory(local, error);
+	result = visit_directory(process, error);
 	if (result != 0)
 		return result;
-	return hfi1_thread_start(&rendezvous->thread, "dir", rendezvous_round, local, error);
+	return hfi1_thread_start(&rendezvous->thread, "dir", rendezvous_round, process, error);
 }
 
 void
-hfi1_rendezvous_stop(struct hfi1_local *local)
+hfi1_rendezvous_stop(struct hfi1_process *process)
 {
-	hfi1_thread_stop(&local->service->rendezvous.thread);
-	withdraw_record(&local->service->rendezvous);
+	hfi1_thread_stop(&process->service->rendezvous.thread);
+	withdraw_record(&process->service->rendezvous);
 }

@@ -22,8 +22,8 @@ struct hfi1_rendezvous {
 };
 
 /* Writes the port's record and reads the others' before it returns. */
-int hfi1_rendezvous_start(struct hfi1_local *local, const char *directory,
+int hfi1_rendezvous_start(struct hfi1_process *process, const char *directory,
 			  struct hfi1_error *error);
-void hfi1_rendezvous_stop(struct hfi1_local *local);
+void hfi1_rendezvous_stop(struct hfi1_process *process);
 
 #endif /* HFI1_RENDEZVOUS_H */

@@ -16,7 +16,7 @@
 /* Under the port's lock, except where the control thread keeps something to itself. */
 struct hfi1_service {
 	uint64_t last_pass;
-	uint64_t alert_until;
+	uint64_t poll_fast_until;
 	uint64_t next_tick;
 	uint64_t next_aging;
 	bool stopped;
@@ -26,31 +26,31 @@ struct hfi1_service {
 	uint64_t next_mapping;
 	struct hfi1_thread thread;
 	struct hfi1_link link;
-	struct hfi1_complaints complaints;
+	struct hfi1_log_limit log_limit;
 	struct hfi1_secondaries secondaries;
 	struct hfi1_rendezvous rendezvous;
-	struct hfi1_contacts contacts;
-	struct hfi1_segment segment;
+	struct hfi1_discovery discovery;
+	struct hfi1_peer_protocol protocol;
 };
 
 /* Needs the control channel and a first look at the path. */
-int hfi1_service_start(struct hfi1_local *local, const struct hfi1_devargs *devargs,
+int hfi1_service_start(struct hfi1_process *process, const struct hfi1_devargs *devargs,
 		       const char *rendezvous, struct hfi1_error *error);
 
 /* Takes leave of the peers. No pass runs after this. */
-void hfi1_service_stop(struct hfi1_local *local);
+void hfi1_service_stop(struct hfi1_process *process);
 
 /* Never blocks, and does nothing if another pass is under way or this process is a secondary. */
-void hfi1_service_pass(struct hfi1_local *local);
+void hfi1_service_pass(struct hfi1_process *process);
 
 /* Waits briefly until the peers that are up have the port's announcement, and it has theirs. */
-void hfi1_service_settle(struct hfi1_local *local);
+void hfi1_service_settle(struct hfi1_process *process);
 
 /* Has the control thread come round often for a while. */
 static inline void
-hfi1_service_stay_alert(struct hfi1_local *local, uint64_t now)
+hfi1_service_poll_fast(struct hfi1_process *process, uint64_t now)
 {
-	HFI1_STORE(local->service->alert_until, now + hfi1_ticks(HFI1_BUSY_LINGER_US));
+	HFI1_STORE(process->service->poll_fast_until, now + hfi1_ticks(HFI1_BUSY_LINGER_US));
 }
 
 #endif /* HFI1_SERVICE_H */

@@ -17,7 +17,7 @@ run_rounds(void *argument)
 	struct hfi1_thread *thread = argument;
 
 	while (!HFI1_ACQUIRE(thread->stopping)) {
-		uint64_t nanoseconds = (uint64_t)thread->round(thread->local) * 1000;
+		uint64_t nanoseconds = (uint64_t)thread->round(thread->process) * 1000;
 		struct timespec until;
 
 		clock_gettime(CLOCK_MONOTONIC, &until);
@@ -31,15 +31,15 @@ run_rounds(void *argument)
 
 int
 hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		  struct hfi1_local *local, struct hfi1_error *error)
+		  struct hfi1_process *process, struct hfi1_error *error)
 {
 	char name[16];
 	int result;
 
 	sem_init(&thread->alarm, 0, 0);
-	thread->local = local;
+	thread->process = process;
 	HFI1_RELEASE(thread->round, round);
-	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, local->dev->data->port_id);
+	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, process->dev->data->port_id);
 	result = hfi1_create_control_thread(&thread->id, name, run_rounds, thread);
 	if (result == 0)
 		return 0;

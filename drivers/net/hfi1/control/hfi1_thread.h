@@ -15,14 +15,14 @@
 
 #include "hfi1_error.h"
 
-struct hfi1_local;
+struct hfi1_process;
 
 /* Returns how many microseconds to sleep. */
-typedef uint32_t hfi1_round_t(struct hfi1_local *local);
+typedef uint32_t hfi1_round_t(struct hfi1_process *process);
 
 struct hfi1_thread {
 	hfi1_round_t *round; /* NULL unless the thread runs */
-	struct hfi1_local *local;
+	struct hfi1_process *process;
 	rte_thread_t id;
 	sem_t alarm;
 	bool stopping;
@@ -30,7 +30,7 @@ struct hfi1_thread {
 
 /* The thread is named hfi1-ROLE-PORT. */
 int hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		      struct hfi1_local *local, struct hfi1_error *error);
+		      struct hfi1_process *process, struct hfi1_error *error);
 
 /* These do nothing to a thread that does not run. */
 void hfi1_thread_wake(struct hfi1_thread *thread);

@@ -15,61 +15,61 @@
 
 /* Dropped rather than waited for, as in Linux ud.c return_cnp. */
 static void
-notify(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_packet *packet,
-       const struct hfi1_peer *peer)
+notify(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
+       const struct hfi1_peer_entry *peer)
 {
 	const struct hfi1_wire_header *marked = packet->software;
-	struct hfi1_message message = {
+	struct hfi1_control_packet message = {
 		.to = {packet->slid, marked->control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
 		.takes_16b = packet->is_16b,
-		.header = local->port->self,
+		.header = process->port->self,
 	};
 	bool sent;
 
 	message.header.to = marked->from;
-	message.header.ticket = HFI1_LOAD(peer->ticket);
-	sent = hfi1_notifier_admit(&rx->notifier, &local->port->cc, rte_get_tsc_cycles()) &&
-	       hfi1_control_send(local, &message, local->holder);
-	hfi1_count(&rx->counters, sent ? HFI1_NOTIFICATIONS_SENT : HFI1_NOTIFICATIONS_DROPPED, 1);
+	message.header.handle = HFI1_LOAD(peer->handle);
+	sent = hfi1_notifier_admit(&rxq->notifier, &process->port->cc, rte_get_tsc_cycles()) &&
+	       hfi1_control_send(process, &message, process->holder);
+	hfi1_count(&rxq->counters, sent ? HFI1_NOTIFICATIONS_SENT : HFI1_NOTIFICATIONS_DROPPED, 1);
 }
 
 /* Linux driver.c hfi1_process_ecn_slowpath */
 void
-hfi1_congestion_slow_path(struct hfi1_local *local, struct hfi1_rx *rx,
+hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rxq,
 			  const struct hfi1_packet *packet)
 {
-	struct hfi1_port *port = local->port;
-	uint32_t slot = hfi1_peers_identify(&port->peers, packet->software);
-	struct hfi1_peer *peer;
+	struct hfi1_port *port = process->port;
+	uint32_t slot = hfi1_peer_table_identify(&port->peers, packet->software);
+	struct hfi1_peer_entry *peer;
 
 	if ((packet->marks & HFI1_MARK_FECN) != 0)
-		hfi1_count(&rx->counters, HFI1_FECN_SEEN, 1);
+		hfi1_count(&rxq->counters, HFI1_FECN_SEEN, 1);
 	if ((packet->marks & HFI1_MARK_BACKLOG) != 0)
-		hfi1_count(&rx->counters, HFI1_BACKLOG_MARKS, 1);
+		hfi1_count(&rxq->counters, HFI1_BACKLOG_MARKS, 1);
 	if (!port->cc_enabled || slot == HFI1_NO_SLOT || packet->multicast)
 		return;
 	peer = &port->peers.slots[slot];
 
 	if ((packet->marks & (HFI1_MARK_FECN | HFI1_MARK_BACKLOG)) != 0 &&
 	    packet->opcode == HFI1_OPCODE_FRAMES)
-		notify(local, rx, packet, peer);
+		notify(process, rxq, packet, peer);
 	if ((packet->marks & HFI1_MARK_BECN) != 0) {
-		hfi1_count(&rx->counters, HFI1_NOTIFICATIONS_RECEIVED, 1);
+		hfi1_count(&rxq->counters, HFI1_NOTIFICATIONS_RECEIVED, 1);
 		if (hfi1_cc_raise(&port->cc, &peer->congestion, rte_get_tsc_cycles()))
-			hfi1_rx_post(rx, (struct hfi1_event){.type = HFI1_EVENT_CONGESTED,
-							     .lid = packet->slid,
-							     .detail = slot});
+			hfi1_rx_post(rxq, (struct hfi1_event){.type = HFI1_EVENT_CONGESTED,
+							      .lid = packet->slid,
+							      .detail = slot});
 	}
 }
 
 bool
-hfi1_congestion_admit(struct hfi1_tx *tx, uint32_t slot)
+hfi1_congestion_admit(struct hfi1_txq *txq, uint32_t slot)
 {
-	struct hfi1_port *port = tx->half.port;
+	struct hfi1_port *port = txq->common.port;
 
 	return hfi1_cc_admit(&port->cc, &port->peers.slots[slot].congestion,
-			     &tx->state->routes[slot].pacer, rte_get_tsc_cycles());
+			     &txq->state->peers[slot].pacer, rte_get_tsc_cycles());
 }
 
 /* The checksum is adjusted (RFC 1624), so a wrong one stays wrong. */

@@ -13,19 +13,19 @@
 /* Beside HFI1_MARK_FECN and HFI1_MARK_BECN: the packet found a lossy queue deep. */
 #define HFI1_MARK_BACKLOG 4U
 
-void hfi1_congestion_slow_path(struct hfi1_local *local, struct hfi1_rx *rx,
+void hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rxq,
 			       const struct hfi1_packet *packet);
 
 /* The one test, for every kind of packet that is ours: Linux hfi.h process_ecn */
 static __rte_always_inline void
-hfi1_congestion_check(struct hfi1_local *local, struct hfi1_rx *rx,
+hfi1_congestion_check(struct hfi1_process *process, struct hfi1_rxq *rxq,
 		      const struct hfi1_packet *packet)
 {
 	if (unlikely(packet->marks != 0)) {
 		/* Only the copy escapes, so the caller's descriptor can stay in registers. */
 		struct hfi1_packet copy = *packet;
 
-		hfi1_congestion_slow_path(local, rx, &copy);
+		hfi1_congestion_slow_path(process, rxq, &copy);
 	}
 }
 
@@ -36,7 +36,7 @@ hfi1_is_congested(const struct hfi1_port *port, uint32_t slot)
 }
 
 /* Whether a queue may send a batch to a congested peer now. */
-bool hfi1_congestion_admit(struct hfi1_tx *tx, uint32_t slot);
+bool hfi1_congestion_admit(struct hfi1_txq *txq, uint32_t slot);
 
 /* Sets CE in those frames that are ECN-capable, and returns how many. */
 uint32_t hfi1_mark_ce(struct rte_mbuf *const *frames, uint32_t count);

@@ -9,7 +9,7 @@
 
 #include "hfi1_port.h"
 
-struct hfi1_message {
+struct hfi1_control_packet {
 	struct hfi1_endpoint to;
 	enum hfi1_opcode opcode;
 	bool takes_16b;
@@ -18,17 +18,17 @@ struct hfi1_message {
 };
 
 /* Never waits: false if the context is busy, out of credits or cannot reach that LID. */
-bool hfi1_control_send(struct hfi1_local *local, const struct hfi1_message *message,
+bool hfi1_control_send(struct hfi1_process *process, const struct hfi1_control_packet *message,
 		       uint32_t holder);
 
 static inline bool
-hfi1_control_is_pending(const struct hfi1_local *local)
+hfi1_control_is_pending(const struct hfi1_process *process)
 {
-	return hfi1_receive_is_pending(&local->port->channels[HFI1_CONTROL]->rx.receive,
-				       &local->contexts[HFI1_CONTROL]);
+	return hfi1_receive_is_pending(&process->port->pairs[HFI1_CONTROL]->rxq.receive,
+				       &process->contexts[HFI1_CONTROL]);
 }
 
 /* Acts on notifications and posts the rest to the service. Returns how many entries it read. */
-uint32_t hfi1_control_receive(struct hfi1_local *local, uint32_t holder);
+uint32_t hfi1_control_receive(struct hfi1_process *process, uint32_t holder);
 
 #endif /* HFI1_CONTROL_MESSAGE_H */

@@ -10,17 +10,17 @@
 #include "hfi1_port.h"
 
 static inline void
-hfi1_rx_post(struct hfi1_rx *rx, struct hfi1_event event)
+hfi1_rx_post(struct hfi1_rxq *rxq, struct hfi1_event event)
 {
-	if (!hfi1_eq_post(&rx->eq, &rx->half.port->cause, event))
-		hfi1_count(&rx->counters, HFI1_EQ_OVERFLOWS, 1);
+	if (!hfi1_eq_post(&rxq->eq, &rxq->common.port->cause, event))
+		hfi1_count(&rxq->counters, HFI1_EQ_OVERFLOWS, 1);
 }
 
 static inline void
-hfi1_tx_post(struct hfi1_tx *tx, struct hfi1_event event)
+hfi1_tx_post(struct hfi1_txq *txq, struct hfi1_event event)
 {
-	if (!hfi1_eq_post(&tx->eq, &tx->half.port->cause, event))
-		hfi1_count(&tx->counters, HFI1_EQ_OVERFLOWS, 1);
+	if (!hfi1_eq_post(&txq->eq, &txq->common.port->cause, event))
+		hfi1_count(&txq->counters, HFI1_EQ_OVERFLOWS, 1);
 }
 
 #endif /* HFI1_EVENTS_H */

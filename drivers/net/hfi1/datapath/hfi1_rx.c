@@ -11,40 +11,40 @@
 #include "hfi1_trace.h"
 
 static __rte_noinline void
-count_gap(struct hfi1_rx *rx, uint32_t slot, uint32_t gap)
+count_gap(struct hfi1_rxq *rxq, uint32_t slot, uint32_t gap)
 {
 	/* A sequence that went back is a sender that started again, and no loss. */
 	if (gap > INT32_MAX)
 		return;
-	hfi1_count(&rx->counters, HFI1_RX_MISSED, gap);
-	__atomic_fetch_add(&rx->half.port->peers.slots[slot].missed, gap, __ATOMIC_RELAXED);
+	hfi1_count(&rxq->counters, HFI1_RX_MISSED, gap);
+	__atomic_fetch_add(&rxq->common.port->peers.slots[slot].missed, gap, __ATOMIC_RELAXED);
 }
 
 static __rte_always_inline void
-follow_sequence(struct hfi1_rx *rx, uint32_t slot, const struct hfi1_wire_header *header)
+follow_sequence(struct hfi1_rxq *rxq, uint32_t slot, const struct hfi1_wire_header *header)
 {
-	struct hfi1_source *source = &rx->sources[slot];
-	uint64_t identity = hfi1_peer_identity(header->from, header->ticket);
-	uint32_t *expected = &source->expected[header->queue % HFI1_MAX_QUEUES];
+	struct hfi1_rx_peer *peer = &rxq->peers[slot];
+	uint64_t identity = hfi1_peer_identity(header->from, header->handle);
+	uint32_t *expected = &peer->expected[header->queue % HFI1_MAX_QUEUES];
 
-	if (unlikely(source->identity != identity))
-		*source = (struct hfi1_source){.identity = identity};
+	if (unlikely(peer->identity != identity))
+		*peer = (struct hfi1_rx_peer){.identity = identity};
 	if (unlikely(header->sequence != *expected))
-		count_gap(rx, slot, header->sequence - *expected);
+		count_gap(rxq, slot, header->sequence - *expected);
 	*expected = header->sequence + header->frames;
 }
 
 static __rte_noinline void
-report_sender(struct hfi1_rx *rx, enum hfi1_counter counter, uint32_t lid, uint8_t context)
+report_sender(struct hfi1_rxq *rxq, enum hfi1_counter counter, uint32_t lid, uint8_t context)
 {
-	hfi1_count(&rx->counters, counter, 1);
-	hfi1_rx_post(rx, (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER,
-					     .lid = lid,
-					     .context = context});
+	hfi1_count(&rxq->counters, counter, 1);
+	hfi1_rx_post(rxq, (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER,
+					      .lid = lid,
+					      .context = context});
 }
 
 static __rte_always_inline void
-set_cursor(struct hfi1_rx *rx, const struct hfi1_packet *packet,
+set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 	   const struct hfi1_wire_header *header, uint32_t slot)
 {
 	const bool hashes = header->length == 0 && (header->flags & HFI1_WIRE_HASHES) != 0;
@@ -55,11 +55,11 @@ set_cursor(struct hfi1_rx *rx, const struct hfi1_packet *packet,
 	uint32_t size = RTE_ALIGN_FLOOR(packet->payload_size, HFI1_BLOCK_SIZE);
 
 	if (unlikely(table + header->frames * HFI1_BLOCK_SIZE > size)) {
-		hfi1_count(&rx->counters, HFI1_RX_MALFORMED, header->frames);
-		hfi1_count(&rx->counters, HFI1_RX_ERRORS, header->frames);
+		hfi1_count(&rxq->counters, HFI1_RX_MALFORMED, header->frames);
+		hfi1_count(&rxq->counters, HFI1_RX_ERRORS, header->frames);
 		return;
 	}
-	rx->cursor = (struct hfi1_cursor){
+	rxq->cursor = (struct hfi1_cursor){
 		.frame = packet->payload + table,
 		.end = packet->payload + size,
 		.lengths = packet->payload,
@@ -67,46 +67,47 @@ set_cursor(struct hfi1_rx *rx, const struct hfi1_packet *packet,
 		.left = header->frames,
 		.length = header->length,
 		.slot = slot,
-		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rx->half.port->cc_enabled,
+		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rxq->common.port->cc_enabled,
 	};
 }
 
 /* Points the cursor at the head entry's frames, if it has any for this port. */
 static __rte_always_inline void
-open_packet(struct hfi1_local *local, struct hfi1_rx *rx, uint64_t rhf, const enum hfi1_chip chip)
+open_packet(struct hfi1_process *process, struct hfi1_rxq *rxq, uint64_t rhf,
+	    const enum hfi1_chip chip)
 {
-	const struct hfi1_port *port = rx->half.port;
-	const bool scanned = rx->scanned != 0;
+	const struct hfi1_port *port = rxq->common.port;
+	const bool scanned = rxq->scanned != 0;
 	const struct hfi1_wire_header *header;
 	struct hfi1_packet packet;
 	uint32_t slot;
 
-	rx->scanned -= scanned;
-	if (!hfi1_rx_decode(rx, &local->contexts[rx->half.index], rhf, chip, &packet))
+	rxq->scanned -= scanned;
+	if (!hfi1_rx_decode(rxq, &process->contexts[rxq->common.index], rhf, chip, &packet))
 		return;
 	if (unlikely(!hfi1_rx_is_ours(port, &packet, HFI1_OPCODE_FRAMES))) {
 		struct hfi1_packet copy = packet;
 
-		hfi1_rx_reject(rx, &copy, HFI1_OPCODE_FRAMES);
+		hfi1_rx_reject(rxq, &copy, HFI1_OPCODE_FRAMES);
 		return;
 	}
 	header = packet.software;
-	slot = hfi1_peers_identify(&port->peers, header);
+	slot = hfi1_peer_table_identify(&port->peers, header);
 	if (unlikely(slot == HFI1_NO_SLOT)) {
 		/* It knows this port's incarnation, so it is a peer that the port has forgotten. */
-		report_sender(rx, HFI1_RX_UNKNOWN_SENDER, packet.slid, header->control_context);
+		report_sender(rxq, HFI1_RX_UNKNOWN_SENDER, packet.slid, header->control_context);
 	} else if (unlikely(packet.slid != HFI1_LOAD(port->peers.slots[slot].lid) &&
 			    packet.slid != HFI1_LOAD(port->peers.slots[slot].earlier_lid))) {
-		report_sender(rx, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
+		report_sender(rxq, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
 		return;
 	} else {
-		follow_sequence(rx, slot, header);
+		follow_sequence(rxq, slot, header);
 	}
 	if (!scanned)
-		hfi1_congestion_check(local, rx, &packet);
-	hfi1_count(&rx->counters, HFI1_RX_PACKETS, header->frames != 0);
+		hfi1_congestion_check(process, rxq, &packet);
+	hfi1_count(&rxq->counters, HFI1_RX_PACKETS, header->frames != 0);
 	/* A copy, so that the values which are checked are those which are used. */
-	set_cursor(rx, &packet,
+	set_cursor(rxq, &packet,
 		   &(struct hfi1_wire_header){.flags = header->flags,
 					      .frames = header->frames,
 					      .length = header->length},
@@ -114,96 +115,98 @@ open_packet(struct hfi1_local *local, struct hfi1_rx *rx, uint64_t rhf, const en
 }
 
 static __rte_always_inline bool
-decode_ahead(const struct hfi1_rx *rx, const struct hfi1_context *context, struct hfi1_place place,
-	     uint64_t rhf, const enum hfi1_chip chip, struct hfi1_packet *packet)
+decode_ahead(const struct hfi1_rxq *rxq, const struct hfi1_context *context,
+	     struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip,
+	     struct hfi1_packet *packet)
 {
 	/* A packet that found the eager buffers full still tells who sent it. */
-	return (hfi1_decode_errors(&rx->receive, context, place, rhf, chip) & ~HFI1_ERROR_TID) ==
-		       0 &&
-	       hfi1_decode(&rx->receive, context, place, rhf, chip, packet);
+	return (hfi1_decode_errors(&rxq->receive, context, position, rhf, chip) &
+		~HFI1_ERROR_TID) == 0 &&
+	       hfi1_decode(&rxq->receive, context, position, rhf, chip, packet);
 }
 
 /* Answers marks that wait behind a backlog, each once: Linux driver.c __prescan_rxq */
 static __rte_always_inline void
-prescan(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_receive_mode mode)
+prescan(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
-	const struct hfi1_context *context = &local->contexts[rx->half.index];
-	const struct hfi1_receive *receive = &rx->receive;
+	const struct hfi1_context *context = &process->contexts[rxq->common.index];
+	const struct hfi1_receive *receive = &rxq->receive;
 	const uint32_t entries = receive->queue_size >> receive->entry_shift;
-	struct hfi1_place place = rx->scanned != 0 ? rx->scan : receive->head;
-	uint32_t scanned = rx->scanned;
+	struct hfi1_hdrq_position position = rxq->scanned != 0 ? rxq->scan : receive->head;
+	uint32_t scanned = rxq->scanned;
 	uint64_t rhf;
 
-	for (; scanned < entries && hfi1_receive_peek(receive, context, place, &rhf, mode);
+	for (; scanned < entries && hfi1_receive_peek(receive, context, position, &rhf, mode);
 	     scanned++) {
 		struct hfi1_packet packet;
 
-		if (decode_ahead(rx, context, place, rhf, mode.chip, &packet)) {
+		if (decode_ahead(rxq, context, position, rhf, mode.chip, &packet)) {
 			uint32_t depth =
-				rx->lossy ? hfi1_receive_depth(receive, scanned, rhf, mode.chip)
-					  : 0;
+				rxq->lossy ? hfi1_receive_depth(receive, scanned, rhf, mode.chip)
+					   : 0;
 
-			if (depth > HFI1_BACKLOG_LOW && hfi1_notifier_backlog(&rx->notifier, depth))
+			if (depth > HFI1_BACKLOG_LOW &&
+			    hfi1_notifier_backlog(&rxq->notifier, depth))
 				packet.marks |= HFI1_MARK_BACKLOG;
 			if (packet.marks != 0 &&
-			    hfi1_rx_is_ours(rx->half.port, &packet, HFI1_OPCODE_FRAMES))
-				hfi1_congestion_check(local, rx, &packet);
+			    hfi1_rx_is_ours(rxq->common.port, &packet, HFI1_OPCODE_FRAMES))
+				hfi1_congestion_check(process, rxq, &packet);
 		}
-		place = hfi1_receive_next(receive, place);
+		position = hfi1_receive_next(receive, position);
 	}
-	rx->scan = place;
-	rx->scanned = scanned;
+	rxq->scan = position;
+	rxq->scanned = scanned;
 }
 
 static __rte_always_inline uint16_t
-context_number(const struct hfi1_rx *rx)
+context_number(const struct hfi1_rxq *rxq)
 {
-	return rx->half.port->channels[rx->half.index]->info.sizes.ctxt;
+	return rxq->common.port->pairs[rxq->common.index]->info.sizes.ctxt;
 }
 
 static __rte_noinline void
-trace_header(const struct hfi1_rx *rx, const struct hfi1_context *context, uint64_t rhf)
+trace_header(const struct hfi1_rxq *rxq, const struct hfi1_context *context, uint64_t rhf)
 {
-	const struct hfi1_receive *receive = &rx->receive;
+	const struct hfi1_receive *receive = &rxq->receive;
 	const enum hfi1_chip chip = receive->mode.chip;
 	uint32_t index = hfi1_rhf_eager_index(rhf, chip);
 
 	hfi1_trace_rx_header(hfi1_decode_errors(receive, context, receive->head, rhf, chip),
-			     rx->half.port_id, context_number(rx), hfi1_rhf_header_size(rhf, chip),
-			     HFI1_GET(HFI1_RHF_LENGTH_DW, rhf) * 4, index,
-			     (rhf & HFI1_RHF_USE_EAGER) != 0 && index != receive->eager_head,
+			     rxq->common.port_id, context_number(rxq),
+			     hfi1_rhf_header_size(rhf, chip), HFI1_GET(HFI1_RHF_LENGTH_DW, rhf) * 4,
+			     index, (rhf & HFI1_RHF_USE_EAGER) != 0 && index != receive->eager_head,
 			     HFI1_GET(HFI1_RHF_TYPE, rhf));
 }
 
 static __rte_noinline void
-trace_burst(const struct hfi1_rx *rx, bool slow, uint16_t frames)
+trace_burst(const struct hfi1_rxq *rxq, bool slow, uint16_t frames)
 {
-	hfi1_trace_rx_burst(rx->half.port_id, context_number(rx), slow, rx->receive.mode.by_tail,
-			    frames);
+	hfi1_trace_rx_burst(rxq->common.port_id, context_number(rxq), slow,
+			    rxq->receive.mode.by_tail, frames);
 }
 
 /* False if the queue is empty. */
 static __rte_always_inline bool
-take_entry(struct hfi1_local *local, struct hfi1_rx *rx, const struct hfi1_receive_mode mode)
+take_entry(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
-	const struct hfi1_context *context = &local->contexts[rx->half.index];
+	const struct hfi1_context *context = &process->contexts[rxq->common.index];
 	uint64_t rhf;
 
-	if (!hfi1_receive_peek(&rx->receive, context, rx->receive.head, &rhf, mode))
+	if (!hfi1_receive_peek(&rxq->receive, context, rxq->receive.head, &rhf, mode))
 		return false;
 	if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_header)))
-		trace_header(rx, context, rhf);
-	open_packet(local, rx, rhf, mode.chip);
-	hfi1_receive_retire(&rx->receive, context, rhf, mode);
+		trace_header(rxq, context, rhf);
+	open_packet(process, rxq, rhf, mode.chip);
+	hfi1_receive_retire(&rxq->receive, context, rhf, mode);
 	return true;
 }
 
 static __rte_always_inline uint16_t
-receive(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs, uint16_t count,
+receive(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs, uint16_t count,
 	const struct hfi1_receive_mode mode, const bool slow)
 {
-	const uint8_t *eager = local->contexts[rx->half.index].eager;
-	const uint32_t work = HFI1_LOAD(rx->work);
+	const uint8_t *eager = process->contexts[rxq->common.index].eager;
+	const uint32_t work = HFI1_LOAD(rxq->work);
 	uint32_t steps = count + HFI1_RX_SPARE_ENTRIES;
 	bool backlog = true;
 	uint16_t done = 0;
@@ -212,39 +215,39 @@ receive(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs, u
 		uint16_t left;
 		uint16_t got;
 
-		if (rx->cursor.left == 0 && !take_entry(local, rx, mode)) {
+		if (rxq->cursor.left == 0 && !take_entry(process, rxq, mode)) {
 			backlog = false;
 			break;
 		}
-		left = rx->cursor.left;
+		left = rxq->cursor.left;
 		if (unlikely(left == 0))
 			continue;
-		got = local->unpack(rx, eager, mbufs + done, count - done);
-		if (unlikely(rx->cursor.left == left))
+		got = process->unpack(rxq, eager, mbufs + done, count - done);
+		if (unlikely(rxq->cursor.left == left))
 			break;
-		if (unlikely(rx->cursor.marked))
-			hfi1_count(&rx->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
-		done += work != 0 ? hfi1_rx_work(rx, work, mbufs + done, got) : got;
+		if (unlikely(rxq->cursor.marked))
+			hfi1_count(&rxq->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
+		done += work != 0 ? hfi1_rx_offload(rxq, work, mbufs + done, got) : got;
 	}
-	if (backlog && rx->half.port->cc_enabled)
-		prescan(local, rx, mode);
+	if (backlog && rxq->common.port->cc_enabled)
+		prescan(process, rxq, mode);
 	if (done != 0) {
-		hfi1_count(&rx->counters, HFI1_RX_FRAMES, done);
+		hfi1_count(&rxq->counters, HFI1_RX_FRAMES, done);
 		if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_burst)))
-			trace_burst(rx, slow, done);
+			trace_burst(rxq, slow, done);
 	}
 	return done;
 }
 
-typedef uint16_t handler_t(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs,
-			   uint16_t count);
+typedef uint16_t handler_t(struct hfi1_process *process, struct hfi1_rxq *rxq,
+			   struct rte_mbuf **mbufs, uint16_t count);
 
 #define DEFINE_FAST_HANDLER(name, chip, by_tail)                                                   \
-	static uint16_t name(struct hfi1_local *local, struct hfi1_rx *rx,                         \
+	static uint16_t name(struct hfi1_process *process, struct hfi1_rxq *rxq,                   \
 			     struct rte_mbuf **mbufs, uint16_t count)                              \
 	{                                                                                          \
-		return receive(local, rx, mbufs, count, (struct hfi1_receive_mode){chip, by_tail}, \
-			       false);                                                             \
+		return receive(process, rxq, mbufs, count,                                         \
+			       (struct hfi1_receive_mode){chip, by_tail}, false);                  \
 	}
 
 DEFINE_FAST_HANDLER(hfi1_rx_opa100_sequence, HFI1_CHIP_OPA100, false)
@@ -257,13 +260,14 @@ DEFINE_FAST_HANDLER(hfi1_rx_cn5000_tail, HFI1_CHIP_CN5000, true)
  * good order bring the fast handler back, as in Linux driver.c handle_receive_interrupt.
  */
 static uint16_t
-hfi1_rx_slow(struct hfi1_local *local, struct hfi1_rx *rx, struct rte_mbuf **mbufs, uint16_t count)
+hfi1_rx_slow(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
+	     uint16_t count)
 {
-	uint16_t done = receive(local, rx, mbufs, count, rx->receive.mode, true);
+	uint16_t done = receive(process, rxq, mbufs, count, rxq->receive.mode, true);
 
-	if (done != 0 && HFI1_LOAD(rx->half.port->link_active) &&
-	    HFI1_LOAD(rx->half.port->channels[rx->half.index]->needs) == 0)
-		HFI1_STORE(rx->handler, rx->fast_handler);
+	if (done != 0 && HFI1_LOAD(rxq->common.port->link_active) &&
+	    HFI1_LOAD(rxq->common.port->pairs[rxq->common.index]->needs) == 0)
+		HFI1_STORE(rxq->handler, rxq->fast_handler);
 	return done;
 }
 
@@ -284,49 +288,49 @@ hfi1_rx_fast_handler(struct hfi1_receive_mode mode)
 uint16_t
 hfi1_rx_burst(void *queue, struct rte_mbuf **mbufs, uint16_t count)
 {
-	struct hfi1_rx *rx = queue;
-	struct hfi1_local *local = hfi1_locals[rx->half.port_id];
+	struct hfi1_rxq *rxq = queue;
+	struct hfi1_process *process = hfi1_processes[rxq->common.port_id];
 	uint16_t done;
 
-	if (unlikely(HFI1_ACQUIRE(local->contexts[rx->half.index].file) == NULL) ||
-	    !hfi1_gate_enter(&rx->half.gate, local->holder))
+	if (unlikely(HFI1_ACQUIRE(process->contexts[rxq->common.index].file) == NULL) ||
+	    !hfi1_gate_enter(&rxq->common.gate, process->holder))
 		return 0;
-	done = handlers[HFI1_LOAD(rx->handler)](local, rx, mbufs, count);
-	hfi1_gate_leave(&rx->half.gate);
+	done = handlers[HFI1_LOAD(rxq->handler)](process, rxq, mbufs, count);
+	hfi1_gate_leave(&rxq->common.gate);
 	return done;
 }
 
 uint32_t
-hfi1_rx_waiting_frames(struct hfi1_local *local, struct hfi1_rx *rx)
+hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq)
 {
-	const struct hfi1_context *context = &local->contexts[rx->half.index];
-	const struct hfi1_receive *receive = &rx->receive;
-	struct hfi1_place place = receive->head;
-	uint32_t frames = rx->cursor.left;
+	const struct hfi1_context *context = &process->contexts[rxq->common.index];
+	const struct hfi1_receive *receive = &rxq->receive;
+	struct hfi1_hdrq_position position = receive->head;
+	uint32_t frames = rxq->cursor.left;
 	uint64_t rhf;
 
 	for (uint32_t entries = receive->queue_size >> receive->entry_shift;
-	     entries != 0 && hfi1_receive_peek(receive, context, place, &rhf, receive->mode);
+	     entries != 0 && hfi1_receive_peek(receive, context, position, &rhf, receive->mode);
 	     entries--) {
 		struct hfi1_packet packet;
 
-		if (decode_ahead(rx, context, place, rhf, receive->mode.chip, &packet) &&
+		if (decode_ahead(rxq, context, position, rhf, receive->mode.chip, &packet) &&
 		    packet.payload_size != 0 &&
-		    hfi1_rx_is_ours(rx->half.port, &packet, HFI1_OPCODE_FRAMES))
+		    hfi1_rx_is_ours(rxq->common.port, &packet, HFI1_OPCODE_FRAMES))
 			frames += ((const struct hfi1_wire_header *)packet.software)->frames;
-		place = hfi1_receive_next(receive, place);
+		position = hfi1_receive_next(receive, position);
 	}
 	return frames;
 }
 
 void
-hfi1_rx_discard(struct hfi1_local *local, struct hfi1_rx *rx)
+hfi1_rx_discard(struct hfi1_process *process, struct hfi1_rxq *rxq)
 {
-	uint32_t entries = rx->receive.queue_size >> rx->receive.entry_shift;
+	uint32_t entries = rxq->receive.queue_size >> rxq->receive.entry_shift;
 
 	do {
-		hfi1_count(&rx->counters, HFI1_RX_MISSED, rx->cursor.left);
-		rx->cursor.left = 0;
-	} while (entries-- != 0 && take_entry(local, rx, rx->receive.mode));
-	rx->scanned = 0;
+		hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
+		rxq->cursor.left = 0;
+	} while (entries-- != 0 && take_entry(process, rxq, rxq->receive.mode));
+	rxq->scanned = 0;
 }

@@ -23,19 +23,20 @@ uint8_t hfi1_rx_fast_handler(struct hfi1_receive_mode mode);
 hfi1_unpack_t *hfi1_rx_unpacker(enum hfi1_simd simd);
 
 /* Filters frames and fills in what the queue's offloads promise. Returns how many remain. */
-uint16_t hfi1_rx_work(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_t count);
+uint16_t hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs,
+			 uint16_t count);
 
 /* Needs no gate, but may then be wrong for a moment. */
 static inline bool
-hfi1_rx_has_frames(const struct hfi1_local *local, const struct hfi1_rx *rx)
+hfi1_rx_has_frames(const struct hfi1_process *process, const struct hfi1_rxq *rxq)
 {
-	return HFI1_LOAD(rx->cursor.left) != 0 ||
-	       hfi1_receive_is_pending(&rx->receive, &local->contexts[rx->half.index]);
+	return HFI1_LOAD(rxq->cursor.left) != 0 ||
+	       hfi1_receive_is_pending(&rxq->receive, &process->contexts[rxq->common.index]);
 }
 
 /* These need the gate. */
-uint32_t hfi1_rx_waiting_frames(struct hfi1_local *local, struct hfi1_rx *rx);
+uint32_t hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq);
 /* Counts all that waits as missed, and forgets it. */
-void hfi1_rx_discard(struct hfi1_local *local, struct hfi1_rx *rx);
+void hfi1_rx_discard(struct hfi1_process *process, struct hfi1_rxq *rxq);
 
 #endif /* HFI1_RX_H */

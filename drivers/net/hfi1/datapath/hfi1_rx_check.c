@@ -26,62 +26,62 @@ const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS] = {
 
 /* A storm of bad packets must leave room for keep-alives, or the port would lose its peers. */
 static void
-report(struct hfi1_rx *rx, struct hfi1_event event)
+report(struct hfi1_rxq *rxq, struct hfi1_event event)
 {
-	if (hfi1_eq_used(&rx->eq) < HFI1_EQ_SIZE / 2) {
-		hfi1_rx_post(rx, event);
+	if (hfi1_eq_used(&rxq->eq) < HFI1_EQ_SIZE / 2) {
+		hfi1_rx_post(rxq, event);
 		return;
 	}
-	hfi1_count(&rx->counters, HFI1_EQ_OVERFLOWS, 1);
+	hfi1_count(&rxq->counters, HFI1_EQ_OVERFLOWS, 1);
 	/* A rare error must not hide behind a common one. The other reports recur. */
 	if (event.type == HFI1_EVENT_ERROR_ENTRY &&
-	    (event.detail & ~HFI1_LOAD(rx->unposted_errors)) != 0) {
-		__atomic_fetch_or(&rx->unposted_errors, event.detail, __ATOMIC_RELAXED);
-		__atomic_fetch_or(&rx->half.port->cause, rx->eq.cause_bit, __ATOMIC_RELEASE);
+	    (event.detail & ~HFI1_LOAD(rxq->unposted_errors)) != 0) {
+		__atomic_fetch_or(&rxq->unposted_errors, event.detail, __ATOMIC_RELAXED);
+		__atomic_fetch_or(&rxq->common.port->cause, rxq->eq.cause_bit, __ATOMIC_RELEASE);
 	}
 }
 
 void
-hfi1_rx_count_bad_entry(struct hfi1_rx *rx, uint64_t errors)
+hfi1_rx_count_bad_entry(struct hfi1_rxq *rxq, uint64_t errors)
 {
 	if (errors == 0) {
-		hfi1_count(&rx->counters, HFI1_RX_FOREIGN, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_FOREIGN, 1);
 		return;
 	}
 	for (unsigned int kind = 0; kind < HFI1_ERROR_KINDS; kind++) {
 		if ((errors & hfi1_error_kinds[kind].flags) != 0)
-			hfi1_count(&rx->counters, hfi1_error_kinds[kind].counter, 1);
+			hfi1_count(&rxq->counters, hfi1_error_kinds[kind].counter, 1);
 	}
 	/* A full ring is no damage. Either way, the sequence tells how many frames are missing. */
 	if (errors != HFI1_ERROR_TID)
-		hfi1_count(&rx->counters, HFI1_RX_ERRORS, 1);
-	report(rx, (struct hfi1_event){.type = HFI1_EVENT_ERROR_ENTRY, .detail = errors});
+		hfi1_count(&rxq->counters, HFI1_RX_ERRORS, 1);
+	report(rxq, (struct hfi1_event){.type = HFI1_EVENT_ERROR_ENTRY, .detail = errors});
 }
 
 void
-hfi1_rx_reject(struct hfi1_rx *rx, const struct hfi1_packet *packet, enum hfi1_opcode opcode)
+hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, enum hfi1_opcode opcode)
 {
 	const struct hfi1_wire_header *header = packet->software;
-	const struct hfi1_port *port = rx->half.port;
+	const struct hfi1_port *port = rxq->common.port;
 	struct hfi1_event event = {.lid = packet->slid, .context = header->control_context};
 
 	if (packet->opcode < HFI1_OPCODE_FRAMES || packet->opcode > HFI1_OPCODE_NOTIFICATION ||
 	    header->magic != HFI1_WIRE_MAGIC) {
-		hfi1_count(&rx->counters, HFI1_RX_FOREIGN, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_FOREIGN, 1);
 		return;
 	}
 	if (!hfi1_rx_is_partition(port, packet)) {
-		hfi1_count(&rx->counters, HFI1_RX_WRONG_PKEY, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_WRONG_PKEY, 1);
 		event.type = HFI1_EVENT_WRONG_PKEY;
 		event.detail = packet->pkey;
-		report(rx, event);
+		report(rxq, event);
 		return;
 	}
 	/* Meant for an earlier owner of this context number. Its sender may not know of us yet. */
-	hfi1_count(&rx->counters, HFI1_RX_STALE, 1);
+	hfi1_count(&rxq->counters, HFI1_RX_STALE, 1);
 	if (header->version == HFI1_WIRE_VERSION && header->segment == port->self.segment &&
 	    packet->opcode == opcode) {
 		event.type = HFI1_EVENT_UNKNOWN_SENDER;
-		report(rx, event);
+		report(rxq, event);
 	}
 }

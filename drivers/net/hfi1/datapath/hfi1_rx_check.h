@@ -20,23 +20,23 @@ struct hfi1_error_kind {
 extern const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS];
 
 /* Counts an entry that has error flags or, with none, could not be decoded. */
-void hfi1_rx_count_bad_entry(struct hfi1_rx *rx, uint64_t errors);
+void hfi1_rx_count_bad_entry(struct hfi1_rxq *rxq, uint64_t errors);
 
 /* Decodes the head entry, or counts why not. */
 static __rte_always_inline bool
-hfi1_rx_decode(struct hfi1_rx *rx, const struct hfi1_context *context, uint64_t rhf,
+hfi1_rx_decode(struct hfi1_rxq *rxq, const struct hfi1_context *context, uint64_t rhf,
 	       const enum hfi1_chip chip, struct hfi1_packet *packet)
 {
-	const struct hfi1_receive *receive = &rx->receive;
+	const struct hfi1_receive *receive = &rxq->receive;
 	uint64_t errors = hfi1_decode_errors(receive, context, receive->head, rhf, chip);
 
 	if (unlikely(errors != 0 ||
 		     !hfi1_decode(receive, context, receive->head, rhf, chip, packet))) {
-		hfi1_rx_count_bad_entry(rx, errors);
+		hfi1_rx_count_bad_entry(rxq, errors);
 		return false;
 	}
 	if (unlikely(packet->migrated))
-		hfi1_count(&rx->counters, HFI1_RX_MIGRATED, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_MIGRATED, 1);
 	return true;
 }
 
@@ -59,6 +59,7 @@ hfi1_rx_is_ours(const struct hfi1_port *port, const struct hfi1_packet *packet,
 }
 
 /* Counts why hfi1_rx_is_ours said no. */
-void hfi1_rx_reject(struct hfi1_rx *rx, const struct hfi1_packet *packet, enum hfi1_opcode opcode);
+void hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
+		    enum hfi1_opcode opcode);
 
 #endif /* HFI1_RX_CHECK_H */

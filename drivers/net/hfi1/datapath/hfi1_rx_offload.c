@@ -7,7 +7,7 @@
 #include "hfi1_frame.h"
 #include "hfi1_rx.h"
 
-#define BROADCAST HFI1_MASK(HFI1_ADDRESS_MAC)
+#define BROADCAST HFI1_MASK(HFI1_MAC_ADDRESS)
 #define CHECKSUMS (HFI1_RX_IP_CHECKSUM | HFI1_RX_TCP_CHECKSUM | HFI1_RX_UDP_CHECKSUM)
 
 static bool
@@ -118,7 +118,7 @@ check_checksums(const struct rte_mbuf *frame, uint32_t work, uint32_t ptype,
 }
 
 static void
-inspect(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf *frame)
+inspect(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf *frame)
 {
 	struct rte_net_hdr_lens lengths;
 	uint32_t ptype = hfi1_frame_parse(frame, &lengths);
@@ -131,22 +131,22 @@ inspect(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf *frame)
 	flags = check_checksums(frame, work, ptype, &lengths);
 	frame->ol_flags |= flags;
 	if ((flags & (RTE_MBUF_F_RX_IP_CKSUM_BAD | RTE_MBUF_F_RX_L4_CKSUM_BAD)) != 0)
-		hfi1_count(&rx->counters, HFI1_RX_BAD_CHECKSUM, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_BAD_CHECKSUM, 1);
 }
 
 /* Does for all frames what one look at the first can settle, and returns the work that is left. */
 static uint32_t
-work_in_common(const struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
+work_in_common(const struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
 {
 	const struct rte_ether_hdr *ether =
 		rte_pktmbuf_mtod(mbufs[0], const struct rte_ether_hdr *);
 	struct rte_net_hdr_lens lengths;
 	uint32_t ptype;
 
-	if ((work & HFI1_RX_MAC_FILTER) != 0 && (rx->same & HFI1_SAME_DESTINATION) != 0 &&
-	    passes_mac_filter(&rx->half.port->filter, mbufs[0]))
+	if ((work & HFI1_RX_MAC_FILTER) != 0 && (rxq->same & HFI1_SAME_DESTINATION) != 0 &&
+	    passes_mac_filter(&rxq->common.port->filter, mbufs[0]))
 		work &= ~HFI1_RX_MAC_FILTER;
-	if ((rx->same & HFI1_SAME_KIND) == 0 || hfi1_is_vlan_type(ether->ether_type))
+	if ((rxq->same & HFI1_SAME_KIND) == 0 || hfi1_is_vlan_type(ether->ether_type))
 		return work;
 	work &= ~HFI1_RX_VLAN_FILTER;
 	if ((work & (HFI1_RX_PTYPE | CHECKSUMS)) != HFI1_RX_PTYPE)
@@ -161,13 +161,13 @@ work_in_common(const struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs,
 }
 
 uint16_t
-hfi1_rx_work(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
+hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
 {
-	const struct hfi1_filter *filter = &rx->half.port->filter;
+	const struct hfi1_filter *filter = &rxq->common.port->filter;
 	uint16_t kept = 0;
 
 	if (count != 0)
-		work = work_in_common(rx, work, mbufs, count);
+		work = work_in_common(rxq, work, mbufs, count);
 	if (work == 0)
 		return count;
 
@@ -176,13 +176,13 @@ hfi1_rx_work(struct hfi1_rx *rx, uint32_t work, struct rte_mbuf **mbufs, uint16_
 
 		if (((work & HFI1_RX_MAC_FILTER) != 0 && !passes_mac_filter(filter, frame)) ||
 		    ((work & HFI1_RX_VLAN_FILTER) != 0 && !passes_vlan_filter(filter, frame))) {
-			hfi1_count(&rx->counters, HFI1_RX_FILTERED, 1);
-			hfi1_count(&rx->counters, HFI1_RX_BYTES, -(uint64_t)frame->pkt_len);
+			hfi1_count(&rxq->counters, HFI1_RX_FILTERED, 1);
+			hfi1_count(&rxq->counters, HFI1_RX_BYTES, -(uint64_t)frame->pkt_len);
 			rte_pktmbuf_free(frame);
 			continue;
 		}
 		if ((work & (HFI1_RX_PTYPE | CHECKSUMS)) != 0)
-			inspect(rx, work, frame);
+			inspect(rxq, work, frame);
 		mbufs[kept++] = frame;
 	}
 	return kept;

@@ -34,7 +34,7 @@ what_is_same(struct frame_start differing, bool has_short)
 		 RTE_BE32((RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK) << 16 | UINT8_MAX)) !=
 			0;
 
-	return (HFI1_GET(HFI1_ADDRESS_MAC, differing.ether[0]) == 0 ? HFI1_SAME_DESTINATION : 0) |
+	return (HFI1_GET(HFI1_MAC_ADDRESS, differing.ether[0]) == 0 ? HFI1_SAME_DESTINATION : 0) |
 	       (kind_differs || has_short ? 0 : HFI1_SAME_KIND);
 }
 
@@ -46,15 +46,15 @@ sources_differ(struct frame_start differing)
 }
 
 static __rte_always_inline void
-learn(struct hfi1_rx *rx, uint64_t mac)
+learn(struct hfi1_rxq *rxq, uint64_t mac)
 {
-	if (likely(rx->cursor.slot != HFI1_NO_SLOT) &&
-	    unlikely(!hfi1_addresses_learn(&rx->half.port->addresses, mac, rx->cursor.slot)))
-		hfi1_count(&rx->counters, HFI1_RX_UNLEARNT, 1);
+	if (likely(rxq->cursor.slot != HFI1_NO_SLOT) &&
+	    unlikely(!hfi1_mac_table_learn(&rxq->common.port->macs, mac, rxq->cursor.slot)))
+		hfi1_count(&rxq->counters, HFI1_RX_UNLEARNT, 1);
 }
 
 static __rte_noinline void
-learn_each(struct hfi1_rx *rx, struct rte_mbuf *const *mbufs, uint32_t count)
+learn_each(struct hfi1_rxq *rxq, struct rte_mbuf *const *mbufs, uint32_t count)
 {
 	uint64_t last = 0;
 
@@ -63,7 +63,7 @@ learn_each(struct hfi1_rx *rx, struct rte_mbuf *const *mbufs, uint32_t count)
 			rte_pktmbuf_mtod_offset(mbufs[index], const void *, RTE_ETHER_ADDR_LEN));
 
 		if (mac != last)
-			learn(rx, mac);
+			learn(rxq, mac);
 		last = mac;
 	}
 }
@@ -116,30 +116,30 @@ advance(struct hfi1_cursor *cursor, uint32_t frames, uint32_t size)
 }
 
 static uint16_t
-drop(struct hfi1_rx *rx, enum hfi1_counter reason, uint32_t frames, uint32_t size)
+drop(struct hfi1_rxq *rxq, enum hfi1_counter reason, uint32_t frames, uint32_t size)
 {
-	hfi1_count(&rx->counters, reason, frames);
-	hfi1_count(&rx->counters, HFI1_RX_ERRORS, frames);
-	advance(&rx->cursor, frames, size);
+	hfi1_count(&rxq->counters, reason, frames);
+	hfi1_count(&rxq->counters, HFI1_RX_ERRORS, frames);
+	advance(&rxq->cursor, frames, size);
 	return 0;
 }
 
 static struct rte_mbuf *
-copy_to_chain(const struct hfi1_rx *rx, const uint8_t *from, uint32_t length)
+copy_to_chain(const struct hfi1_rxq *rxq, const uint8_t *from, uint32_t length)
 {
 	struct rte_mbuf *first = NULL;
 	struct rte_mbuf **link = &first;
 	uint16_t segments = 0;
 
 	for (uint32_t copied = 0; copied < length; segments++) {
-		struct rte_mbuf *segment = rte_mbuf_raw_alloc(rx->pool);
-		uint32_t part = RTE_MIN(length - copied, rx->room);
+		struct rte_mbuf *segment = rte_mbuf_raw_alloc(rxq->pool);
+		uint32_t part = RTE_MIN(length - copied, rxq->room);
 
 		if (segment == NULL) {
 			rte_pktmbuf_free(first);
 			return NULL;
 		}
-		init_mbuf(segment, rx->rearm, rx->ol_flags, part);
+		init_mbuf(segment, rxq->rearm, rxq->ol_flags, part);
 		memcpy(rte_pktmbuf_mtod(segment, void *), from + copied, part);
 		copied += part;
 		*link = segment;
@@ -152,27 +152,27 @@ copy_to_chain(const struct hfi1_rx *rx, const uint8_t *from, uint32_t length)
 
 /* One frame of any length, also when the pool has too few mbufs left for a bulk request. */
 static __rte_noinline uint16_t
-unpack_carefully(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs)
+unpack_carefully(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs)
 {
-	struct hfi1_cursor *cursor = &rx->cursor;
+	struct hfi1_cursor *cursor = &rxq->cursor;
 	uint32_t length = cursor->length != 0 ? cursor->length
 					      : table_lengths(cursor, eager)[0] & HFI1_TABLE_LENGTH;
 	uint32_t size = RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
 
 	if (length < RTE_ETHER_HDR_LEN || size > cursor->end - cursor->frame)
-		return drop(rx, HFI1_RX_MALFORMED, cursor->left, 0);
-	if (length > rx->room && !rx->scatter)
-		return drop(rx, HFI1_RX_TOO_LONG, 1, size);
-	mbufs[0] = copy_to_chain(rx, eager + cursor->frame, length);
+		return drop(rxq, HFI1_RX_MALFORMED, cursor->left, 0);
+	if (length > rxq->room && !rxq->scatter)
+		return drop(rxq, HFI1_RX_TOO_LONG, 1, size);
+	mbufs[0] = copy_to_chain(rxq, eager + cursor->frame, length);
 	if (mbufs[0] == NULL) {
-		hfi1_count(&rx->counters, HFI1_RX_NO_MBUF, 1);
+		hfi1_count(&rxq->counters, HFI1_RX_NO_MBUF, 1);
 		return 0;
 	}
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, 1);
-	learn_each(rx, mbufs, 1);
-	rx->same = 0;
-	hfi1_count(&rx->counters, HFI1_RX_BYTES, length);
+	learn_each(rxq, mbufs, 1);
+	rxq->same = 0;
+	hfi1_count(&rxq->counters, HFI1_RX_BYTES, length);
 	advance(cursor, 1, size);
 	return 1;
 }
@@ -186,17 +186,17 @@ is_simple(uint32_t length, uint32_t room)
 
 /* Copies out and checks the lengths of the next simple frames. Returns how many there are. */
 static __rte_always_inline uint32_t
-read_lengths(const struct hfi1_rx *rx, const uint8_t *eager, uint16_t *lengths, uint32_t count)
+read_lengths(const struct hfi1_rxq *rxq, const uint8_t *eager, uint16_t *lengths, uint32_t count)
 {
-	const hfi1_loose16_t *table = table_lengths(&rx->cursor, eager);
-	const uint32_t available = rx->cursor.end - rx->cursor.frame;
+	const hfi1_loose16_t *table = table_lengths(&rxq->cursor, eager);
+	const uint32_t available = rxq->cursor.end - rxq->cursor.frame;
 	uint32_t size = 0;
 	uint32_t index;
 
 	for (index = 0; index < count; index++) {
 		lengths[index] = table[index] & HFI1_TABLE_LENGTH;
 		size += RTE_ALIGN_CEIL((uint32_t)lengths[index], HFI1_BLOCK_SIZE);
-		if (!is_simple(lengths[index], rx->room) || size > available)
+		if (!is_simple(lengths[index], rxq->room) || size > available)
 			break;
 	}
 	return index;
@@ -204,22 +204,22 @@ read_lengths(const struct hfi1_rx *rx, const uint8_t *eager, uint16_t *lengths, 
 
 /* lengths is NULL if all have the cursor's. */
 static __rte_always_inline uint16_t
-unpack_simple(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count,
+unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count,
 	      const uint16_t *lengths, const enum hfi1_simd simd)
 {
-	struct hfi1_cursor *cursor = &rx->cursor;
+	struct hfi1_cursor *cursor = &rxq->cursor;
 	const uint8_t *const start = eager + cursor->frame;
 	const uint32_t same_length = cursor->length;
-	const uint64_t rearm = rx->rearm;
-	const uint64_t ol_flags = rx->ol_flags;
+	const uint64_t rearm = rxq->rearm;
+	const uint64_t ol_flags = rxq->ol_flags;
 	const uint8_t *from = start;
 	struct frame_start differing = {0};
 	struct frame_start first;
 	bool has_short = false;
 	uint32_t bytes = 0;
 
-	if (unlikely(count == 0 || rte_mempool_get_bulk(rx->pool, (void **)mbufs, count) != 0))
-		return unpack_carefully(rx, eager, mbufs);
+	if (unlikely(count == 0 || rte_mempool_get_bulk(rxq->pool, (void **)mbufs, count) != 0))
+		return unpack_carefully(rxq, eager, mbufs);
 	first = start_of(start);
 	for (uint32_t index = 0; index < count; index++) {
 		struct rte_mbuf *mbuf = mbufs[index];
@@ -241,39 +241,39 @@ unpack_simple(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, count);
 	if (sources_differ(differing))
-		learn_each(rx, mbufs, count);
+		learn_each(rxq, mbufs, count);
 	else
-		learn(rx, hfi1_mac(start + RTE_ETHER_ADDR_LEN));
-	rx->same = what_is_same(differing, has_short);
-	hfi1_count(&rx->counters, HFI1_RX_BYTES, bytes);
+		learn(rxq, hfi1_mac(start + RTE_ETHER_ADDR_LEN));
+	rxq->same = what_is_same(differing, has_short);
+	hfi1_count(&rxq->counters, HFI1_RX_BYTES, bytes);
 	advance(cursor, count, from - start);
 	return count;
 }
 
 static __rte_always_inline uint16_t
-unpack(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count,
+unpack(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count,
        const enum hfi1_simd simd)
 {
-	const struct hfi1_cursor *cursor = &rx->cursor;
+	const struct hfi1_cursor *cursor = &rxq->cursor;
 	uint32_t size = RTE_ALIGN_CEIL((uint32_t)cursor->length, HFI1_BLOCK_SIZE);
 	uint16_t lengths[HFI1_BATCH];
 
 	count = RTE_MIN(count, (uint32_t)cursor->left);
 	count = RTE_MIN(count, HFI1_BATCH);
 	if (cursor->length == 0)
-		return unpack_simple(rx, eager, mbufs, read_lengths(rx, eager, lengths, count),
+		return unpack_simple(rxq, eager, mbufs, read_lengths(rxq, eager, lengths, count),
 				     lengths, simd);
-	if (unlikely(!is_simple(cursor->length, rx->room) ||
+	if (unlikely(!is_simple(cursor->length, rxq->room) ||
 		     count * size > cursor->end - cursor->frame))
-		return unpack_carefully(rx, eager, mbufs);
-	return unpack_simple(rx, eager, mbufs, count, NULL, simd);
+		return unpack_carefully(rxq, eager, mbufs);
+	return unpack_simple(rxq, eager, mbufs, count, NULL, simd);
 }
 
 #define DEFINE_UNPACKER(name, simd)                                                                \
-	static uint16_t name(struct hfi1_rx *rx, const uint8_t *eager, struct rte_mbuf **mbufs,    \
+	static uint16_t name(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs,  \
 			     uint16_t count)                                                       \
 	{                                                                                          \
-		return unpack(rx, eager, mbufs, count, simd);                                      \
+		return unpack(rxq, eager, mbufs, count, simd);                                     \
 	}
 
 DEFINE_UNPACKER(hfi1_rx_unpack_baseline, HFI1_SIMD_BASELINE)

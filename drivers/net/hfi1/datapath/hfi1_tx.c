@@ -23,7 +23,7 @@ static __rte_always_inline uint32_t
 build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
 {
 	for (uint32_t frame = 0; frame < packet->frames; frame++)
-		table[frame] = packet->pieces[1 + frame].length |
+		table[frame] = packet->sges[1 + frame].length |
 			       ((packet->hashed >> frame & 1) != 0 ? HFI1_TABLE_HAS_HASH : 0);
 	if (hashes)
 		memcpy(table + packet->frames, packet->hashes, packet->frames * sizeof(uint32_t));
@@ -31,65 +31,66 @@ build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
 }
 
 static __rte_always_inline void
-write_packet(struct hfi1_tx *tx, const struct hfi1_local *local, struct hfi1_planned *packet)
+write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hfi1_planned *packet)
 {
 	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
-	struct hfi1_route *route = packet->route;
-	struct hfi1_wire_header *header = hfi1_head_software(&route->head);
-	const bool hashes = route->view.steering.hash_kinds != 0;
+	struct hfi1_tx_peer *peer = packet->peer;
+	struct hfi1_wire_header *header = hfi1_pio_header_software(&peer->pio_header);
+	const bool hashes = peer->info.steering.hash_kinds != 0;
 	const bool has_table = hashes || packet->uneven;
 	uint32_t blocks = packet->blocks;
 
-	header->sequence = route->sequences[packet->queue];
+	header->sequence = peer->sequences[packet->queue];
 	header->frames = packet->frames;
-	header->length = has_table ? 0 : packet->pieces[1].length;
+	header->length = has_table ? 0 : packet->sges[1].length;
 	if (has_table) {
-		packet->pieces[0] = (struct hfi1_piece){table, build_table(packet, hashes, table)};
-		blocks += HFI1_BLOCKS(packet->pieces[0].length);
+		packet->sges[0] = (struct hfi1_sge){table, build_table(packet, hashes, table)};
+		blocks += HFI1_BLOCKS(packet->sges[0].length);
 	}
-	hfi1_send_packet(&tx->send, &local->contexts[tx->half.index], local->write, &route->head,
-			 route->view.steering.contexts[packet->queue], packet->pieces + !has_table,
-			 packet->frames + has_table, blocks);
-	route->sequences[packet->queue] += packet->frames;
-	HFI1_STORE(route->sent, route->sent + 1);
+	hfi1_send_packet(&txq->send, &process->contexts[txq->common.index], process->write,
+			 &peer->pio_header, peer->info.steering.contexts[packet->queue],
+			 packet->sges + !has_table, packet->frames + has_table, blocks);
+	peer->sequences[packet->queue] += packet->frames;
+	HFI1_STORE(peer->sent, peer->sent + 1);
 	if (unlikely(packet->paced)) {
-		route->pacer.bytes += hfi1_head_blocks(&route->head, blocks) * HFI1_BLOCK_SIZE;
-		hfi1_count(&tx->counters, HFI1_TX_PACED, packet->frames);
+		peer->pacer.bytes +=
+			hfi1_pio_header_blocks(&peer->pio_header, blocks) * HFI1_BLOCK_SIZE;
+		hfi1_count(&txq->counters, HFI1_TX_PACED, packet->frames);
 	}
 }
 
 /* Sends a prefix of the frames to one slot or, given HFI1_NO_SLOT, where their addresses lead. */
 static __rte_always_inline struct outcome
-send_batch(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+send_batch(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
 	   uint32_t count, uint32_t slot, bool is_copy)
 {
 	/* With fewer, look for more first: a packet cut short costs another header. */
 	uint32_t wanted =
-		PACKET_OVERHEAD_BLOCKS + RTE_MAX(tx->pack_blocks, HFI1_BLOCKS(frames[0]->pkt_len));
-	bool is_short = !hfi1_tx_reserve(tx, &local->contexts[tx->half.index],
-					 RTE_MIN(wanted, tx->send.credits));
-	const uint32_t fill = tx->send.fill;
+		PACKET_OVERHEAD_BLOCKS + RTE_MAX(txq->pack_blocks, HFI1_BLOCKS(frames[0]->pkt_len));
+	bool is_short = !hfi1_tx_reserve(txq, &process->contexts[txq->common.index],
+					 RTE_MIN(wanted, txq->send.credits));
+	const uint32_t fill = txq->send.fill;
 	struct hfi1_plan plan = {
-		.tx = tx,
-		.local = local,
-		.packets = tx->state->packets,
-		.credits = hfi1_send_available(&tx->send),
+		.txq = txq,
+		.process = process,
+		.packets = txq->state->packets,
+		.credits = hfi1_send_available(&txq->send),
 		.is_copy = is_copy,
 		.pool = frames[0]->pool,
 	};
 	struct outcome outcome = {0};
 
-	tx->state->batch++;
+	txq->state->batch++;
 	outcome.taken = hfi1_plan_batch(&plan, frames, count, slot);
 	for (uint32_t packet = 0; packet < plan.packet_count; packet++) {
-		write_packet(tx, local, &plan.packets[packet]);
+		write_packet(txq, process, &plan.packets[packet]);
 		outcome.sent += plan.packets[packet].frames;
 		outcome.bytes += plan.packets[packet].bytes;
 	}
-	hfi1_count(&tx->counters, HFI1_TX_PACKETS, plan.packet_count);
-	hfi1_count(&tx->counters, HFI1_TX_BLOCKS, tx->send.fill - fill);
+	hfi1_count(&txq->counters, HFI1_TX_PACKETS, plan.packet_count);
+	hfi1_count(&txq->counters, HFI1_TX_BLOCKS, txq->send.fill - fill);
 	if (unlikely(is_short && outcome.taken == 0))
-		hfi1_count(&tx->counters, HFI1_TX_CREDIT_STALLS, 1);
+		hfi1_count(&txq->counters, HFI1_TX_CREDIT_STALLS, 1);
 	outcome.too_long = plan.too_long;
 	outcome.malformed = plan.malformed;
 	outcome.blocked = plan.held || outcome.taken == 0;
@@ -98,10 +99,10 @@ send_batch(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *
 }
 
 static __rte_noinline struct outcome
-send_copy(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+send_copy(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
 	  uint32_t count, uint32_t slot, bool is_copy)
 {
-	return send_batch(tx, local, frames, count, slot, is_copy);
+	return send_batch(txq, process, frames, count, slot, is_copy);
 }
 
 static uint64_t
@@ -113,14 +114,14 @@ flood_budget(const struct hfi1_port *port)
 
 /* deadline is 0 until a copy of this burst first has to wait. */
 static struct outcome
-copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
-	     uint32_t count, uint32_t slot, uint64_t *deadline)
+copy_to_peer(struct hfi1_txq *txq, const struct hfi1_process *process,
+	     struct rte_mbuf *const *frames, uint32_t count, uint32_t slot, uint64_t *deadline)
 {
 	struct outcome total = {0};
 
 	while (total.taken < count) {
-		struct outcome outcome =
-			send_copy(tx, local, frames + total.taken, count - total.taken, slot, true);
+		struct outcome outcome = send_copy(txq, process, frames + total.taken,
+						   count - total.taken, slot, true);
 
 		total.taken += outcome.taken;
 		total.sent += outcome.sent;
@@ -128,9 +129,9 @@ copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf
 		if (outcome.taken != 0)
 			continue;
 		if (*deadline == 0)
-			*deadline = rte_get_tsc_cycles() + flood_budget(local->port);
-		if (rte_get_tsc_cycles() > *deadline || hfi1_gate_is_closed(&tx->half.gate) ||
-		    !hfi1_peers_is_reachable(&local->port->peers, slot))
+			*deadline = rte_get_tsc_cycles() + flood_budget(process->port);
+		if (rte_get_tsc_cycles() > *deadline || hfi1_gate_is_closed(&txq->common.gate) ||
+		    !hfi1_peer_table_is_reachable(&process->port->peers, slot))
 			break;
 		rte_pause();
 	}
@@ -139,41 +140,41 @@ copy_to_peer(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf
 
 /* The fabric gives user contexts no multicast: Linux chip.c set_up_context_variables */
 static __rte_noinline struct outcome
-flood(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const *frames,
+flood(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
       uint32_t count, uint64_t *deadline)
 {
-	struct hfi1_port *port = tx->half.port;
-	uint32_t first = hfi1_peers_next(&port->peers, tx->flood_start);
+	struct hfi1_port *port = txq->common.port;
+	uint32_t first = hfi1_peer_table_next(&port->peers, txq->flood_start);
 	struct outcome outcome = {.blocked = true};
-	uint32_t peers = 1;
+	uint32_t peer_count = 1;
 	uint32_t run = 1;
 	uint32_t copies;
 
 	if (first == HFI1_NO_SLOT)
-		first = hfi1_peers_next(&port->peers, 0);
+		first = hfi1_peer_table_next(&port->peers, 0);
 	if (first == HFI1_NO_SLOT)
 		return outcome;
 	/* Refusing now loses nothing, whereas a copy that had to wait might be dropped. */
 	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
-		if (hfi1_is_congested(port, slot) && !hfi1_congestion_admit(tx, slot))
+		if (hfi1_is_congested(port, slot) && !hfi1_congestion_admit(txq, slot))
 			return outcome;
 	}
 	while (run < count && hfi1_plan_lookup(port, frames[run]) == HFI1_NO_SLOT)
 		run++;
 
-	outcome = send_copy(tx, local, frames, run, first, false);
+	outcome = send_copy(txq, process, frames, run, first, false);
 	if (outcome.taken == 0)
 		return outcome;
-	tx->flood_start = first + 1;
+	txq->flood_start = first + 1;
 	copies = outcome.sent;
 	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
 		struct outcome copy;
 
 		if (slot == first)
 			continue;
-		copy = copy_to_peer(tx, local, frames, outcome.taken, slot, deadline);
+		copy = copy_to_peer(txq, process, frames, outcome.taken, slot, deadline);
 		copies += copy.sent;
-		peers++;
+		peer_count++;
 		/* A frame is an error only if it is too long for every peer. */
 		if (unlikely(copy.sent > outcome.sent)) {
 			outcome.too_long -= copy.sent - outcome.sent;
@@ -181,20 +182,20 @@ flood(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *const
 			outcome.bytes = copy.bytes;
 		}
 	}
-	hfi1_count(&tx->counters, HFI1_TX_FLOODED, outcome.sent);
-	hfi1_count(&tx->counters, HFI1_TX_FLOOD_DROPPED, peers * outcome.sent - copies);
+	hfi1_count(&txq->counters, HFI1_TX_FLOODED, outcome.sent);
+	hfi1_count(&txq->counters, HFI1_TX_FLOOD_DROPPED, peer_count * outcome.sent - copies);
 	return outcome;
 }
 
 static __rte_always_inline void
-finish_batch(struct hfi1_tx *tx, struct rte_mbuf **frames, const struct outcome *outcome)
+finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct outcome *outcome)
 {
-	hfi1_count(&tx->counters, HFI1_TX_FRAMES, outcome->sent);
-	hfi1_count(&tx->counters, HFI1_TX_BYTES, outcome->bytes);
+	hfi1_count(&txq->counters, HFI1_TX_FRAMES, outcome->sent);
+	hfi1_count(&txq->counters, HFI1_TX_BYTES, outcome->bytes);
 	if (unlikely(outcome->sent != outcome->taken)) {
-		hfi1_count(&tx->counters, HFI1_TX_ERRORS, outcome->taken - outcome->sent);
-		hfi1_count(&tx->counters, HFI1_TX_TOO_LONG, outcome->too_long);
-		hfi1_count(&tx->counters, HFI1_TX_MALFORMED, outcome->malformed);
+		hfi1_count(&txq->counters, HFI1_TX_ERRORS, outcome->taken - outcome->sent);
+		hfi1_count(&txq->counters, HFI1_TX_TOO_LONG, outcome->too_long);
+		hfi1_count(&txq->counters, HFI1_TX_MALFORMED, outcome->malformed);
 	}
 	if (likely(outcome->pool != NULL))
 		rte_mempool_put_bulk(outcome->pool, (void **)frames, outcome->taken);
@@ -203,10 +204,10 @@ finish_batch(struct hfi1_tx *tx, struct rte_mbuf **frames, const struct outcome 
 }
 
 static __rte_always_inline uint16_t
-send_burst(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf **frames,
+send_burst(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf **frames,
 	   uint32_t count)
 {
-	struct hfi1_port *port = tx->half.port;
+	struct hfi1_port *port = txq->common.port;
 	uint64_t flood_deadline = 0;
 	uint32_t done = 0;
 
@@ -216,16 +217,16 @@ send_burst(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *
 		uint32_t batch = RTE_MIN(count - done, HFI1_BATCH);
 		struct outcome outcome;
 
-		if (unlikely(tx->limit_byte_time != 0) &&
-		    !hfi1_pacer_admit(&tx->limiter, tx->limit_byte_time, rte_get_tsc_cycles()))
+		if (unlikely(txq->limit_byte_time != 0) &&
+		    !hfi1_pacer_admit(&txq->limiter, txq->limit_byte_time, rte_get_tsc_cycles()))
 			break;
 		if (only == HFI1_NO_SLOT && hfi1_plan_lookup(port, frames[done]) == HFI1_NO_SLOT)
-			outcome = flood(tx, local, frames + done, batch, &flood_deadline);
+			outcome = flood(txq, process, frames + done, batch, &flood_deadline);
 		else
-			outcome = send_batch(tx, local, frames + done, batch, only, false);
-		finish_batch(tx, frames + done, &outcome);
-		if (unlikely(tx->limit_byte_time != 0))
-			tx->limiter.bytes += outcome.bytes;
+			outcome = send_batch(txq, process, frames + done, batch, only, false);
+		finish_batch(txq, frames + done, &outcome);
+		if (unlikely(txq->limit_byte_time != 0))
+			txq->limiter.bytes += outcome.bytes;
 		done += outcome.taken;
 		if (outcome.blocked)
 			break;
@@ -236,19 +237,19 @@ send_burst(struct hfi1_tx *tx, const struct hfi1_local *local, struct rte_mbuf *
 uint16_t
 hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
 {
-	struct hfi1_tx *tx = queue;
-	struct hfi1_local *local = hfi1_locals[tx->half.port_id];
-	const struct hfi1_context *context = &local->contexts[tx->half.index];
+	struct hfi1_txq *txq = queue;
+	struct hfi1_process *process = hfi1_processes[txq->common.port_id];
+	const struct hfi1_context *context = &process->contexts[txq->common.index];
 	uint16_t done;
 
 	if (unlikely(HFI1_ACQUIRE(context->file) == NULL) ||
-	    !hfi1_gate_enter(&tx->half.gate, local->holder))
+	    !hfi1_gate_enter(&txq->common.gate, process->holder))
 		return 0;
-	if (tx->half.port->cc_enabled && unlikely(hfi1_control_is_pending(local)))
-		(void)hfi1_control_receive(local, local->holder);
-	done = send_burst(tx, local, frames, count);
-	hfi1_tx_flush(tx, context);
-	HFI1_STORE(tx->bursts, tx->bursts + 1);
-	hfi1_gate_leave(&tx->half.gate);
+	if (txq->common.port->cc_enabled && unlikely(hfi1_control_is_pending(process)))
+		(void)hfi1_control_receive(process, process->holder);
+	done = send_burst(txq, process, frames, count);
+	hfi1_tx_flush(txq, context);
+	HFI1_STORE(txq->bursts, txq->bursts + 1);
+	hfi1_gate_leave(&txq->common.gate);
 	return done;
 }

@@ -11,27 +11,27 @@
 #include "hfi1_hash.h"
 
 /* A Tx queue's own copy of how to reach one peer, and its sequences towards that peer. */
-struct hfi1_route {
-	struct hfi1_head head;
+struct hfi1_tx_peer {
+	struct hfi1_pio_header pio_header;
 	uint32_t stamp;	     /* the peer's generation plus the path's; 0 before the first use */
 	uint32_t max_frame;  /* 0 if the peer cannot be reached */
 	uint32_t sent;	     /* packets with frames, which tells the service when to tally */
 	uint64_t planned_in; /* the last batch that used it */
 	uint64_t paced_in;   /* the last batch that congestion control admitted */
 	struct hfi1_pacer pacer;
-	struct hfi1_peer_view view;
+	struct hfi1_peer_info info;
 	uint32_t sequences[HFI1_MAX_QUEUES];
 	uint8_t open_packets[HFI1_MAX_QUEUES]; /* hints into the plan, by the peer's queue */
 	struct hfi1_hash_key key;
 	/* The service's own. */
-	uint32_t tallied_sent;
-	uint32_t tallied_stamp;
+	uint32_t synced_sent;
+	uint32_t synced_stamp;
 	uint32_t idle_ticks;
 };
 
 /* Frames for one queue of one peer. */
 struct hfi1_planned {
-	struct hfi1_route *route;
+	struct hfi1_tx_peer *peer;
 	uint32_t frames;
 	uint32_t blocks;
 	uint32_t bytes;
@@ -39,8 +39,8 @@ struct hfi1_planned {
 	uint8_t queue;
 	bool uneven;
 	bool paced;
-	struct hfi1_piece pieces[1 + HFI1_BATCH]; /* the table, then the frames */
-	uint64_t hashed;			  /* a bit for each frame that has a hash */
+	struct hfi1_sge sges[1 + HFI1_BATCH]; /* the table, then the frames */
+	uint64_t hashed;		      /* a bit for each frame that has a hash */
 	uint32_t hashes[HFI1_BATCH];
 };
 
@@ -49,7 +49,7 @@ struct hfi1_tx_state {
 	struct hfi1_planned packets[HFI1_BATCH_PACKETS];
 	/* Frames that cannot go straight from their mbuf. A batch never outgrows the ring. */
 	alignas(HFI1_BLOCK_SIZE) uint8_t staging[HFI1_MAX_CREDITS * HFI1_BLOCK_SIZE];
-	struct hfi1_route routes[HFI1_PEER_SLOTS];
+	struct hfi1_tx_peer peers[HFI1_PEER_SLOTS];
 };
 
 uint16_t hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count);
@@ -58,48 +58,48 @@ uint16_t hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count);
 bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t checksums, uint8_t *to);
 
 /* False if the peer was being changed; the route then stays as it was. */
-bool hfi1_route_refresh(struct hfi1_tx *tx, uint32_t slot);
+bool hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot);
 
 static inline uint32_t
-hfi1_route_stamp(const struct hfi1_tx *tx, uint32_t generation)
+hfi1_tx_peer_stamp(const struct hfi1_txq *txq, uint32_t generation)
 {
-	return generation + tx->path_generation;
+	return generation + txq->path_generation;
 }
 
 /* NULL if nothing can be sent to that peer just now. */
-static inline struct hfi1_route *
-hfi1_route_get(struct hfi1_tx *tx, uint32_t slot)
+static inline struct hfi1_tx_peer *
+hfi1_tx_peer_get(struct hfi1_txq *txq, uint32_t slot)
 {
-	struct hfi1_route *route = &tx->state->routes[slot];
-	uint32_t generation = HFI1_LOAD(tx->half.port->peers.slots[slot].generation);
+	struct hfi1_tx_peer *peer = &txq->state->peers[slot];
+	uint32_t generation = HFI1_LOAD(txq->common.port->peers.slots[slot].generation);
 
-	if (unlikely(route->stamp != hfi1_route_stamp(tx, generation)) &&
-	    !hfi1_route_refresh(tx, slot))
+	if (unlikely(peer->stamp != hfi1_tx_peer_stamp(txq, generation)) &&
+	    !hfi1_tx_peer_refresh(txq, slot))
 		return NULL;
-	return likely(route->max_frame != 0) ? route : NULL;
+	return likely(peer->max_frame != 0) ? peer : NULL;
 }
 
 /* Makes blocks available if it can, and tells the service of a halt. */
 static inline bool
-hfi1_tx_reserve(struct hfi1_tx *tx, const struct hfi1_context *context, uint32_t blocks)
+hfi1_tx_reserve(struct hfi1_txq *txq, const struct hfi1_context *context, uint32_t blocks)
 {
-	if (likely(hfi1_send_available(&tx->send) >= blocks))
+	if (likely(hfi1_send_available(&txq->send) >= blocks))
 		return true;
-	if (unlikely(!hfi1_send_reclaim(&tx->send, context, blocks)))
-		hfi1_tx_post(tx, (struct hfi1_event){.type = HFI1_EVENT_HALT});
-	return hfi1_send_available(&tx->send) >= blocks;
+	if (unlikely(!hfi1_send_reclaim(&txq->send, context, blocks)))
+		hfi1_tx_post(txq, (struct hfi1_event){.type = HFI1_EVENT_HALT});
+	return hfi1_send_available(&txq->send) >= blocks;
 }
 
 static inline void
-hfi1_tx_flush(struct hfi1_tx *tx, const struct hfi1_context *context)
+hfi1_tx_flush(struct hfi1_txq *txq, const struct hfi1_context *context)
 {
-	HFI1_STORE(tx->waiting, hfi1_context_flush(context));
+	HFI1_STORE(txq->waiting, hfi1_context_flush(context));
 }
 
 /*
  * Tells each peer that the queue has stopped sending to how many frames it should have had, so
  * that a loss at the end is counted too. Called each tick, or with all set, to tell them now.
  */
-void hfi1_tx_tally(struct hfi1_local *local, struct hfi1_tx *tx, bool all);
+void hfi1_tx_sync_sequences(struct hfi1_process *process, struct hfi1_txq *txq, bool all);
 
 #endif /* HFI1_TX_H */

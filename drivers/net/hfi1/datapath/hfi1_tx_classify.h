@@ -17,8 +17,8 @@
 #include "hfi1_tx.h"
 
 struct hfi1_plan {
-	struct hfi1_tx *tx;
-	const struct hfi1_local *local;
+	struct hfi1_txq *txq;
+	const struct hfi1_process *process;
 	struct hfi1_planned *packets;
 	uint32_t packet_count;
 	uint32_t credits;
@@ -46,20 +46,20 @@ hfi1_plan_lookup(struct hfi1_port *port, const struct rte_mbuf *frame)
 	struct rte_ether_addr copy;
 	const void *mac = hfi1_frame_read(frame, 0, sizeof(copy), &copy);
 	uint32_t slot =
-		mac == NULL ? HFI1_NO_SLOT : hfi1_addresses_lookup(&port->addresses, hfi1_mac(mac));
+		mac == NULL ? HFI1_NO_SLOT : hfi1_mac_table_lookup(&port->macs, hfi1_mac(mac));
 
-	return hfi1_peers_is_reachable(&port->peers, slot) ? slot : HFI1_NO_SLOT;
+	return hfi1_peer_table_is_reachable(&port->peers, slot) ? slot : HFI1_NO_SLOT;
 }
 
 /* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
 static inline bool
-hfi1_plan_fits_tagged(const struct hfi1_tx *tx, const struct hfi1_route *route,
+hfi1_plan_fits_tagged(const struct hfi1_txq *txq, const struct hfi1_tx_peer *peer,
 		      const struct rte_mbuf *frame)
 {
 	rte_be16_t type;
 	uint32_t tags = hfi1_frame_l2_length(frame, &type) - RTE_ETHER_HDR_LEN;
 
-	return frame->pkt_len <= route->max_frame + tags && frame->pkt_len <= tx->max_frame;
+	return frame->pkt_len <= peer->max_frame + tags && frame->pkt_len <= txq->max_frame;
 }
 
 /* The bytes from a frame's start that can be read in whole blocks. */
@@ -74,37 +74,38 @@ hfi1_mbuf_readable(const struct rte_mbuf *frame)
 
 /* The packet that a frame can join, opened if need be, or NULL if credits or packets ran out. */
 static __rte_always_inline struct hfi1_planned *
-hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_route *route, uint8_t queue, uint32_t blocks)
+hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, uint8_t queue, uint32_t blocks)
 {
-	uint32_t hint = route->open_packets[queue];
+	uint32_t hint = peer->open_packets[queue];
 	struct hfi1_planned *packet = &plan->packets[hint];
-	uint32_t overhead = hfi1_head_blocks(&route->head, 1); /* with one block of table */
+	uint32_t overhead =
+		hfi1_pio_header_blocks(&peer->pio_header, 1); /* with one block of table */
 	uint32_t more_table;
 
-	if (hint < plan->packet_count && packet->route == route && packet->queue == queue &&
+	if (hint < plan->packet_count && packet->peer == peer && packet->queue == queue &&
 	    packet->room >= (int32_t)blocks)
 		return blocks <= plan->credits ? packet : NULL;
 	if (plan->packet_count == HFI1_BATCH_PACKETS || overhead + blocks > plan->credits)
 		return NULL;
 
-	route->open_packets[queue] = plan->packet_count;
+	peer->open_packets[queue] = plan->packet_count;
 	packet = &plan->packets[plan->packet_count++];
-	packet->route = route;
+	packet->peer = peer;
 	packet->queue = queue;
 	packet->frames = 0;
 	packet->blocks = 0;
 	packet->bytes = 0;
 	packet->hashed = 0;
 	packet->uneven = false;
-	packet->paced = route->paced_in == plan->tx->state->batch;
+	packet->paced = peer->paced_in == plan->txq->state->batch;
 	packet->room = 0;
 	plan->credits -= overhead;
 	/* Others may join only if the longest table has its credits. */
 	more_table =
-		HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, route->view.steering.hash_kinds != 0)) - 1;
+		HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, peer->info.steering.hash_kinds != 0)) - 1;
 	if (more_table + blocks <= plan->credits) {
 		plan->credits -= more_table;
-		packet->room = (int32_t)plan->tx->pack_blocks;
+		packet->room = (int32_t)plan->txq->pack_blocks;
 	}
 	return packet;
 }
@@ -155,7 +156,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 	const uint32_t readable = hfi1_mbuf_readable(first);
 	const struct hfi1_run run = {
 		.shape = hfi1_mbuf_shape(first),
-		.shape_mask = _mm_set_epi64x(plan->tx->checksums | RTE_MBUF_F_INDIRECT |
+		.shape_mask = _mm_set_epi64x(plan->txq->checksums | RTE_MBUF_F_INDIRECT |
 						     RTE_MBUF_F_EXTERNAL,
 					     HFI1_MASK(HFI1_SHAPE_WITHOUT_PORT)),
 		.mac = _mm_loadl_epi64(rte_pktmbuf_mtod(first, const __m128i *)),
@@ -164,9 +165,9 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 		.data_off = first->data_off,
 		.any_mac = mac_mask == 0,
 	};
-	const uint32_t span = RTE_MIN(packet->route->max_frame, readable) - RTE_ETHER_HDR_LEN;
+	const uint32_t span = RTE_MIN(packet->peer->max_frame, readable) - RTE_ETHER_HDR_LEN;
 	const int32_t room = RTE_MIN(packet->room, (int32_t)plan->credits);
-	struct hfi1_piece *pieces = &packet->pieces[packet->frames];
+	struct hfi1_sge *sges = &packet->sges[packet->frames];
 	size_t length = first->pkt_len;
 	int32_t left = room;
 	uint32_t bytes = 0;
@@ -180,7 +181,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 		for (;
 		     next < count && left >= blocks && hfi1_run_admits(&run, frames[next], length);
 		     next++, left -= blocks)
-			pieces[next] = (struct hfi1_piece){
+			sges[next] = (struct hfi1_sge){
 				(const uint8_t *)frames[next]->buf_addr + run.data_off, length};
 		bytes += (next - start) * length;
 		packet->uneven |= next != start && length != first->pkt_len;
@@ -197,25 +198,25 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
  * match for them to have the same destination. Returns how many were placed or dropped.
  */
 static __rte_always_inline uint32_t
-hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_route *route, struct rte_mbuf *const *frames,
+hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames,
 		 uint32_t count, uint64_t mac_mask)
 {
-	const struct hfi1_wire_steering *steering = &route->view.steering;
+	const struct hfi1_wire_steering *steering = &peer->info.steering;
 	const struct rte_mbuf *frame = frames[0];
 	const uint32_t length = frame->pkt_len;
 	const void *data = rte_pktmbuf_mtod(frame, const void *);
-	struct hfi1_tx *tx = plan->tx;
+	struct hfi1_txq *txq = plan->txq;
 	struct hfi1_planned *packet;
 	uint8_t queue = steering->default_queue;
 	uint32_t hash = 0;
 	bool hashed;
 	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
-		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & tx->checksums) == 0;
+		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & txq->checksums) == 0;
 
 	if (!plain || !RTE_MBUF_DIRECT(frame) || frame->pool != plan->pool ||
 	    rte_mbuf_refcnt_read(frame) != 1)
 		plan->pool = NULL;
-	if (unlikely(length > route->max_frame) && !hfi1_plan_fits_tagged(tx, route, frame)) {
+	if (unlikely(length > peer->max_frame) && !hfi1_plan_fits_tagged(txq, peer, frame)) {
 		plan->too_long++;
 		return 1;
 	}
@@ -226,24 +227,24 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_route *route, struct rte_mb
 	if (unlikely(!plain)) {
 		if (HFI1_BLOCKS(length) > plan->credits)
 			return 0;
-		data = tx->state->staging + plan->staged;
-		if (!hfi1_tx_stage(frame, tx->checksums, tx->state->staging + plan->staged)) {
+		data = txq->state->staging + plan->staged;
+		if (!hfi1_tx_stage(frame, txq->checksums, txq->state->staging + plan->staged)) {
 			plan->malformed++;
 			return 1;
 		}
 		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
 	}
-	hashed =
-		steering->hash_kinds != 0 &&
-		hfi1_hash_frame(frame, steering->hash_kinds, &route->key, plan->local->gfni, &hash);
+	hashed = steering->hash_kinds != 0 &&
+		 hfi1_hash_frame(frame, steering->hash_kinds, &peer->key, plan->process->gfni,
+				 &hash);
 	if (hashed)
 		queue = steering->reta[hash % HFI1_RETA_SIZE];
 
-	packet = hfi1_plan_packet(plan, route, queue, HFI1_BLOCKS(length));
+	packet = hfi1_plan_packet(plan, peer, queue, HFI1_BLOCKS(length));
 	if (packet == NULL)
 		return 0;
-	packet->pieces[1 + packet->frames] = (struct hfi1_piece){data, length};
-	packet->uneven |= length != packet->pieces[1].length;
+	packet->sges[1 + packet->frames] = (struct hfi1_sge){data, length};
+	packet->uneven |= length != packet->sges[1].length;
 	packet->hashes[packet->frames] = hash;
 	packet->hashed |= (uint64_t)hashed << packet->frames;
 	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
@@ -257,35 +258,35 @@ static __rte_always_inline uint32_t
 hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
 		uint32_t given)
 {
-	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_ADDRESS_MAC) : 0;
-	struct hfi1_tx *tx = plan->tx;
-	struct hfi1_port *port = tx->half.port;
+	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_MAC_ADDRESS) : 0;
+	struct hfi1_txq *txq = plan->txq;
+	struct hfi1_port *port = txq->common.port;
 	uint32_t done = 0;
 
 	while (done < count) {
 		uint32_t slot =
 			given != HFI1_NO_SLOT ? given : hfi1_plan_lookup(port, frames[done]);
-		struct hfi1_route *route;
+		struct hfi1_tx_peer *peer;
 		uint32_t taken;
 
 		if (slot == HFI1_NO_SLOT)
 			break;
 		/* A route must not change under a packet that is planned on it. */
-		route = &tx->state->routes[slot];
-		if (plan->packet_count == 0 || route->planned_in != tx->state->batch)
-			route = hfi1_route_get(tx, slot);
-		if (unlikely(route == NULL))
+		peer = &txq->state->peers[slot];
+		if (plan->packet_count == 0 || peer->planned_in != txq->state->batch)
+			peer = hfi1_tx_peer_get(txq, slot);
+		if (unlikely(peer == NULL))
 			break;
-		route->planned_in = tx->state->batch;
+		peer->planned_in = txq->state->batch;
 		if (unlikely(hfi1_is_congested(port, slot)) &&
-		    route->paced_in != tx->state->batch) {
-			if (!hfi1_congestion_admit(tx, slot) && !plan->is_copy) {
+		    peer->paced_in != txq->state->batch) {
+			if (!hfi1_congestion_admit(txq, slot) && !plan->is_copy) {
 				plan->held = true;
 				break;
 			}
-			route->paced_in = tx->state->batch;
+			peer->paced_in = txq->state->batch;
 		}
-		taken = hfi1_plan_frames(plan, route, frames + done, count - done, mac_mask);
+		taken = hfi1_plan_frames(plan, peer, frames + done, count - done, mac_mask);
 		if (taken == 0)
 			break;
 		done += taken;

@@ -33,7 +33,7 @@ hfi1_gate_take(struct hfi1_gate *gate, uint32_t holder)
 {
 	uint32_t nobody = 0;
 
-	return HFI1_SWAP_IF(gate->holder, nobody, holder);
+	return HFI1_CAS(gate->holder, nobody, holder);
 }
 
 static inline void

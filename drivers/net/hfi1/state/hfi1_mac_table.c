@@ -7,7 +7,7 @@
 static bool
 is_own(uint64_t entry)
 {
-	return (entry & HFI1_ADDRESS_OWN) != 0;
+	return (entry & HFI1_MAC_OWN) != 0;
 }
 
 /* The way that has the address, else the first empty one, else one that may be dropped. */
@@ -16,9 +16,9 @@ choose_way(uint64_t *bucket, uint64_t entry, uint64_t *seen)
 {
 	uint64_t *chosen = NULL;
 
-	for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
+	for (unsigned int way = 0; way < HFI1_MAC_WAYS; way++) {
 		uint64_t there = HFI1_LOAD(bucket[way]);
-		bool same = HFI1_GET(HFI1_ADDRESS_MAC, there ^ entry) == 0;
+		bool same = HFI1_GET(HFI1_MAC_ADDRESS, there ^ entry) == 0;
 
 		if (same || (there == 0 && (chosen == NULL || *seen != 0)) ||
 		    (chosen == NULL && is_own(entry) && !is_own(there))) {
@@ -32,9 +32,9 @@ choose_way(uint64_t *bucket, uint64_t entry, uint64_t *seen)
 }
 
 bool
-hfi1_addresses_enter(struct hfi1_addresses *table, uint64_t entry)
+hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry)
 {
-	uint64_t *bucket = hfi1_addresses_bucket(table, HFI1_GET(HFI1_ADDRESS_MAC, entry));
+	uint64_t *bucket = hfi1_mac_table_bucket(table, HFI1_GET(HFI1_MAC_ADDRESS, entry));
 
 	for (;;) {
 		uint64_t seen = 0;
@@ -45,34 +45,34 @@ hfi1_addresses_enter(struct hfi1_addresses *table, uint64_t entry)
 		if (is_own(seen) && !is_own(entry))
 			return true;
 		/* A burst that loses the race does not retry: the next frame teaches the same. */
-		if (HFI1_SWAP_IF(*way, seen, entry) || !is_own(entry))
+		if (HFI1_CAS(*way, seen, entry) || !is_own(entry))
 			return true;
 	}
 }
 
 void
-hfi1_addresses_disown(struct hfi1_addresses *table, uint64_t mac, uint32_t slot)
+hfi1_mac_table_disown(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot)
 {
-	uint64_t *bucket = hfi1_addresses_bucket(table, mac);
+	uint64_t *bucket = hfi1_mac_table_bucket(table, mac);
 
-	for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
-		uint64_t entry = mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot) | HFI1_ADDRESS_OWN;
+	for (unsigned int way = 0; way < HFI1_MAC_WAYS; way++) {
+		uint64_t entry = mac | HFI1_PUT(HFI1_MAC_SLOT, slot) | HFI1_MAC_OWN;
 
 		if (HFI1_LOAD(bucket[way]) == entry)
-			(void)HFI1_SWAP_IF(bucket[way], entry, 0);
+			(void)HFI1_CAS(bucket[way], entry, 0);
 	}
 }
 
 static void
-sweep(struct hfi1_addresses *table, bool (*is_doomed)(uint64_t entry, uint64_t argument),
+sweep(struct hfi1_mac_table *table, bool (*is_doomed)(uint64_t entry, uint64_t argument),
       uint64_t argument)
 {
 	for (unsigned int bucket = 0; bucket < RTE_DIM(table->buckets); bucket++) {
-		for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
+		for (unsigned int way = 0; way < HFI1_MAC_WAYS; way++) {
 			uint64_t entry = HFI1_LOAD(table->buckets[bucket][way]);
 
 			if (entry != 0 && is_doomed(entry, argument))
-				(void)HFI1_SWAP_IF(table->buckets[bucket][way], entry, 0);
+				(void)HFI1_CAS(table->buckets[bucket][way], entry, 0);
 		}
 	}
 }
@@ -80,11 +80,11 @@ sweep(struct hfi1_addresses *table, bool (*is_doomed)(uint64_t entry, uint64_t a
 static bool
 is_behind(uint64_t entry, uint64_t slot)
 {
-	return HFI1_GET(HFI1_ADDRESS_SLOT, entry) == slot;
+	return HFI1_GET(HFI1_MAC_SLOT, entry) == slot;
 }
 
 void
-hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot)
+hfi1_mac_table_purge(struct hfi1_mac_table *table, uint32_t slot)
 {
 	sweep(table, is_behind, slot);
 }
@@ -92,14 +92,13 @@ hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot)
 static bool
 was_learnt_in(uint64_t entry, uint64_t epoch)
 {
-	return !is_own(entry) && (entry & HFI1_MASK(HFI1_ADDRESS_EPOCH)) == epoch;
+	return !is_own(entry) && (entry & HFI1_MASK(HFI1_MAC_EPOCH)) == epoch;
 }
 
 void
-hfi1_addresses_age(struct hfi1_addresses *table)
+hfi1_mac_table_age(struct hfi1_mac_table *table)
 {
-	uint64_t next =
-		HFI1_PUT(HFI1_ADDRESS_EPOCH, HFI1_GET(HFI1_ADDRESS_EPOCH, table->epoch) + 1);
+	uint64_t next = HFI1_PUT(HFI1_MAC_EPOCH, HFI1_GET(HFI1_MAC_EPOCH, table->epoch) + 1);
 
 	sweep(table, was_learnt_in, next);
 	HFI1_STORE(table->epoch, next);

@@ -19,20 +19,20 @@
 #include "hfi1_atomic.h"
 #include "hfi1_chip.h"
 
-#define HFI1_ADDRESS_BUCKET_BITS 12
-#define HFI1_ADDRESS_WAYS 16U
+#define HFI1_MAC_BUCKET_BITS 12
+#define HFI1_MAC_WAYS 16U
 
-#define HFI1_ADDRESS_MAC 47, 0
-#define HFI1_ADDRESS_SLOT 58, 48
-#define HFI1_ADDRESS_EPOCH 62, 59
+#define HFI1_MAC_ADDRESS 47, 0
+#define HFI1_MAC_SLOT 58, 48
+#define HFI1_MAC_EPOCH 62, 59
 /* Announced by the peer as its own: never aged, and never displaced by learning. */
-#define HFI1_ADDRESS_OWN HFI1_BIT(63)
+#define HFI1_MAC_OWN HFI1_BIT(63)
 
 #define HFI1_MAC_GROUP HFI1_BIT(0)
 #define HFI1_NO_SLOT 0x7ffU
 
-struct hfi1_addresses {
-	uint64_t buckets[1U << HFI1_ADDRESS_BUCKET_BITS][HFI1_ADDRESS_WAYS];
+struct hfi1_mac_table {
+	uint64_t buckets[1U << HFI1_MAC_BUCKET_BITS][HFI1_MAC_WAYS];
 	uint64_t epoch; /* in its place in an entry */
 };
 
@@ -48,60 +48,60 @@ hfi1_mac(const void *bytes)
 }
 
 static inline uint64_t *
-hfi1_addresses_bucket(struct hfi1_addresses *table, uint64_t mac)
+hfi1_mac_table_bucket(struct hfi1_mac_table *table, uint64_t mac)
 {
 	/* Addresses count up in their last bytes, which the swap brings to the low end. */
 	uint64_t hash = (__builtin_bswap64(mac) >> 16) * UINT64_C(0x9E3779B97F4A7C15);
 
-	return table->buckets[hash >> (64 - HFI1_ADDRESS_BUCKET_BITS)];
+	return table->buckets[hash >> (64 - HFI1_MAC_BUCKET_BITS)];
 }
 
 /* The entry of an address other than zero, or 0. */
 static inline uint64_t
-hfi1_addresses_find(struct hfi1_addresses *table, uint64_t mac)
+hfi1_mac_table_find(struct hfi1_mac_table *table, uint64_t mac)
 {
-	const uint64_t *bucket = hfi1_addresses_bucket(table, mac);
+	const uint64_t *bucket = hfi1_mac_table_bucket(table, mac);
 
-	for (unsigned int way = 0; way < HFI1_ADDRESS_WAYS; way++) {
+	for (unsigned int way = 0; way < HFI1_MAC_WAYS; way++) {
 		uint64_t entry = HFI1_LOAD(bucket[way]);
 
-		if (HFI1_GET(HFI1_ADDRESS_MAC, entry) == mac)
+		if (HFI1_GET(HFI1_MAC_ADDRESS, entry) == mac)
 			return entry;
 	}
 	return 0;
 }
 
 static inline uint32_t
-hfi1_addresses_lookup(struct hfi1_addresses *table, uint64_t mac)
+hfi1_mac_table_lookup(struct hfi1_mac_table *table, uint64_t mac)
 {
-	uint64_t entry = (mac & HFI1_MAC_GROUP) != 0 ? 0 : hfi1_addresses_find(table, mac);
+	uint64_t entry = (mac & HFI1_MAC_GROUP) != 0 ? 0 : hfi1_mac_table_find(table, mac);
 
-	return entry == 0 ? HFI1_NO_SLOT : HFI1_GET(HFI1_ADDRESS_SLOT, entry);
+	return entry == 0 ? HFI1_NO_SLOT : HFI1_GET(HFI1_MAC_SLOT, entry);
 }
 
 /* False if there is no room. An own address makes room by dropping a learnt one. */
-bool hfi1_addresses_enter(struct hfi1_addresses *table, uint64_t entry);
+bool hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry);
 
 /* Notes a frame's source address. Writes nothing unless that tells something new. */
 static inline bool
-hfi1_addresses_learn(struct hfi1_addresses *table, uint64_t mac, uint32_t slot)
+hfi1_mac_table_learn(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot)
 {
-	uint64_t entry = mac | HFI1_PUT(HFI1_ADDRESS_SLOT, slot) | HFI1_LOAD(table->epoch);
-	uint64_t known = hfi1_addresses_find(table, mac);
+	uint64_t entry = mac | HFI1_PUT(HFI1_MAC_SLOT, slot) | HFI1_LOAD(table->epoch);
+	uint64_t known = hfi1_mac_table_find(table, mac);
 
-	if (known == entry || (known & HFI1_ADDRESS_OWN) != 0 || (mac & HFI1_MAC_GROUP) != 0 ||
+	if (known == entry || (known & HFI1_MAC_OWN) != 0 || (mac & HFI1_MAC_GROUP) != 0 ||
 	    mac == 0)
 		return true;
-	return hfi1_addresses_enter(table, entry);
+	return hfi1_mac_table_enter(table, entry);
 }
 
 /* Removes an address if it is that peer's own. */
-void hfi1_addresses_disown(struct hfi1_addresses *table, uint64_t mac, uint32_t slot);
+void hfi1_mac_table_disown(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot);
 
 /* Removes all that lies behind a peer. */
-void hfi1_addresses_purge(struct hfi1_addresses *table, uint32_t slot);
+void hfi1_mac_table_purge(struct hfi1_mac_table *table, uint32_t slot);
 
 /* Starts the next epoch, and removes learnt addresses that were last seen a full turn ago. */
-void hfi1_addresses_age(struct hfi1_addresses *table);
+void hfi1_mac_table_age(struct hfi1_mac_table *table);
 
 #endif /* HFI1_MAC_TABLE_H */

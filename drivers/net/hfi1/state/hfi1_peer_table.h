@@ -13,59 +13,59 @@
 #include "hfi1_wire.h"
 
 /* What a sender must know of a peer. Bursts take a copy, under the slot's generation. */
-struct hfi1_peer_view {
+struct hfi1_peer_info {
 	uint32_t incarnation;
 	uint32_t lid;
 	uint32_t epoch;	 /* changes when sequences towards the peer start again from 0 */
-	uint16_t ticket; /* the peer's, for this port */
+	uint16_t handle; /* the peer's, for this port */
 	uint8_t control_context;
 	bool is_live;
 	struct hfi1_wire_steering steering;
 };
-#define HFI1_VIEW_WORDS (sizeof(struct hfi1_peer_view) / sizeof(uint64_t))
+#define HFI1_PEER_INFO_WORDS (sizeof(struct hfi1_peer_info) / sizeof(uint64_t))
 
-struct hfi1_peer {
+struct hfi1_peer_entry {
 	alignas(RTE_CACHE_LINE_SIZE) uint32_t generation; /* odd while the view is being written */
 	uint32_t lid;
 	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
-	uint16_t ticket;      /* as in the view, for notifications */
+	uint16_t handle;      /* as in the view, for notifications */
 	uint64_t identity;    /* see hfi1_peer_identity */
 	uint64_t congestion;  /* see hfi1_cc_index */
 	uint64_t missed;      /* frames from this peer */
-	uint64_t view[HFI1_VIEW_WORDS];
+	uint64_t info[HFI1_PEER_INFO_WORDS];
 };
 
 #define HFI1_SLOT_WORDS ((HFI1_PEER_SLOTS + 63) / 64)
 
-struct hfi1_peers {
+struct hfi1_peer_table {
 	uint32_t only; /* the slot of the one reachable peer, else HFI1_NO_SLOT */
 	uint32_t reachable_count;
 	uint64_t reachable[HFI1_SLOT_WORDS];
-	struct hfi1_peer slots[HFI1_PEER_SLOTS];
+	struct hfi1_peer_entry slots[HFI1_PEER_SLOTS];
 };
 
 /* Who holds a slot: the peer's incarnation and the ticket that this port gave it. */
 static inline uint64_t
-hfi1_peer_identity(uint32_t incarnation, uint16_t ticket)
+hfi1_peer_identity(uint32_t incarnation, uint16_t handle)
 {
-	return (uint64_t)incarnation << 16 | ticket;
+	return (uint64_t)incarnation << 16 | handle;
 }
 
 /* The slot of a packet's sender, or HFI1_NO_SLOT. */
 static inline uint32_t
-hfi1_peers_identify(const struct hfi1_peers *peers, const struct hfi1_wire_header *header)
+hfi1_peer_table_identify(const struct hfi1_peer_table *peers, const struct hfi1_wire_header *header)
 {
-	uint32_t slot = HFI1_GET(HFI1_TICKET_SLOT, header->ticket);
+	uint32_t slot = HFI1_GET(HFI1_HANDLE_SLOT, header->handle);
 
 	if (slot >= HFI1_PEER_SLOTS || header->from == 0 ||
 	    HFI1_ACQUIRE(peers->slots[slot].identity) !=
-		    hfi1_peer_identity(header->from, header->ticket))
+		    hfi1_peer_identity(header->from, header->handle))
 		return HFI1_NO_SLOT;
 	return slot;
 }
 
 static inline bool
-hfi1_peers_is_reachable(const struct hfi1_peers *peers, uint32_t slot)
+hfi1_peer_table_is_reachable(const struct hfi1_peer_table *peers, uint32_t slot)
 {
 	return slot < HFI1_PEER_SLOTS &&
 	       (HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64) & 1) != 0;
@@ -73,7 +73,7 @@ hfi1_peers_is_reachable(const struct hfi1_peers *peers, uint32_t slot)
 
 /* The first reachable slot at or after this one, or HFI1_NO_SLOT. */
 static inline uint32_t
-hfi1_peers_next(const struct hfi1_peers *peers, uint32_t slot)
+hfi1_peer_table_next(const struct hfi1_peer_table *peers, uint32_t slot)
 {
 	for (; slot < HFI1_PEER_SLOTS; slot = (slot | 63) + 1) {
 		uint64_t rest = HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64);
@@ -85,15 +85,15 @@ hfi1_peers_next(const struct hfi1_peers *peers, uint32_t slot)
 }
 
 #define HFI1_FOREACH_REACHABLE(peers, slot)                                                        \
-	for (uint32_t slot = hfi1_peers_next(peers, 0); (slot) != HFI1_NO_SLOT;                    \
-	     (slot) = hfi1_peers_next(peers, (slot) + 1))
+	for (uint32_t slot = hfi1_peer_table_next(peers, 0); (slot) != HFI1_NO_SLOT;               \
+	     (slot) = hfi1_peer_table_next(peers, (slot) + 1))
 
 /* For one writer at a time. */
-void hfi1_peers_set_reachable(struct hfi1_peers *peers, uint32_t slot, bool reachable);
-void hfi1_peer_publish(struct hfi1_peer *peer, const struct hfi1_peer_view *view);
+void hfi1_peer_table_set_reachable(struct hfi1_peer_table *peers, uint32_t slot, bool reachable);
+void hfi1_peer_entry_publish(struct hfi1_peer_entry *peer, const struct hfi1_peer_info *info);
 
 /* Never waits: false if the writer was at work, and then the view is not to be used. */
-bool hfi1_peer_read(const struct hfi1_peer *peer, struct hfi1_peer_view *view,
-		    uint32_t *generation);
+bool hfi1_peer_entry_read(const struct hfi1_peer_entry *peer, struct hfi1_peer_info *info,
+			  uint32_t *generation);
 
 #endif /* HFI1_PEER_TABLE_H */

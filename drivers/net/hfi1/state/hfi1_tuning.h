@@ -51,7 +51,7 @@
 /* A port that is up answers a greeting in this time, so a start waits no longer for it. */
 #define HFI1_ANSWER_US 100000U
 /* Silence that is worth a log line. */
-#define HFI1_GREET_COMPLAINT_US 2000000U
+#define HFI1_GREET_WARNING_US 2000000U
 /* How long a call waits for the peers to learn of a change. */
 #define HFI1_SETTLE_US 300000U
 /* P_Key, MTU and SL changes raise no event: Linux mad.c sets only the LID and LMC bits. */

@@ -27,9 +27,9 @@ enum hfi1_opcode {
 };
 
 /* A ticket is a slot in its issuer's table of peers, and a count of that slot's uses. */
-#define HFI1_TICKET_SLOT 10, 0
-#define HFI1_TICKET_USE 15, 11
-#define HFI1_NO_TICKET 0xffffU
+#define HFI1_HANDLE_SLOT 10, 0
+#define HFI1_HANDLE_USE 15, 11
+#define HFI1_NO_HANDLE 0xffffU
 
 /* The software words of the KDETH header. */
 struct hfi1_wire_header {
@@ -37,12 +37,12 @@ struct hfi1_wire_header {
 	uint8_t version;
 	uint8_t flags;
 	uint16_t segment;
-	uint16_t ticket; /* the destination's, for the sender */
+	uint16_t handle; /* the destination's, for the sender */
 	uint32_t to;	 /* incarnations, never 0; a greeting is to 0 */
 	uint32_t from;
 	uint8_t control_context; /* the sender's */
 	uint8_t queue;		 /* the sender's */
-	uint16_t reply_ticket;	 /* in control packets: the sender's, for the destination */
+	uint16_t reply_handle;	 /* in control packets: the sender's, for the destination */
 	union {
 		struct {
 			uint32_t sequence; /* frames sent before these between the two queues */
