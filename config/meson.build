@@ -21,8 +21,15 @@ if have_dpdk_source
 endif
 
 driver_args = ['-DALLOW_INTERNAL_API', '-DALLOW_EXPERIMENTAL_API']
+driver_args += '-DRTE_LOG_DEFAULT_LOGTYPE=pmd.net.hfi1'
 # Tuned for the old CPU that packaged DPDKs name, gcc would split each AVX2 store in two.
 driver_args += '-mtune=generic'
+# A burst's variants are one inline body with constant parameters, too large for the usual limits.
+driver_args += cc.get_supported_arguments(
+        '--param=max-inline-insns-single=2000',
+        '--param=large-function-growth=1000',
+        '--param=large-stack-frame-growth=10000',
+)
 if not cc.has_header('ethdev_driver.h', dependencies: libdpdk)
     if not have_dpdk_source
         error('DPDK is installed without its driver headers:', no_source_remedy)
@@ -37,6 +44,17 @@ dpdk_driver_dep = declare_dependency(
         compile_args: driver_args,
         dependencies: [libdpdk, cc.find_library('rte_bus_vdev', dirs: dpdk_libdir), libc_dep],
 )
+
+# DPDK's inline helpers, for code that must run without its libraries.
+dpdk_headers_dep = libdpdk.partial_dependency(compile_args: true, includes: true)
+
+# What each vector variant of a file is compiled for. DPDK's thash header offers its GFNI code
+# only to a file that has all of these.
+simd_args = {
+    'avx2': ['-mavx2'],
+    'avx512': ['-mavx512f'],
+    'gfni': ['-mgfni', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi'],
+}
 
 # Not for clang: clang-tidy takes its commands before anything is built.
 intrinsics_pch = cc.get_id() == 'gcc' ? meson.current_source_dir() / 'intrinsics.h' : []

@@ -3,12 +3,15 @@
 
 subdir('net/hfi1')
 
-pmd_gfni_lib = static_library('hfi1_gfni', pmd_gfni_sources,
-        c_args: pmd_gfni_args,
-        include_directories: pmd_includes,
-        dependencies: dpdk_driver_dep,
-        gnu_symbol_visibility: 'hidden',
-)
+pmd_simd_libs = []
+foreach name, sources: pmd_simd_sources
+    pmd_simd_libs += static_library('hfi1_' + name, sources,
+            c_args: simd_args[name],
+            include_directories: pmd_includes,
+            dependencies: dpdk_driver_dep,
+            gnu_symbol_visibility: 'hidden',
+    )
+endforeach
 pmd_lib = static_library('hfi1_pmd', pmd_sources, hfi1_eal_sources,
         c_pch: intrinsics_pch,
         include_directories: pmd_includes,
@@ -29,7 +32,7 @@ else
 endif
 
 pmd_objects = []
-foreach part: [pmd_lib, pmd_gfni_lib, model_lib]
+foreach part: [pmd_lib, model_lib] + pmd_simd_libs
     pmd_objects += part.extract_all_objects(recursive: false)
 endforeach
 

@@ -10,7 +10,6 @@
 #include "check.h"
 #include "command.h"
 #include "hfi1_context.h"
-#include "hfi1_errno.h"
 #include "hfi1_limits.h"
 
 #define STANDARD_MTU 1500U
@@ -95,7 +94,6 @@ check_context(struct checkup *checkup)
 	struct hfi1_context_info info;
 	struct hfi1_context context;
 	struct hfi1_error error;
-	int result = 0;
 
 	if (hfi1_context_open(&context, &info, checkup->adapter, &checkup->identity,
 			      HFI1_OPEN_LOSSY, &error) < 0) {
@@ -103,13 +101,9 @@ check_context(struct checkup *checkup)
 		return;
 	}
 	report_context(checkup, &context, &info);
-	if (checkup->path.pkey != 0)
-		result = hfi1_context_ioctl(&context, HFI1_IOCTL_SET_PKEY, &checkup->path.pkey);
-	/* EPERM means that the module checks no P_Keys: Linux file_ops.c set_ctxt_pkey */
-	if (result < 0 && result != -EPERM) {
-		hfi1_explain(&error, checkup->adapter, HFI1_IOCTL_SET_PKEY, result);
+	if (checkup->path.pkey != 0 &&
+	    hfi1_context_set_pkey(&context, checkup->adapter, checkup->path.pkey, &error) != 0)
 		report(checkup, VERDICT_FAILURE, "P_Key", "%s", error.text);
-	}
 	if (checkup->path.mtu > 0)
 		check_mtu(checkup, info.sizes.credits);
 	check_locked_memory(checkup, &context);

@@ -111,9 +111,11 @@ asan_args = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-fno-
 asan_c_args = asan_args + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : [])
 asan_parts = {
     'hfi1_asan': [pmd_sources + hfi1_eal_sources, dpdk_driver_dep, [], intrinsics_pch],
-    'hfi1_gfni_asan': [pmd_gfni_sources, dpdk_driver_dep, pmd_gfni_args, []],
-    'hfi1_model_asan': [model_sources + hfi1_libc_sources, libc_dep, [], []],
+    'hfi1_model_asan': [model_sources + hfi1_libc_sources, [libc_dep, dpdk_headers_dep], [], []],
 }
+foreach name, sources: pmd_simd_sources
+    asan_parts += {'hfi1_@0@_asan'.format(name): [sources, dpdk_driver_dep, simd_args[name], []]}
+endforeach
 asan_libs = []
 foreach name, part: asan_parts
     asan_libs += static_library(name, part[0],
@@ -169,5 +171,5 @@ executable('psm2-exchange', 'e2e/programs/psm2_exchange.c',
 executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
 shared_library('interrupter', 'e2e/programs/interrupter.c',
         include_directories: pmd_includes,
-        dependencies: libc_dep,
+        dependencies: [libc_dep, dpdk_headers_dep],
 )

@@ -7,14 +7,32 @@
 #ifndef HFI1_ATOMIC_H
 #define HFI1_ATOMIC_H
 
-#define HFI1_LOAD(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
-#define HFI1_STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELAXED)
-#define HFI1_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
-#define HFI1_RELEASE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#include "hfi1_compat.h"
 
-/* True if place held expected, a variable; otherwise expected gets what place holds. */
-#define HFI1_CAS(place, expected, value)                                                           \
-	__atomic_compare_exchange_n(&(place), &(expected), value, 0, __ATOMIC_ACQ_REL,             \
-				    __ATOMIC_RELAXED)
+/* The words lie in layouts that the chip or another release shares, so their types are plain. */
+#define HFI1_ATOMIC(word) ((typeof(word) __rte_atomic *)(uintptr_t) & (word))
+
+#define HFI1_LOAD(word) rte_atomic_load_explicit(HFI1_ATOMIC(word), rte_memory_order_relaxed)
+#define HFI1_STORE(word, value)                                                                    \
+	rte_atomic_store_explicit(HFI1_ATOMIC(word), value, rte_memory_order_relaxed)
+#define HFI1_ACQUIRE(word) rte_atomic_load_explicit(HFI1_ATOMIC(word), rte_memory_order_acquire)
+#define HFI1_RELEASE(word, value)                                                                  \
+	rte_atomic_store_explicit(HFI1_ATOMIC(word), value, rte_memory_order_release)
+
+/* These return what the word held before. */
+#define HFI1_EXCHANGE(word, value)                                                                 \
+	rte_atomic_exchange_explicit(HFI1_ATOMIC(word), value, rte_memory_order_acq_rel)
+#define HFI1_ADD(word, amount)                                                                     \
+	rte_atomic_fetch_add_explicit(HFI1_ATOMIC(word), amount, rte_memory_order_acq_rel)
+#define HFI1_SET_BITS(word, bits)                                                                  \
+	rte_atomic_fetch_or_explicit(HFI1_ATOMIC(word), bits, rte_memory_order_acq_rel)
+#define HFI1_CLEAR_BITS(word, bits)                                                                \
+	rte_atomic_fetch_and_explicit(HFI1_ATOMIC(word), ~(bits), rte_memory_order_acq_rel)
+
+/* True if the word held expected, a variable. Otherwise expected gets what the word holds. */
+#define HFI1_CAS(word, expected, value)                                                            \
+	rte_atomic_compare_exchange_strong_explicit(HFI1_ATOMIC(word), &(expected), value,         \
+						    rte_memory_order_acq_rel,                      \
+						    rte_memory_order_relaxed)
 
 #endif /* HFI1_ATOMIC_H */

@@ -3,8 +3,8 @@
  */
 
 /*
- * The seam between the driver and an adapter. One side is the kernel, the other the software
- * adapter. Calls that can fail return a negative errno, as the kernel's would set it.
+ * What a backend offers: the kernel is one, and the software adapter the other. Calls that can
+ * fail return a negative errno, as the kernel's would set it.
  */
 
 #ifndef HFI1_BACKEND_H
@@ -17,7 +17,7 @@
 
 struct hfi1_backend_ops;
 
-/* One process's handle on an adapter. Each side keeps its own state behind it. */
+/* One process's handle on an adapter. Each backend keeps its own state behind it. */
 struct hfi1_adapter {
 	const struct hfi1_backend_ops *ops;
 	unsigned int unit; /* lets another process reach the same adapter */
@@ -30,7 +30,7 @@ struct hfi1_file {
 	int fd; /* for epoll and for handing over; fixed once the context is assigned */
 };
 
-/* The context must never hold senders back. Silicon's default, so the kernel side ignores it. */
+/* The context must never hold senders back. Silicon's default, so the kernel backend ignores it. */
 #define HFI1_OPEN_LOSSY 1U
 
 struct hfi1_backend_ops {
@@ -57,5 +57,23 @@ struct hfi1_backend_ops {
 	/* Frees the handle, once its files are closed. */
 	void (*release)(struct hfi1_adapter *adapter);
 };
+
+static inline int
+hfi1_file_ioctl(struct hfi1_file *file, unsigned long request, void *argument)
+{
+	return file->ops->ioctl(file, request, argument);
+}
+
+static inline ssize_t
+hfi1_adapter_read(struct hfi1_adapter *adapter, const char *path, void *buffer, size_t size)
+{
+	return adapter->ops->read_attribute(adapter, path, buffer, size);
+}
+
+static inline void
+hfi1_adapter_release(struct hfi1_adapter *adapter)
+{
+	adapter->ops->release(adapter);
+}
 
 #endif /* HFI1_BACKEND_H */

@@ -2,64 +2,36 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Copies of one 64-byte block, at a store width that is a constant in each caller. */
+/* The copy of one 64-byte block. Included by the hfi1_block_*.h that chooses hfi1_lane_t. */
 
 #ifndef HFI1_BLOCK_H
 #define HFI1_BLOCK_H
 
-#include <stdint.h>
-
-#include <rte_branch_prediction.h>
-#include <rte_common.h>
+#include <stddef.h>
 
 #include "hfi1_chip.h"
 
-enum hfi1_simd {
-	HFI1_SIMD_BASELINE,
-	HFI1_SIMD_AVX2,
-	HFI1_SIMD_AVX512,
-	HFI1_SIMD_KINDS
-};
+#define HFI1_BLOCK_LANES (HFI1_BLOCK_SIZE / sizeof(hfi1_lane_t))
 
-#define HFI1_TARGET_AVX2 __attribute__((target("avx2")))
-#define HFI1_TARGET_AVX512 __attribute__((target("avx512f")))
+static inline void
+hfi1_lane_copy(void *to, const void *from, const void *mask, unsigned int lane)
+{
+	hfi1_lane_t value = ((const hfi1_lane_t *)from)[lane];
 
-/* The widest that this CPU has and that rte_vect_get_max_simd_bitwidth allows. */
-enum hfi1_simd hfi1_simd_choose(void);
-const char *hfi1_simd_name(enum hfi1_simd simd);
-
-typedef long long hfi1_lane16_t __attribute__((vector_size(16), aligned(1), may_alias));
-typedef long long hfi1_lane32_t __attribute__((vector_size(32), aligned(1), may_alias));
-typedef long long hfi1_lane64_t __attribute__((vector_size(64), aligned(1), may_alias));
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): type is no expression */
-#define HFI1_COPY_LANE(type, lane)                                                                 \
-	do {                                                                                       \
-		type value = ((const type *)from)[lane];                                           \
-		if (mask != NULL)                                                                  \
-			value &= ((const type *)mask)[lane];                                       \
-		((volatile type *)to)[lane] = value;                                               \
-	} while (0)
-/* NOLINTEND(bugprone-macro-parentheses) */
+	if (mask != NULL)
+		value &= ((const hfi1_lane_t *)mask)[lane];
+	((volatile hfi1_lane_t *)to)[lane] = value;
+}
 
 /*
  * Stores each byte once, in rising order, and ANDed with mask unless that is NULL. The stores
  * are volatile so that the compiler does not merge, split or reorder them.
  */
-static __rte_always_inline void
-hfi1_block_copy(void *to, const void *from, const void *mask, const enum hfi1_simd simd)
+static inline void
+hfi1_block_copy(void *to, const void *from, const void *mask)
 {
-	if (simd == HFI1_SIMD_AVX512) {
-		HFI1_COPY_LANE(hfi1_lane64_t, 0);
-	} else if (simd == HFI1_SIMD_AVX2) {
-		HFI1_COPY_LANE(hfi1_lane32_t, 0);
-		HFI1_COPY_LANE(hfi1_lane32_t, 1);
-	} else {
-		HFI1_COPY_LANE(hfi1_lane16_t, 0);
-		HFI1_COPY_LANE(hfi1_lane16_t, 1);
-		HFI1_COPY_LANE(hfi1_lane16_t, 2);
-		HFI1_COPY_LANE(hfi1_lane16_t, 3);
-	}
+	for (unsigned int lane = 0; lane < HFI1_BLOCK_LANES; lane++)
+		hfi1_lane_copy(to, from, mask, lane);
 }
 
 #endif /* HFI1_BLOCK_H */

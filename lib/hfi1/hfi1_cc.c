@@ -9,9 +9,9 @@
 #define INDEX 10, 0
 #define RAISES 14, 11
 #define STAMP 63, 15
-#define STAMP_RANGE HFI1_BIT(49)
+#define STAMP_RANGE RTE_BIT64(49)
 /* Ticks, a few seconds' worth. A stamp further ahead is an old one, and the clock has wrapped. */
-#define MOST_AHEAD HFI1_BIT(33)
+#define MOST_AHEAD RTE_BIT64(33)
 #define BYTE_TIME_SHIFT 16
 /* The time between a sender's batches, as a multiple of what its pace demands. */
 #define FAR_BELOW_PACE 4U

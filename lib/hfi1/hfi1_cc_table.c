@@ -22,10 +22,10 @@ struct level_settings {
 };
 
 struct settings_file {
-	uint32_t controlled_levels;
+	uint16_t controlled_levels[2]; /* one 32-bit mask; the kernel packs the structure */
 	uint16_t port_control;
 	struct level_settings levels[SERVICE_LEVELS];
-} __attribute__((packed));
+};
 static_assert(sizeof(struct settings_file) == 198, "kernel layout");
 
 #define BUILTIN_LIMIT 255U
@@ -82,7 +82,7 @@ parse_settings(const void *file, size_t size, uint8_t sl, struct hfi1_cc_table *
 				 "the congestion settings are cut short: %zu bytes of %zu", size,
 				 sizeof(settings));
 	memcpy(&settings, file, sizeof(settings));
-	if (sl >= SERVICE_LEVELS || !(settings.controlled_levels & HFI1_BIT(sl)))
+	if (sl >= SERVICE_LEVELS || !(settings.controlled_levels[sl / 16] & RTE_BIT64(sl % 16)))
 		return HFI1_FAIL(error, ENOENT,
 				 "the fabric manager has not put SL %u under congestion control",
 				 sl);
@@ -129,7 +129,7 @@ read_file(struct hfi1_adapter *adapter, unsigned int port, const char *name, voi
 	char path[64];
 
 	(void)snprintf(path, sizeof(path), "ports/%u/CCMgtA/%s", port, name);
-	return adapter->ops->read_attribute(adapter, path, buffer, size);
+	return hfi1_adapter_read(adapter, path, buffer, size);
 }
 
 int

@@ -2,44 +2,84 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* All that differs between releases of DPDK. */
+/*
+ * All that differs between releases of DPDK. Where it can, it gives an older release the newer
+ * name, so that the rest is written for the newest. It needs no DPDK library at link time.
+ */
 
 #ifndef HFI1_COMPAT_H
 #define HFI1_COMPAT_H
 
-#include <pthread.h>
+#include <stdarg.h>
+#include <stdint.h>
 
-#include <ethdev_driver.h>
-#include <rte_lcore.h>
-#include <rte_net.h>
-#include <rte_telemetry.h>
-#include <rte_thread.h>
+#include <rte_bitops.h>
+#include <rte_branch_prediction.h>
+#include <rte_common.h>
+#include <rte_log.h>
 #include <rte_version.h>
 
 #define HFI1_DPDK_BEFORE(year, month) (RTE_VERSION < RTE_VERSION_NUM(year, month, 0, 0))
 
 #if HFI1_DPDK_BEFORE(23, 3)
-#define hfi1_telemetry_add rte_tel_data_add_dict_u64
-#else
-#define hfi1_telemetry_add rte_tel_data_add_dict_uint
+#define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
 #endif
 
 #if HFI1_DPDK_BEFORE(23, 11)
-typedef void *hfi1_thread_result_t;
+#include <popcntintrin.h>
+#include <stdatomic.h>
 
-static inline int
-hfi1_create_control_thread(rte_thread_t *thread, const char *name,
-			   hfi1_thread_result_t (*run)(void *), void *argument)
-{
-	return rte_ctrl_thread_create(&thread->opaque_id, name, NULL, run, argument);
-}
+#define __rte_atomic _Atomic
+#define rte_memory_order_relaxed memory_order_relaxed
+#define rte_memory_order_acquire memory_order_acquire
+#define rte_memory_order_release memory_order_release
+#define rte_memory_order_acq_rel memory_order_acq_rel
+#define rte_memory_order_seq_cst memory_order_seq_cst
+#define rte_atomic_load_explicit atomic_load_explicit
+#define rte_atomic_store_explicit atomic_store_explicit
+#define rte_atomic_exchange_explicit atomic_exchange_explicit
+#define rte_atomic_compare_exchange_strong_explicit atomic_compare_exchange_strong_explicit
+#define rte_atomic_fetch_add_explicit atomic_fetch_add_explicit
+#define rte_atomic_fetch_and_explicit atomic_fetch_and_explicit
+#define rte_atomic_fetch_or_explicit atomic_fetch_or_explicit
+
+#define rte_ctz64 rte_bsf64
+#define rte_popcount64 _mm_popcnt_u64
+
+typedef void *hfi1_thread_result_t;
+#define rte_thread_create_internal_control(thread, name, run, argument)                            \
+	rte_ctrl_thread_create(&(thread)->opaque_id, name, NULL, run, argument)
+
+/* There is no choice of hash function yet. */
+#define HFI1_OFFER_TOEPLITZ(dev_info) RTE_SET_USED(dev_info)
+#define HFI1_REPORT_TOEPLITZ(rss_conf) RTE_SET_USED(rss_conf)
 #else
+#include <rte_stdatomic.h>
+
 typedef uint32_t hfi1_thread_result_t;
-#define hfi1_create_control_thread rte_thread_create_control
+
+#define HFI1_OFFER_TOEPLITZ(dev_info)                                                              \
+	((dev_info)->rss_algo_capa =                                                               \
+		 RTE_ETH_HASH_ALGO_CAPA_MASK(DEFAULT) | RTE_ETH_HASH_ALGO_CAPA_MASK(TOEPLITZ))
+#define HFI1_REPORT_TOEPLITZ(rss_conf) ((rss_conf)->algorithm = RTE_ETH_HASH_FUNCTION_TOEPLITZ)
+#endif
+
+#ifndef RTE_LOG_LINE
+__rte_format_printf(3, 4) static inline void hfi1_compat_log(uint32_t level, uint32_t type,
+							     const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	(void)rte_vlog(level, type, format, arguments);
+	va_end(arguments);
+}
+
+#define RTE_LOG_LINE(level, type, format, ...)                                                     \
+	hfi1_compat_log(RTE_LOG_##level, RTE_LOGTYPE_##type, format "\n", __VA_ARGS__)
 #endif
 
 /* Each HFI1_..._OPERATION defines name as what ethdev expects in the place of function. */
-
 #if HFI1_DPDK_BEFORE(24, 3)
 /* There is no count: RTE_PTYPE_UNKNOWN must end the list. */
 #define HFI1_PTYPES_OPERATION(name, function)                                                      \
@@ -77,19 +117,7 @@ typedef struct eth_queue_stats hfi1_queue_stats_t;
 	}
 #endif
 
-#if HFI1_DPDK_BEFORE(26, 3)
-#define hfi1_get_ptype rte_net_get_ptype
-#else
-/* rte_net_get_ptype ORs L2_ETHER_VLAN into L2_ETHER, which spells L2_ETHER_QINQ. */
-static inline uint32_t
-hfi1_get_ptype(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths, uint32_t layers)
-{
-	uint32_t type = rte_net_get_ptype(frame, lengths, layers);
-
-	if (lengths->l2_len == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
-		return (type & ~RTE_PTYPE_L2_MASK) | RTE_PTYPE_L2_ETHER_VLAN;
-	return type;
-}
-#endif
+/* Whether rte_net_get_ptype ORs L2_ETHER_VLAN into L2_ETHER, which spells L2_ETHER_QINQ. */
+#define HFI1_PTYPE_CONFUSES_VLAN (!HFI1_DPDK_BEFORE(26, 3))
 
 #endif /* HFI1_COMPAT_H */

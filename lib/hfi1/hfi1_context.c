@@ -25,7 +25,7 @@ read_local_cpus(struct hfi1_adapter *adapter, cpu_set_t *cpus)
 	char mask[CPU_SETSIZE / 32 * 9 + 1] = "";
 	unsigned int base = 0;
 
-	if (adapter->ops->read_attribute(adapter, "device/local_cpus", mask, sizeof(mask) - 1) <= 0)
+	if (hfi1_adapter_read(adapter, "device/local_cpus", mask, sizeof(mask) - 1) <= 0)
 		return false;
 	CPU_ZERO(cpus);
 	for (;; base += 32) {
@@ -62,7 +62,7 @@ assign_on_adapter_node(struct hfi1_context *context, struct hfi1_adapter *adapte
 		     read_local_cpus(adapter, &local) &&
 		     sched_getaffinity(0, sizeof(before), &before) == 0 &&
 		     sched_setaffinity(0, sizeof(local), &local) == 0;
-	int result = hfi1_context_ioctl(context, HFI1_IOCTL_ASSIGN_CTXT, &request);
+	int result = hfi1_file_ioctl(context->file, HFI1_IOCTL_ASSIGN_CTXT, &request);
 
 	if (moved)
 		(void)sched_setaffinity(0, sizeof(before), &before);
@@ -73,7 +73,7 @@ static int
 ask(struct hfi1_context *context, struct hfi1_adapter *adapter, unsigned long request,
     void *argument, struct hfi1_error *error)
 {
-	int result = hfi1_context_ioctl(context, request, argument);
+	int result = hfi1_file_ioctl(context->file, request, argument);
 
 	return result < 0 ? hfi1_explain(error, adapter, request, result) : 0;
 }
@@ -268,15 +268,4 @@ hfi1_context_close(struct hfi1_context *context)
 	}
 	file->ops->close(file);
 	memset(context, 0, sizeof(*context));
-}
-
-uint64_t
-hfi1_context_take_events(const struct hfi1_context *context)
-{
-	unsigned long events = HFI1_ACQUIRE(*context->events);
-	unsigned long acknowledged = events;
-
-	if (events != 0)
-		(void)hfi1_context_ioctl(context, HFI1_IOCTL_ACK_EVENT, &acknowledged);
-	return events;
 }

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A user context: opened, mapped and closed through the seam. */
+/* A user context: opened, mapped and closed through its backend. */
 
 #ifndef HFI1_CONTEXT_H
 #define HFI1_CONTEXT_H
@@ -50,17 +50,32 @@ int hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_i
 
 void hfi1_context_close(struct hfi1_context *context);
 
-static inline int
-hfi1_context_ioctl(const struct hfi1_context *context, unsigned long request, void *argument)
-{
-	return context->file->ops->ioctl(context->file, request, argument);
-}
-
 static inline bool
 hfi1_context_flush(const struct hfi1_context *context)
 {
 	return context->file->ops->flush(context->file);
 }
+
+/* The descriptor to wait on, and to hand to another process. */
+static inline int
+hfi1_context_fd(const struct hfi1_context *context)
+{
+	return context->file->fd;
+}
+
+/* Until this succeeds, any packet halts the context: Linux chip.c hfi1_set_ctxt_pkey */
+int hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
+			  uint16_t pkey, struct hfi1_error *error);
+/* May block for 2 s. -ENOLCK if the context is healthy or still frozen, -ENODEV if it is lost. */
+int hfi1_context_reset(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
+		       struct hfi1_error *error);
+/* Has the chip write the credit word, at no known time. */
+void hfi1_context_request_credits(const struct hfi1_context *context);
+/* Only going from disabled to enabled clears the queue: Linux file_ops.c manage_rcvq */
+int hfi1_context_enable_receive(const struct hfi1_context *context);
+int hfi1_context_disable_receive(const struct hfi1_context *context);
+/* Arms the one-shot interrupt. False if that is no use, because headers wait or on an error. */
+bool hfi1_context_arm_interrupt(const struct hfi1_context *context);
 
 /* Returns the event bits, acknowledged first so that a later event is not wiped out. */
 uint64_t hfi1_context_take_events(const struct hfi1_context *context);

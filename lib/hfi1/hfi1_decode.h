@@ -36,7 +36,7 @@ struct hfi1_packet {
 };
 
 /* An entry's HFI1_ERROR_* flags. CN5000 has them apart: OPX fi_opx_hfi1_jkr.c opx_jkr_rhe_debug */
-static __rte_always_inline uint64_t
+static inline uint64_t
 hfi1_decode_errors(const struct hfi1_receive *receive, const struct hfi1_context *context,
 		   struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip)
 {
@@ -53,7 +53,7 @@ hfi1_decode_errors(const struct hfi1_receive *receive, const struct hfi1_context
 	return errors != 0 ? errors : HFI1_ERROR_RESERVED;
 }
 
-static __rte_always_inline void
+static inline void
 hfi1_decode_9b(const struct hfi1_header_9b *header, uint64_t rhf, const enum hfi1_chip chip,
 	       struct hfi1_packet *packet)
 {
@@ -73,7 +73,7 @@ hfi1_decode_9b(const struct hfi1_header_9b *header, uint64_t rhf, const enum hfi
 	packet->multicast = packet->dlid >= HFI1_9B_MULTICAST_BASE;
 }
 
-static __rte_always_inline void
+static inline void
 hfi1_decode_16b(const struct hfi1_header_16b *header, struct hfi1_packet *packet)
 {
 	packet->software = header->kdeth.software;
@@ -90,13 +90,13 @@ hfi1_decode_16b(const struct hfi1_header_16b *header, struct hfi1_packet *packet
 	packet->multicast = packet->dlid >= HFI1_16B_MULTICAST_BASE;
 }
 
-static __rte_always_inline bool
+static inline bool
 hfi1_rhf_is_16b(uint64_t rhf, const enum hfi1_chip chip)
 {
 	return chip == HFI1_CHIP_CN5000 && HFI1_GET(HFI1_CN5000_RHF_L2, rhf) == HFI1_L2_16B;
 }
 
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_rhf_header_size(uint64_t rhf, const enum hfi1_chip chip)
 {
 	return hfi1_rhf_is_16b(rhf, chip) ? sizeof(struct hfi1_header_16b)
@@ -108,7 +108,7 @@ hfi1_rhf_header_size(uint64_t rhf, const enum hfi1_chip chip)
  * missing (OPX fi_opx_hfi1_wfr.h opx_wfr_rhf_check_header) or not inside one eager buffer has
  * size 0.
  */
-static __rte_always_inline bool
+static inline bool
 hfi1_decode(const struct hfi1_receive *receive, const struct hfi1_context *context,
 	    struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip,
 	    struct hfi1_packet *packet)

@@ -119,7 +119,7 @@ static const struct {
 static const char *
 action_of(unsigned long request)
 {
-	for (size_t i = 0; i < sizeof(actions) / sizeof(actions[0]); i++)
+	for (size_t i = 0; i < RTE_DIM(actions); i++)
 		if (actions[i].request == request)
 			return actions[i].action;
 	return "control the context";
@@ -130,7 +130,7 @@ reason_of(unsigned long request, int code)
 {
 	if (request > ANY_MMAP && request < HFI1_CALL_MMAP(HFI1_MAP_TYPES))
 		request = ANY_MMAP;
-	for (size_t i = 0; i < sizeof(reasons) / sizeof(reasons[0]); i++)
+	for (size_t i = 0; i < RTE_DIM(reasons); i++)
 		if (reasons[i].code == code &&
 		    (reasons[i].request == request || reasons[i].request == ANY_CALL))
 			return reasons[i].cause_and_remedy;

@@ -10,13 +10,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include <rte_common.h>
+
 /* One line that names the cause and the remedy. */
 struct hfi1_error {
 	char text[640];
 };
 
-__attribute__((format(printf, 2, 3))) static inline void
-hfi1_error_word(struct hfi1_error *error, const char *format, ...)
+__rte_format_printf(2, 3) static inline void hfi1_error_word(struct hfi1_error *error,
+							     const char *format, ...)
 {
 	va_list arguments;
 

@@ -11,7 +11,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <xmmintrin.h>
+
+#include <rte_atomic.h>
 
 #include "hfi1_unit.h"
 
@@ -90,7 +91,7 @@ static bool
 kernel_flush(struct hfi1_file *file)
 {
 	(void)file;
-	_mm_sfence();
+	rte_wmb();
 	return false;
 }
 

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The kernel's side of the seam: /dev/hfi1_N and sysfs, through ordinary libc calls. */
+/* The kernel backend: /dev/hfi1_N and sysfs, through ordinary libc calls. */
 
 #ifndef HFI1_KERNEL_H
 #define HFI1_KERNEL_H

@@ -7,6 +7,8 @@
 #ifndef HFI1_LIMITS_H
 #define HFI1_LIMITS_H
 
+#include <rte_common.h>
+
 #include "hfi1_chip.h"
 
 /* Blocks that a packet needs beside its payload. 16B spills into a second and has a trailer. */
@@ -24,11 +26,10 @@ hfi1_max_payload(uint32_t credits, uint32_t link_mtu)
 
 	if (credits <= HFI1_16B_OVERHEAD_BLOCKS || link_mtu <= HFI1_16B_LEAD_SIZE)
 		return 0;
-	if (link_mtu > HFI1_MAX_PAYLOAD)
-		link_mtu = HFI1_MAX_PAYLOAD;
+	link_mtu = RTE_MIN(link_mtu, HFI1_MAX_PAYLOAD);
 	by_ring = (credits - HFI1_16B_OVERHEAD_BLOCKS) * HFI1_BLOCK_SIZE;
-	by_link = (link_mtu - HFI1_16B_LEAD_SIZE) & ~(HFI1_BLOCK_SIZE - 1);
-	return by_ring < by_link ? by_ring : by_link;
+	by_link = RTE_ALIGN_FLOOR(link_mtu - HFI1_16B_LEAD_SIZE, HFI1_BLOCK_SIZE);
+	return RTE_MIN(by_ring, by_link);
 }
 
 #endif /* HFI1_LIMITS_H */

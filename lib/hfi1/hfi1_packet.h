@@ -28,12 +28,12 @@ struct hfi1_bth {
 	uint32_t psn;
 };
 #define HFI1_BTH_OPCODE 31, 24
-#define HFI1_BTH_9B_MIGRATED HFI1_BIT(22)
+#define HFI1_BTH_9B_MIGRATED RTE_BIT64(22)
 #define HFI1_BTH_PKEY 15, 0
 /* In qp. 16B keeps its marks in the link header: Linux verbs.h OPA_BTH_MIG_REQ */
-#define HFI1_BTH_9B_FECN HFI1_BIT(31)
-#define HFI1_BTH_9B_BECN HFI1_BIT(30)
-#define HFI1_BTH_16B_MIGRATED HFI1_BIT(31)
+#define HFI1_BTH_9B_FECN RTE_BIT64(31)
+#define HFI1_BTH_9B_BECN RTE_BIT64(30)
+#define HFI1_BTH_16B_MIGRATED RTE_BIT64(31)
 #define HFI1_BTH_QP_PREFIX 23, 16
 #define HFI1_BTH_CONTEXT 7, 0
 
@@ -50,7 +50,7 @@ struct hfi1_kdeth {
 	uint8_t software[HFI1_SOFTWARE_SIZE];
 };
 #define HFI1_KDETH_VERSION 31, 30
-#define HFI1_KDETH_INTERRUPT HFI1_BIT(28)
+#define HFI1_KDETH_INTERRUPT RTE_BIT64(28)
 #define HFI1_KDETH_TID_CONTROL 27, 26
 /* PSM2 ips_proto_params.h IPS_PROTO_VERSION */
 #define HFI1_KDETH_CURRENT_VERSION 1U
@@ -83,10 +83,10 @@ struct hfi1_header_16b {
 static_assert(sizeof(struct hfi1_header_16b) == 64, "wire layout");
 #define HFI1_16B_LID_LOW 19, 0 /* in source and in destination */
 #define HFI1_16B_LID_LOW_BITS 20
-#define HFI1_16B_BECN HFI1_BIT(31) /* in source */
+#define HFI1_16B_BECN RTE_BIT64(31) /* in source */
 #define HFI1_16B_LENGTH_FLITS 30, 20
 #define HFI1_16B_L2 30, 29 /* in destination */
-#define HFI1_16B_FECN HFI1_BIT(28)
+#define HFI1_16B_FECN RTE_BIT64(28)
 #define HFI1_16B_SC 24, 20
 #define HFI1_16B_PKEY 31, 16 /* in partition */
 #define HFI1_16B_DLID_HIGH 15, 12

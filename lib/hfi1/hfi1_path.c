@@ -26,7 +26,7 @@
 static int
 read_text(struct hfi1_adapter *adapter, const char *path, char text[TEXT_SIZE])
 {
-	ssize_t length = adapter->ops->read_attribute(adapter, path, text, TEXT_SIZE - 1);
+	ssize_t length = hfi1_adapter_read(adapter, path, text, TEXT_SIZE - 1);
 
 	if (length < 0)
 		return (int)length;
@@ -62,9 +62,9 @@ hfi1_attribute_number(struct hfi1_adapter *adapter, int64_t *value, const char *
 }
 
 /* Reads a number, from 0 to highest, that no packet can be sent without. */
-__attribute__((format(printf, 5, 6))) static int
-require_number(struct hfi1_adapter *adapter, int64_t *value, int64_t highest,
-	       struct hfi1_error *error, const char *format, ...)
+__rte_format_printf(5, 6) static int require_number(struct hfi1_adapter *adapter, int64_t *value,
+						    int64_t highest, struct hfi1_error *error,
+						    const char *format, ...)
 {
 	char path[PATH_SIZE];
 	va_list arguments;
@@ -170,7 +170,7 @@ read_lane(struct hfi1_adapter *adapter, unsigned int port, struct hfi1_path *pat
 		return result;
 	path->sc = (uint8_t)sc;
 	path->vl = (uint8_t)vl;
-	path->mtu = (uint16_t)(mtu < HFI1_MAX_PAYLOAD ? mtu : HFI1_MAX_PAYLOAD);
+	path->mtu = RTE_MIN(mtu, (int64_t)HFI1_MAX_PAYLOAD);
 	return 0;
 }
 

@@ -50,7 +50,7 @@ int hfi1_path_read(struct hfi1_adapter *adapter, unsigned int port, uint16_t pke
 		   struct hfi1_path *path, struct hfi1_error *error);
 
 /* Reads an attribute that starts with a decimal or 0x number. */
-__attribute__((format(printf, 3, 4))) int
-hfi1_attribute_number(struct hfi1_adapter *adapter, int64_t *value, const char *format, ...);
+__rte_format_printf(3, 4) int hfi1_attribute_number(struct hfi1_adapter *adapter, int64_t *value,
+						    const char *format, ...);
 
 #endif /* HFI1_PATH_H */

@@ -10,8 +10,8 @@
 #ifndef HFI1_PIO_H
 #define HFI1_PIO_H
 
-#include "hfi1_block.h"
 #include "hfi1_pio_header.h"
+#include "hfi1_simd.h"
 
 /*
  * A part of a payload. It starts a block and is padded with zeros to end one. The memory behind
@@ -26,6 +26,8 @@ struct hfi1_sge {
 typedef void hfi1_pio_write_t(const struct hfi1_context *context, uint32_t credits,
 			      uint32_t position, const struct hfi1_pio_header *pio_header,
 			      const struct hfi1_sge *sges, unsigned int count);
+
+hfi1_pio_write_t hfi1_pio_write_baseline, hfi1_pio_write_avx2, hfi1_pio_write_avx512;
 
 hfi1_pio_write_t *hfi1_pio_writer(enum hfi1_simd simd);
 

@@ -35,17 +35,14 @@ hfi1_receive_init(struct hfi1_receive *receive, const struct hfi1_context *conte
 	rewind_queue(receive);
 }
 
-/* Only going from stopped to started clears the queue: Linux file_ops.c manage_rcvq */
 int
-hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *context, bool run)
+hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *context)
 {
-	int state = 0;
-	int result = hfi1_context_ioctl(context, HFI1_IOCTL_RECV_CTRL, &state);
+	int result = hfi1_context_disable_receive(context);
 
-	if (result < 0 || !run)
+	if (result < 0)
 		return result;
-	state = 1;
-	result = hfi1_context_ioctl(context, HFI1_IOCTL_RECV_CTRL, &state);
+	result = hfi1_context_enable_receive(context);
 	rewind_queue(receive);
 	return result;
 }
@@ -53,7 +50,7 @@ hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *co
 static uint32_t
 read_register(const struct hfi1_context *context, enum hfi1_register which)
 {
-	return __atomic_load_n(&context->registers[which], __ATOMIC_ACQUIRE);
+	return HFI1_ACQUIRE(context->registers[which]);
 }
 
 /* On a busy link the queue is never empty: each packet that finds no buffer leaves its header. */

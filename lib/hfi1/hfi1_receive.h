@@ -46,9 +46,8 @@ struct hfi1_receive {
 void hfi1_receive_init(struct hfi1_receive *receive, const struct hfi1_context *context,
 		       const struct hfi1_context_info *info);
 
-/* Stops reception, and if asked starts it again with an empty queue. */
-int hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *context,
-			 bool run);
+/* Starts reception with an empty queue, whether or not it was running. */
+int hfi1_receive_restart(struct hfi1_receive *receive, const struct hfi1_context *context);
 
 /* Whether the eager ring is full though no header refers to it. Without the gate, only a hint. */
 bool hfi1_receive_is_falsely_full(const struct hfi1_receive *receive,
@@ -58,7 +57,7 @@ bool hfi1_receive_is_falsely_full(const struct hfi1_receive *receive,
 bool hfi1_receive_clear_false_full(struct hfi1_receive *receive,
 				   const struct hfi1_context *context);
 
-static __rte_always_inline const uint64_t *
+static inline const uint64_t *
 hfi1_receive_rhf_address(const struct hfi1_receive *receive, const struct hfi1_context *context,
 			 struct hfi1_hdrq_position position)
 {
@@ -66,14 +65,14 @@ hfi1_receive_rhf_address(const struct hfi1_receive *receive, const struct hfi1_c
 			      HFI1_RHF_SIZE);
 }
 
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_rhf_sequence(uint64_t rhf, const enum hfi1_chip chip)
 {
 	return chip == HFI1_CHIP_CN5000 ? HFI1_GET(HFI1_CN5000_RHF_SEQUENCE, rhf)
 					: HFI1_GET(HFI1_OPA100_RHF_SEQUENCE, rhf);
 }
 
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_rhf_eager_index(uint64_t rhf, const enum hfi1_chip chip)
 {
 	return chip == HFI1_CHIP_CN5000 ? HFI1_GET(HFI1_CN5000_RHF_EAGER_INDEX, rhf)
@@ -81,7 +80,7 @@ hfi1_rhf_eager_index(uint64_t rhf, const enum hfi1_chip chip)
 }
 
 /* Not the index of a packet that found no buffer: PSM2 ips_recvhdrq.c ips_recvhdrq_progress */
-static __rte_always_inline bool
+static inline bool
 hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
 {
 	const uint64_t dropped = chip == HFI1_CHIP_CN5000 ? 0 : HFI1_ERROR_TID;
@@ -90,7 +89,7 @@ hfi1_rhf_holds_buffer(uint64_t rhf, const enum hfi1_chip chip)
 }
 
 /* Whether the chip has written the entry at a place: PSM2 psm_hal_inline_i.h hfp_gen1_cl_q_empty */
-static __rte_always_inline bool
+static inline bool
 hfi1_receive_peek(const struct hfi1_receive *receive, const struct hfi1_context *context,
 		  struct hfi1_hdrq_position position, uint64_t *rhf,
 		  const struct hfi1_receive_mode mode)
@@ -114,7 +113,7 @@ hfi1_receive_is_pending(const struct hfi1_receive *receive, const struct hfi1_co
 }
 
 /* The sequence ignores the ring's wrap: PSM2 psm_hal_inline_i.h hfp_gen1_retire_hdr_q_entry */
-static __rte_always_inline struct hfi1_hdrq_position
+static inline struct hfi1_hdrq_position
 hfi1_receive_next(const struct hfi1_receive *receive, struct hfi1_hdrq_position position)
 {
 	position.offset += receive->entry_size;
@@ -124,27 +123,26 @@ hfi1_receive_next(const struct hfi1_receive *receive, struct hfi1_hdrq_position 
 	return position;
 }
 
-static __rte_always_inline void
+static inline void
 hfi1_receive_publish(struct hfi1_receive *receive, const struct hfi1_context *context)
 {
-	__atomic_store_n(&context->registers[HFI1_REG_HEADER_HEAD], receive->head.offset / 4,
-			 __ATOMIC_RELEASE);
+	HFI1_RELEASE(context->registers[HFI1_REG_HEADER_HEAD], receive->head.offset / 4);
 	receive->unpublished = 0;
 }
 
-static __rte_always_inline void
+static inline void
 hfi1_receive_release_eager(struct hfi1_receive *receive, const struct hfi1_context *context,
 			   uint32_t oldest_needed)
 {
 	receive->eager_head = oldest_needed;
-	__atomic_store_n(&context->registers[HFI1_REG_EAGER_HEAD], oldest_needed, __ATOMIC_RELEASE);
+	HFI1_RELEASE(context->registers[HFI1_REG_EAGER_HEAD], oldest_needed);
 }
 
 /*
  * Gives up the head entry and all earlier payloads. This entry's payload stays until the next
  * call: the chip may still be filling its buffer (Linux driver.c get_egrbuf).
  */
-static __rte_always_inline void
+static inline void
 hfi1_receive_retire(struct hfi1_receive *receive, const struct hfi1_context *context, uint64_t rhf,
 		    const struct hfi1_receive_mode mode)
 {
@@ -161,7 +159,7 @@ hfi1_receive_retire(struct hfi1_receive *receive, const struct hfi1_context *con
 }
 
 /* How full the fuller of the two rings is, up to an entry that lies ahead of the head. */
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_receive_depth(const struct hfi1_receive *receive, uint32_t entries, uint64_t rhf,
 		   const enum hfi1_chip chip)
 {
@@ -174,7 +172,7 @@ hfi1_receive_depth(const struct hfi1_receive *receive, uint32_t entries, uint64_
 	if ((int32_t)buffers < 0)
 		buffers += receive->eager_count;
 	by_eager = (buffers * receive->eager_scale) >> 16;
-	return by_headers > by_eager ? by_headers : by_eager;
+	return RTE_MAX(by_headers, by_eager);
 }
 
 #endif /* HFI1_RECEIVE_H */

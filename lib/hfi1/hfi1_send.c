@@ -43,7 +43,7 @@ hfi1_send_reclaim(struct hfi1_send *send, const struct hfi1_context *context, ui
 	if (now < send->next_update)
 		return true;
 	send->next_update = now + (rte_get_tsc_hz() >> UPDATE_INTERVAL_SHIFT);
-	(void)hfi1_context_ioctl(context, HFI1_IOCTL_CREDIT_UPD, NULL);
+	hfi1_context_request_credits(context);
 	return hfi1_send_refresh(send, context);
 }
 
@@ -52,7 +52,7 @@ hfi1_send_outstanding(struct hfi1_send *send, const struct hfi1_context *context
 {
 	(void)hfi1_context_flush(context);
 	if (send->fill != send->freed)
-		(void)hfi1_context_ioctl(context, HFI1_IOCTL_CREDIT_UPD, NULL);
+		hfi1_context_request_credits(context);
 	(void)hfi1_send_refresh(send, context);
 	return send->fill - send->freed;
 }

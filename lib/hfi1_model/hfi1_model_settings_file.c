@@ -79,10 +79,10 @@ set_once(struct hfi1_model_settings *settings, const char *name, const char *val
 
 	if (index < 0)
 		return index;
-	if (*given & HFI1_BIT(index))
+	if (*given & RTE_BIT64(index))
 		return HFI1_FAIL(error, EINVAL, "%s is given twice; remove one of the lines",
 				 hfi1_model_setting((unsigned int)index)->name);
-	*given |= HFI1_BIT(index);
+	*given |= RTE_BIT64(index);
 	return hfi1_model_settings_set(settings, name, value, error);
 }
 

@@ -301,7 +301,7 @@ test_the_event_queue_is_a_bounded_fifo(void)
 	static struct events events;
 
 	events = (struct events){
-		.eq = {.cause_bit = HFI1_BIT(63), .produced = -1000, .consumed = -1000}};
+		.eq = {.cause_bit = RTE_BIT64(63), .produced = -1000, .consumed = -1000}};
 	for (unsigned int step = 0; step < STEPS; step++) {
 		uint64_t cause;
 		unsigned int count;
@@ -309,7 +309,7 @@ test_the_event_queue_is_a_bounded_fifo(void)
 		for (uint32_t posts = below(below(2) ? 3 : 300); posts != 0; posts--)
 			post(&events);
 		cause = hfi1_eq_take_cause(&events.cause);
-		TEST_ASSERT(cause == HFI1_BIT(63) ||
+		TEST_ASSERT(cause == RTE_BIT64(63) ||
 				    (cause == 0 && events.posted == events.handled),
 			    "events wait without a cause bit");
 		TEST_ASSERT_EQUAL(events.cause, 0, "the cause was not acknowledged");

@@ -22,7 +22,7 @@ test_stranger_add(void)
 	    hfi1_context_open(&it->context, &it->info, it->adapter, &identity, HFI1_OPEN_LOSSY,
 			      &error) != 0)
 		rte_panic("%s\n", error.text);
-	RTE_VERIFY(hfi1_context_ioctl(&it->context, HFI1_IOCTL_SET_PKEY, &it->path.pkey) == 0);
+	RTE_VERIFY(hfi1_context_set_pkey(&it->context, it->adapter, it->path.pkey, &error) == 0);
 	hfi1_send_init(&it->send, it->info.sizes.credits);
 	hfi1_receive_init(&it->receive, &it->context, &it->info);
 	return it;

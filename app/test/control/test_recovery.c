@@ -341,7 +341,7 @@ test_every_error_flag(void)
 	unsigned int damaged = 0;
 
 	for (unsigned int index = 0; index < RTE_DIM(names); index++) {
-		const uint64_t flag = HFI1_BIT(51 + index);
+		const uint64_t flag = RTE_BIT64(51 + index);
 		uint64_t before;
 		char name[RTE_ETH_XSTATS_NAME_SIZE];
 

@@ -6,7 +6,7 @@
 
 #include <rte_vect.h>
 
-#include "hfi1_block.h"
+#include "hfi1_simd.h"
 #include "hfi1_test_port.h"
 
 #define LENGTHS (RTE_ETHER_MTU + 1U)

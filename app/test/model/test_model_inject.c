@@ -174,9 +174,9 @@ test_each_error_flag(void)
 			REFUSED(EINVAL, HFI1_MODEL_DAMAGE, ALWAYS, .errors = HFI1_ERROR_FLOW);
 		for (unsigned int bit = cn5000 ? 51 : 53; bit < 64; bit++) {
 			INJECT(victim, HFI1_MODEL_DAMAGE, ALWAYS, .count = 1,
-			       .errors = HFI1_BIT(bit));
+			       .errors = RTE_BIT64(bit));
 			RIG_ASSERT(rig_send(peer, victim, 64, 0) && rig_receive(victim, &arrival));
-			RIG_ASSERT(arrival.errors == HFI1_BIT(bit) && !arrival.intact);
+			RIG_ASSERT(arrival.errors == RTE_BIT64(bit) && !arrival.intact);
 			RIG_ASSERT(rig_passes(peer, victim));
 		}
 	}

@@ -4,7 +4,7 @@
 # Each topic is a program race_<topic>.c, run under ThreadSanitizer, and the product sources it needs.
 races = {
     'events': [],
-    'receive': files('../../../lib/hfi1/hfi1_receive.c'),
+    'receive': files('../../../lib/hfi1/hfi1_receive.c') + hfi1_libc_sources,
     'tables': files(
             '../../../drivers/net/hfi1/state/hfi1_mac_table.c',
             '../../../drivers/net/hfi1/state/hfi1_peer_table.c',

@@ -211,8 +211,7 @@ hfi1_firmware_version(struct rte_eth_dev *dev, char *version, size_t size)
 {
 	struct hfi1_process *process = hfi1_process_of(dev);
 	char text[64] = "";
-	ssize_t length = process->adapter->ops->read_attribute(process->adapter, "fw_ver", text,
-							       sizeof(text) - 1);
+	ssize_t length = hfi1_adapter_read(process->adapter, "fw_ver", text, sizeof(text) - 1);
 	const struct hfi1_context_info *info = &process->port->pairs[HFI1_CONTROL]->info;
 	size_t needed;
 

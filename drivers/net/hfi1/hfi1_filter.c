@@ -124,9 +124,9 @@ hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
 	uint64_t *word = &hfi1_port_of(dev)->filter.vlans[vlan / 64];
 
 	if (on)
-		__atomic_fetch_or(word, HFI1_BIT(vlan % 64), __ATOMIC_RELAXED);
+		HFI1_SET_BITS(*word, RTE_BIT64(vlan % 64));
 	else
-		__atomic_fetch_and(word, ~HFI1_BIT(vlan % 64), __ATOMIC_RELAXED);
+		HFI1_CLEAR_BITS(*word, RTE_BIT64(vlan % 64));
 	return 0;
 }
 

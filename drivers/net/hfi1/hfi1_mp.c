@@ -121,8 +121,8 @@ serve(struct hfi1_process *process, void *argument)
 	} else if (request->type == ATTACH && exchange->received >= 0) {
 		request->result = enrol(process, exchange);
 	} else if (request->type == FETCH) {
-		exchange->answered =
-			fcntl(process->contexts[request->index].file->fd, F_DUPFD_CLOEXEC, 0);
+		exchange->answered = fcntl(hfi1_context_fd(&process->contexts[request->index]),
+					   F_DUPFD_CLOEXEC, 0);
 		request->result = exchange->answered < 0 ? -errno : 0;
 	}
 }
@@ -213,7 +213,7 @@ hfi1_mp_offer(struct hfi1_process *process, unsigned int index)
 {
 	struct request request = {
 		.port_id = process->dev->data->port_id, .type = OFFER, .index = index};
-	struct rte_mp_msg message = pack(request, process->contexts[index].file->fd);
+	struct rte_mp_msg message = pack(request, hfi1_context_fd(&process->contexts[index]));
 	bool wanted;
 
 	hfi1_port_lock(process->port);

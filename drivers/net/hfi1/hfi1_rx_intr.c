@@ -142,12 +142,11 @@ hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 	if (hfi1_gate_enter(&rxq->common.gate, process->holder)) {
 		hfi1_receive_publish(&rxq->receive, context);
 		hfi1_gate_leave(&rxq->common.gate);
-		if (context->file->ops->poll(context->file, 0) != 0 ||
-		    hfi1_rx_has_frames(process, rxq))
+		if (!hfi1_context_arm_interrupt(context) || hfi1_rx_has_frames(process, rxq))
 			(void)eventfd_write(waiter->bell, 1);
 	}
 	HFI1_RELEASE(waiter->armed, true);
-	if (epoll_ctl(waiter->epoll, EPOLL_CTL_ADD, context->file->fd,
+	if (epoll_ctl(waiter->epoll, EPOLL_CTL_ADD, hfi1_context_fd(context),
 		      &(struct epoll_event){.events = EPOLLIN}) != 0 &&
 	    errno != EEXIST)
 		return -errno;
@@ -164,7 +163,7 @@ hfi1_rx_intr_disable(struct rte_eth_dev *dev, uint16_t queue)
 		return -EINVAL;
 	HFI1_STORE(waiter->armed, false);
 	(void)epoll_ctl(waiter->epoll, EPOLL_CTL_DEL,
-			hfi1_process_of(dev)->contexts[queue].file->fd, NULL);
+			hfi1_context_fd(&hfi1_process_of(dev)->contexts[queue]), NULL);
 	(void)eventfd_read(waiter->bell, &rung);
 	return 0;
 }
@@ -205,7 +204,7 @@ hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
 		opaque[VALUE] = receive->head.offset / 4;
 	} else {
 		opaque[MASK] = sequence_mask;
-		opaque[VALUE] = (uint64_t)receive->head.sequence << __builtin_ctzll(sequence_mask);
+		opaque[VALUE] = (uint64_t)receive->head.sequence << rte_ctz64(sequence_mask);
 		opaque[WAKES_IF_EQUAL] = true;
 	}
 	return 0;

@@ -6,6 +6,8 @@
 
 #include <rte_service.h>
 
+#include <rte_telemetry.h>
+
 #include "hfi1_compat.h"
 #include "hfi1_service.h"
 #include "hfi1_text.h"
@@ -30,8 +32,8 @@ describe_service(const struct hfi1_service *service, struct rte_tel_data *answer
 	for (unsigned int lcore = 0; lcore < RTE_MAX_LCORE; lcore++) {
 		if (rte_service_map_lcore_get(service->id, lcore) != 1)
 			continue;
-		hfi1_telemetry_add(answer, "service_lcore", lcore);
-		hfi1_telemetry_add(answer, "service_calls", calls);
+		rte_tel_data_add_dict_uint(answer, "service_lcore", lcore);
+		rte_tel_data_add_dict_uint(answer, "service_calls", calls);
 		return;
 	}
 }
@@ -46,20 +48,20 @@ describe_port(struct hfi1_process *process, void *argument)
 	hfi1_port_lock(port);
 	rte_tel_data_add_dict_string(answer, "adapter", process->adapter->name);
 	rte_tel_data_add_dict_string(answer, "chip", hfi1_chip_name(info->chip));
-	hfi1_telemetry_add(answer, "lid", port->path.lid);
-	hfi1_telemetry_add(answer, "context", port->self.control_context);
-	hfi1_telemetry_add(answer, "segment", port->self.segment);
-	hfi1_telemetry_add(answer, "jkey", info->base.jkey);
-	hfi1_telemetry_add(answer, "pkey", port->path.pkey);
-	hfi1_telemetry_add(answer, "sl", port->path.sl);
-	hfi1_telemetry_add(answer, "sc", port->path.sc);
-	hfi1_telemetry_add(answer, "vl", port->path.vl);
-	hfi1_telemetry_add(answer, "link_mtu", port->path.mtu);
-	hfi1_telemetry_add(answer, "credits", info->sizes.credits);
-	hfi1_telemetry_add(answer, "link_active", port->link_active);
-	hfi1_telemetry_add(answer, "cc", port->cc_enabled);
-	hfi1_telemetry_add(answer, "cc_limit", port->cc.limit);
-	hfi1_telemetry_add(answer, "peers_reachable", port->peers.reachable_count);
+	rte_tel_data_add_dict_uint(answer, "lid", port->path.lid);
+	rte_tel_data_add_dict_uint(answer, "context", port->self.control_context);
+	rte_tel_data_add_dict_uint(answer, "segment", port->self.segment);
+	rte_tel_data_add_dict_uint(answer, "jkey", info->base.jkey);
+	rte_tel_data_add_dict_uint(answer, "pkey", port->path.pkey);
+	rte_tel_data_add_dict_uint(answer, "sl", port->path.sl);
+	rte_tel_data_add_dict_uint(answer, "sc", port->path.sc);
+	rte_tel_data_add_dict_uint(answer, "vl", port->path.vl);
+	rte_tel_data_add_dict_uint(answer, "link_mtu", port->path.mtu);
+	rte_tel_data_add_dict_uint(answer, "credits", info->sizes.credits);
+	rte_tel_data_add_dict_uint(answer, "link_active", port->link_active);
+	rte_tel_data_add_dict_uint(answer, "cc", port->cc_enabled);
+	rte_tel_data_add_dict_uint(answer, "cc_limit", port->cc.limit);
+	rte_tel_data_add_dict_uint(answer, "peers_reachable", port->peers.reachable_count);
 	describe_service(process->service, answer);
 	hfi1_port_unlock(port);
 }
@@ -76,21 +78,23 @@ describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_info
 	if (facts == NULL)
 		return;
 	rte_tel_data_start_dict(facts);
-	hfi1_telemetry_add(facts, "lid", info->lid);
-	hfi1_telemetry_add(facts, "context", info->control_context);
-	hfi1_telemetry_add(facts, "sl", port->path.sl);
-	hfi1_telemetry_add(facts, "sc", port->path.sc);
-	hfi1_telemetry_add(facts, "vl", port->path.vl);
+	rte_tel_data_add_dict_uint(facts, "lid", info->lid);
+	rte_tel_data_add_dict_uint(facts, "context", info->control_context);
+	rte_tel_data_add_dict_uint(facts, "sl", port->path.sl);
+	rte_tel_data_add_dict_uint(facts, "sc", port->path.sc);
+	rte_tel_data_add_dict_uint(facts, "vl", port->path.vl);
 	rte_tel_data_add_dict_string(
 		facts, "header",
 		port->use_16b && (steering->flags & HFI1_STEERING_TAKES_16B) != 0 ? "16b" : "9b");
-	hfi1_telemetry_add(facts, "reachable", hfi1_peer_table_is_reachable(&port->peers, slot));
-	hfi1_telemetry_add(facts, "rx_queues", __builtin_popcountll(steering->queues));
-	hfi1_telemetry_add(facts, "max_frame", steering->max_frame);
-	hfi1_telemetry_add(facts, "rss", steering->hash_kinds != 0);
-	hfi1_telemetry_add(facts, "cc_index",
-			   hfi1_cc_index(&port->cc, &peer->congestion, rte_get_tsc_cycles()));
-	hfi1_telemetry_add(facts, "missed", HFI1_LOAD(peer->missed));
+	rte_tel_data_add_dict_uint(facts, "reachable",
+				   hfi1_peer_table_is_reachable(&port->peers, slot));
+	rte_tel_data_add_dict_uint(facts, "rx_queues", rte_popcount64(steering->queues));
+	rte_tel_data_add_dict_uint(facts, "max_frame", steering->max_frame);
+	rte_tel_data_add_dict_uint(facts, "rss", steering->hash_kinds != 0);
+	rte_tel_data_add_dict_uint(
+		facts, "cc_index",
+		hfi1_cc_index(&port->cc, &peer->congestion, rte_get_tsc_cycles()));
+	rte_tel_data_add_dict_uint(facts, "missed", HFI1_LOAD(peer->missed));
 	(void)snprintf(name, sizeof(name), "peer_%u", slot);
 	if (rte_tel_data_add_dict_container(answer, name, facts, 0) != 0)
 		rte_tel_data_free(facts);
@@ -112,7 +116,7 @@ describe_peers(struct hfi1_process *process, void *argument)
 		    !info.is_live)
 			continue;
 		if (listed++ == PEERS_PER_ANSWER) {
-			hfi1_telemetry_add(query->answer, "next", slot);
+			rte_tel_data_add_dict_uint(query->answer, "next", slot);
 			break;
 		}
 		describe_peer(port, slot, &info, query->answer);

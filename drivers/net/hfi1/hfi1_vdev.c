@@ -58,7 +58,7 @@ hfi1_process_destroy(struct hfi1_process *process)
 	for (unsigned int index = 0; index < HFI1_PAIRS; index++)
 		hfi1_context_close(&process->contexts[index]);
 	if (process->adapter != NULL)
-		process->adapter->ops->release(process->adapter);
+		hfi1_adapter_release(process->adapter);
 	if (process->service != NULL)
 		hfi1_pairs_free(process->port);
 	if (process->lifeline >= 0)
@@ -285,4 +285,4 @@ static struct rte_vdev_driver driver = {
 
 RTE_PMD_REGISTER_VDEV(net_hfi1, driver);
 RTE_PMD_REGISTER_PARAM_STRING(net_hfi1, HFI1_DEVARGS_SYNOPSIS);
-RTE_LOG_REGISTER(hfi1_logtype, pmd.net.hfi1, NOTICE);
+RTE_LOG_REGISTER_DEFAULT(hfi1_logtype, NOTICE);

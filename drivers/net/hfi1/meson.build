@@ -35,6 +35,7 @@ pmd_sources = files(
         'datapath/hfi1_rx_check.c',
         'datapath/hfi1_rx_offload.c',
         'datapath/hfi1_rx_unpack.c',
+        'datapath/hfi1_rx_unpack_sse.c',
         'datapath/hfi1_trace.c',
         'datapath/hfi1_tx.c',
         'datapath/hfi1_tx_peer.c',
@@ -43,11 +44,11 @@ pmd_sources = files(
         'state/hfi1_peer_table.c',
 )
 
-# DPDK's thash header offers its GFNI code only to a file compiled for these extensions.
-# All other vector code names its extensions in target attributes.
-pmd_gfni_sources = files(
-        'datapath/hfi1_hash_gfni.c',
-)
-pmd_gfni_args = ['-mgfni', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi']
+# By the key of simd_args.
+pmd_simd_sources = {
+    'avx2': files('datapath/hfi1_rx_unpack_avx2.c') + hfi1_avx2_sources,
+    'avx512': files('datapath/hfi1_rx_unpack_avx512.c') + hfi1_avx512_sources,
+    'gfni': files('datapath/hfi1_hash_gfni.c'),
+}
 
 pmd_includes = [model_includes, include_directories('.', 'control', 'datapath', 'state')]

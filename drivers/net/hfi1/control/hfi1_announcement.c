@@ -18,7 +18,7 @@ describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steerin
 
 		if (!pair->rx_setup.started)
 			continue;
-		steering->queues |= HFI1_BIT(queue);
+		steering->queues |= RTE_BIT64(queue);
 		steering->contexts[queue] = pair->info.sizes.ctxt;
 		started[count++] = queue;
 	}

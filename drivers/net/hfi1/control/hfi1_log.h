@@ -7,16 +7,20 @@
 
 #include <stdint.h>
 
-#include <rte_log.h>
+#include "hfi1_compat.h"
 
 extern int hfi1_logtype;
+#define RTE_LOGTYPE_HFI1 hfi1_logtype
 
 /* One line, led by the device's name. */
 #define HFI1_LOG(level, name, format, ...)                                                         \
-	rte_log(RTE_LOG_##level, hfi1_logtype, "%s: " format "\n", name, ##__VA_ARGS__)
-
+	RTE_LOG_LINE(level, HFI1, "%s: " format, name, ##__VA_ARGS__)
 /* Logs why a call is refused, and yields -code. */
-#define HFI1_REFUSE(name, code, ...) (HFI1_LOG(ERR, name, __VA_ARGS__), -(code))
+#define HFI1_REFUSE(name, code, ...)                                                               \
+	__extension__({                                                                            \
+		HFI1_LOG(ERR, name, __VA_ARGS__);                                                  \
+		-(code);                                                                           \
+	})
 
 /* The lines that were logged lately. */
 struct hfi1_log_limit {

@@ -205,8 +205,7 @@ bound_steering(struct hfi1_wire_steering *steering)
 	if (steering->max_frame < RTE_ETHER_HDR_LEN)
 		steering->queues = 0;
 	if (!is_receiving(steering, steering->default_queue))
-		steering->default_queue =
-			steering->queues == 0 ? 0 : __builtin_ctzll(steering->queues);
+		steering->default_queue = steering->queues == 0 ? 0 : rte_ctz64(steering->queues);
 	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++) {
 		if (!is_receiving(steering, steering->reta[entry]))
 			steering->reta[entry] = steering->default_queue;

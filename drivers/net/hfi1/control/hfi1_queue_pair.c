@@ -27,7 +27,7 @@ init_pair(struct hfi1_queue_pair *pair, struct hfi1_process *process, unsigned i
 	init_half(&rxq->common, process, index);
 	init_half(&pair->txq.common, process, index);
 	/* Past 32 queue pairs, halves share a bit, and a pass looks at both. */
-	rxq->eq.cause_bit = HFI1_BIT(index * 2 % 64);
+	rxq->eq.cause_bit = RTE_BIT64(index * 2 % 64);
 	pair->txq.eq.cause_bit = rxq->eq.cause_bit << 1;
 	hfi1_receive_init(&rxq->receive, &process->contexts[index], &pair->info);
 	hfi1_send_init(&pair->txq.send, pair->info.sizes.credits);
@@ -36,7 +36,7 @@ init_pair(struct hfi1_queue_pair *pair, struct hfi1_process *process, unsigned i
 	pair->overflows_at_reset = hfi1_stats_overflows(process, pair);
 	pair->receiving = index == HFI1_CONTROL;
 	if (!pair->receiving)
-		(void)hfi1_receive_restart(&rxq->receive, &process->contexts[index], false);
+		(void)hfi1_context_disable_receive(&process->contexts[index]);
 }
 
 int
@@ -117,22 +117,18 @@ hfi1_pair_follow_path(struct hfi1_process *process, struct hfi1_queue_pair *pair
 	const uint32_t credits = pair->info.sizes.credits;
 	struct hfi1_txq *txq = &pair->txq;
 	uint16_t pkey = port->path.pkey;
+	struct hfi1_error error;
 	int result = 0;
 
 	if (txq->path_generation == port->path_generation)
 		return true;
 	if (!hfi1_half_try_seize(&txq->common))
 		return false;
-	/* Until this succeeds, any packet halts the context: Linux chip.c hfi1_set_ctxt_pkey */
 	if (pkey != txq->path.pkey)
-		result = hfi1_context_ioctl(hfi1_context_of(process, pair), HFI1_IOCTL_SET_PKEY,
-					    &pkey);
-	/* EPERM means that the module checks no P_Keys: Linux file_ops.c set_ctxt_pkey */
-	if (result != 0 && result != -EPERM) {
-		hfi1_log_limited(
-			process,
-			"cannot set P_Key 0x%04x: %s; give pkey= one from the port's table", pkey,
-			rte_strerror(-result));
+		result = hfi1_context_set_pkey(hfi1_context_of(process, pair), process->adapter,
+					       pkey, &error);
+	if (result != 0) {
+		hfi1_log_limited(process, "P_Key 0x%04x: %s", pkey, error.text);
 		hfi1_gate_leave(&txq->common.gate);
 		return true;
 	}
@@ -177,13 +173,13 @@ hfi1_pair_start_receiving(struct hfi1_process *process, struct hfi1_queue_pair *
 	hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
 	rxq->cursor.left = 0;
 	rxq->scanned = 0;
-	return hfi1_receive_restart(&rxq->receive, hfi1_context_of(process, pair), true);
+	return hfi1_receive_restart(&rxq->receive, hfi1_context_of(process, pair));
 }
 
 void
 hfi1_pair_stop_receiving(struct hfi1_process *process, struct hfi1_queue_pair *pair)
 {
-	(void)hfi1_receive_restart(&pair->rxq.receive, hfi1_context_of(process, pair), false);
+	(void)hfi1_context_disable_receive(hfi1_context_of(process, pair));
 	if (pair->rxq.peers != NULL)
 		hfi1_rx_discard(process, &pair->rxq);
 }

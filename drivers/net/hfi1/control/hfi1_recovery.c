@@ -4,7 +4,6 @@
 
 #include "hfi1_recovery.h"
 
-#include "hfi1_errno.h"
 #include "hfi1_rx.h"
 #include "hfi1_service.h"
 #include "hfi1_tx.h"
@@ -205,7 +204,8 @@ choose_channel(struct hfi1_process *process)
 
 /* Runs without the lock, and ends by leaving the gates, for which the lock's holder may wait. */
 static int
-reset(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t needs, bool receiving)
+reset(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t needs, bool receiving,
+      struct hfi1_error *error)
 {
 	const struct hfi1_context *context = hfi1_context_of(process, pair);
 	bool restart = (needs & HFI1_NEEDS_RECEIVE_RESTART) != 0;
@@ -215,7 +215,7 @@ reset(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t needs
 		hfi1_pair_stop_receiving(process, pair);
 	if ((needs & HFI1_NEEDS_RESET) != 0) {
 		rte_wmb();
-		result = hfi1_context_ioctl(context, HFI1_IOCTL_CTXT_RESET, NULL);
+		result = hfi1_context_reset(context, process->adapter, error);
 		if (result == 0)
 			hfi1_send_init(&pair->txq.send, pair->info.sizes.credits);
 		else if (result == -ENOLCK && !hfi1_send_is_halted(context))
@@ -230,7 +230,7 @@ reset(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t needs
 		if (receiving)
 			(void)hfi1_pair_start_receiving(process, pair);
 		else
-			(void)hfi1_receive_restart(&pair->rxq.receive, context, false);
+			(void)hfi1_context_disable_receive(context);
 	}
 	hfi1_gate_leave(&pair->txq.common.gate);
 	hfi1_gate_leave(&pair->rxq.common.gate);
@@ -238,7 +238,8 @@ reset(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t needs
 }
 
 static void
-conclude(struct hfi1_process *process, struct hfi1_queue_pair *pair, bool was_halted, int result)
+conclude(struct hfi1_process *process, struct hfi1_queue_pair *pair, bool was_halted, int result,
+	 const struct hfi1_error *error)
 {
 	const uint32_t needs = pair->under_way;
 	const uint64_t now = rte_get_tsc_cycles();
@@ -259,11 +260,9 @@ conclude(struct hfi1_process *process, struct hfi1_queue_pair *pair, bool was_ha
 		pair->doubted = needs;
 		pair->probe_until = now + hfi1_ticks(HFI1_PROBE_US);
 	} else {
-		struct hfi1_error error;
 
-		(void)hfi1_explain(&error, process->adapter, HFI1_IOCTL_CTXT_RESET, result);
 		hfi1_log_limited(process, "context %u waits for its reset: %s",
-				 pair->info.sizes.ctxt, error.text);
+				 pair->info.sizes.ctxt, error->text);
 		hfi1_recovery_request(process, pair, needs, now);
 		pair->recover_after = now + hfi1_ticks(HFI1_TICK_US);
 	}
@@ -278,6 +277,7 @@ void
 hfi1_recovery_run(struct hfi1_process *process)
 {
 	struct hfi1_queue_pair *pair;
+	struct hfi1_error error;
 	bool was_halted;
 	bool receiving;
 	int result;
@@ -289,8 +289,8 @@ hfi1_recovery_run(struct hfi1_process *process)
 	if (pair == NULL)
 		return;
 	was_halted = hfi1_send_is_halted(hfi1_context_of(process, pair));
-	result = reset(process, pair, pair->under_way, receiving);
+	result = reset(process, pair, pair->under_way, receiving, &error);
 	hfi1_port_lock(process->port);
-	conclude(process, pair, was_halted, result);
+	conclude(process, pair, was_halted, result, &error);
 	hfi1_port_unlock(process->port);
 }

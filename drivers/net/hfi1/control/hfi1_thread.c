@@ -8,6 +8,8 @@
 
 #include <rte_errno.h>
 
+#include <rte_lcore.h>
+
 #include "hfi1_compat.h"
 #include "hfi1_port.h"
 
@@ -40,7 +42,7 @@ hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *ro
 	thread->process = process;
 	HFI1_RELEASE(thread->round, round);
 	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, process->dev->data->port_id);
-	result = hfi1_create_control_thread(&thread->id, name, run_rounds, thread);
+	result = rte_thread_create_internal_control(&thread->id, name, run_rounds, thread);
 	if (result == 0)
 		return 0;
 	HFI1_STORE(thread->round, NULL);

@@ -17,7 +17,7 @@ void hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rx
 			       const struct hfi1_packet *packet);
 
 /* The one test, for every kind of packet that is ours: Linux hfi.h process_ecn */
-static __rte_always_inline void
+static inline void
 hfi1_congestion_check(struct hfi1_process *process, struct hfi1_rxq *rxq,
 		      const struct hfi1_packet *packet)
 {

@@ -20,9 +20,24 @@
 #define HFI1_MAX_VLAN_TAGS 2U
 #define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
 
-/* DPDK's unaligned_uint16_t and its kin keep their alignment on x86. */
-typedef uint16_t hfi1_loose16_t __attribute__((aligned(1), may_alias));
-typedef uint32_t hfi1_loose32_t __attribute__((aligned(1), may_alias));
+/* A frame may start at any address, and DPDK's unaligned_uint16_t is aligned on x86. */
+static inline uint16_t
+hfi1_load16(const void *at)
+{
+	uint16_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return value;
+}
+
+static inline uint32_t
+hfi1_load32(const void *at)
+{
+	uint32_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return value;
+}
 
 static inline bool
 hfi1_is_vlan_type(rte_be16_t type)
@@ -50,10 +65,10 @@ static inline uint32_t
 hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
 {
 	for (uint32_t length = RTE_ETHER_HDR_LEN;; length += sizeof(struct rte_vlan_hdr)) {
-		const hfi1_loose16_t *found =
+		const void *found =
 			hfi1_frame_read(frame, length - sizeof(*type), sizeof(*type), type);
 
-		*type = found != NULL ? *found : 0;
+		*type = found != NULL ? hfi1_load16(found) : 0;
 		if (!hfi1_is_vlan_type(*type) || length == HFI1_FRAME_OVERHEAD)
 			return length;
 	}
@@ -66,6 +81,7 @@ hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 	const struct rte_ether_hdr *ether = rte_pktmbuf_mtod(frame, const struct rte_ether_hdr *);
 	const struct rte_ipv4_hdr *ip = (const void *)(ether + 1);
 	const size_t headers = sizeof(*ether) + sizeof(*ip) + sizeof(struct rte_tcp_hdr);
+	uint32_t type;
 
 	if (frame->data_len >= headers && ether->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
 	    ip->version_ihl == RTE_IPV4_VHL_DEF &&
@@ -78,8 +94,11 @@ hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 		       (ip->next_proto_id == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	}
 	*lengths = (struct rte_net_hdr_lens){0};
-	return hfi1_get_ptype(frame, lengths,
-			      RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+	type = rte_net_get_ptype(frame, lengths,
+				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+	if (HFI1_PTYPE_CONFUSES_VLAN && lengths->l2_len == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
+		return (type & ~RTE_PTYPE_L2_MASK) | RTE_PTYPE_L2_ETHER_VLAN;
+	return type;
 }
 
 /* Both addresses of an IP header, which lie side by side. */

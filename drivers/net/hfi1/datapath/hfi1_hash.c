@@ -17,9 +17,11 @@ bool
 hfi1_hash_has_gfni(void)
 {
 	return rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_512 &&
-	       __builtin_cpu_supports("gfni") && __builtin_cpu_supports("avx512vbmi") &&
-	       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-	       __builtin_cpu_supports("avx512vl");
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_GFNI) == 1 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512VBMI) == 1 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512BW) == 1 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512DQ) == 1 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512VL) == 1;
 }
 
 void

@@ -8,6 +8,7 @@
 
 #include "hfi1_congestion.h"
 #include "hfi1_rx_check.h"
+#include "hfi1_rx_unpack.h"
 #include "hfi1_trace.h"
 
 static __rte_noinline void
@@ -17,10 +18,10 @@ count_gap(struct hfi1_rxq *rxq, uint32_t slot, uint32_t gap)
 	if (gap > INT32_MAX)
 		return;
 	hfi1_count(&rxq->counters, HFI1_RX_MISSED, gap);
-	__atomic_fetch_add(&rxq->common.port->peers.slots[slot].missed, gap, __ATOMIC_RELAXED);
+	HFI1_ADD(rxq->common.port->peers.slots[slot].missed, gap);
 }
 
-static __rte_always_inline void
+static inline void
 follow_sequence(struct hfi1_rxq *rxq, uint32_t slot, const struct hfi1_wire_header *header)
 {
 	struct hfi1_rx_peer *peer = &rxq->peers[slot];
@@ -43,7 +44,7 @@ report_sender(struct hfi1_rxq *rxq, enum hfi1_counter counter, uint32_t lid, uin
 					      .context = context});
 }
 
-static __rte_always_inline void
+static inline void
 set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 	   const struct hfi1_wire_header *header, uint32_t slot)
 {
@@ -72,7 +73,7 @@ set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 }
 
 /* Points the cursor at the head entry's frames, if it has any for this port. */
-static __rte_always_inline void
+static inline void
 open_packet(struct hfi1_process *process, struct hfi1_rxq *rxq, uint64_t rhf,
 	    const enum hfi1_chip chip)
 {
@@ -114,7 +115,7 @@ open_packet(struct hfi1_process *process, struct hfi1_rxq *rxq, uint64_t rhf,
 		   slot);
 }
 
-static __rte_always_inline bool
+static inline bool
 decode_ahead(const struct hfi1_rxq *rxq, const struct hfi1_context *context,
 	     struct hfi1_hdrq_position position, uint64_t rhf, const enum hfi1_chip chip,
 	     struct hfi1_packet *packet)
@@ -126,7 +127,7 @@ decode_ahead(const struct hfi1_rxq *rxq, const struct hfi1_context *context,
 }
 
 /* Answers marks that wait behind a backlog, each once: Linux driver.c __prescan_rxq */
-static __rte_always_inline void
+static inline void
 prescan(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
 	const struct hfi1_context *context = &process->contexts[rxq->common.index];
@@ -158,7 +159,7 @@ prescan(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_re
 	rxq->scanned = scanned;
 }
 
-static __rte_always_inline uint16_t
+static inline uint16_t
 context_number(const struct hfi1_rxq *rxq)
 {
 	return rxq->common.port->pairs[rxq->common.index]->info.sizes.ctxt;
@@ -186,7 +187,7 @@ trace_burst(const struct hfi1_rxq *rxq, bool slow, uint16_t frames)
 }
 
 /* False if the queue is empty. */
-static __rte_always_inline bool
+static inline bool
 take_entry(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
 	const struct hfi1_context *context = &process->contexts[rxq->common.index];
@@ -201,7 +202,7 @@ take_entry(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1
 	return true;
 }
 
-static __rte_always_inline uint16_t
+static inline uint16_t
 receive(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs, uint16_t count,
 	const struct hfi1_receive_mode mode, const bool slow)
 {
@@ -333,4 +334,16 @@ hfi1_rx_discard(struct hfi1_process *process, struct hfi1_rxq *rxq)
 		rxq->cursor.left = 0;
 	} while (entries-- != 0 && take_entry(process, rxq, rxq->receive.mode));
 	rxq->scanned = 0;
+}
+
+hfi1_unpack_t *
+hfi1_rx_unpacker(enum hfi1_simd simd)
+{
+	static hfi1_unpack_t *const unpackers[HFI1_SIMD_KINDS] = {
+		[HFI1_SIMD_BASELINE] = hfi1_rx_unpack_baseline,
+		[HFI1_SIMD_AVX2] = hfi1_rx_unpack_avx2,
+		[HFI1_SIMD_AVX512] = hfi1_rx_unpack_avx512,
+	};
+
+	return unpackers[simd];
 }

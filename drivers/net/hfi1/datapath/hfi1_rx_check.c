@@ -36,8 +36,8 @@ report(struct hfi1_rxq *rxq, struct hfi1_event event)
 	/* A rare error must not hide behind a common one. The other reports recur. */
 	if (event.type == HFI1_EVENT_ERROR_ENTRY &&
 	    (event.detail & ~HFI1_LOAD(rxq->unposted_errors)) != 0) {
-		__atomic_fetch_or(&rxq->unposted_errors, event.detail, __ATOMIC_RELAXED);
-		__atomic_fetch_or(&rxq->common.port->cause, rxq->eq.cause_bit, __ATOMIC_RELEASE);
+		HFI1_SET_BITS(rxq->unposted_errors, event.detail);
+		HFI1_SET_BITS(rxq->common.port->cause, rxq->eq.cause_bit);
 	}
 }
 

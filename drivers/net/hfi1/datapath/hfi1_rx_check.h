@@ -23,7 +23,7 @@ extern const struct hfi1_error_kind hfi1_error_kinds[HFI1_ERROR_KINDS];
 void hfi1_rx_count_bad_entry(struct hfi1_rxq *rxq, uint64_t errors);
 
 /* Decodes the head entry, or counts why not. */
-static __rte_always_inline bool
+static inline bool
 hfi1_rx_decode(struct hfi1_rxq *rxq, const struct hfi1_context *context, uint64_t rhf,
 	       const enum hfi1_chip chip, struct hfi1_packet *packet)
 {
@@ -41,13 +41,13 @@ hfi1_rx_decode(struct hfi1_rxq *rxq, const struct hfi1_context *context, uint64_
 }
 
 /* The chip admits every partition of the port: Linux chip.c set_partition_keys */
-static __rte_always_inline bool
+static inline bool
 hfi1_rx_is_partition(const struct hfi1_port *port, const struct hfi1_packet *packet)
 {
 	return ((packet->pkey ^ HFI1_LOAD(port->pkey)) & HFI1_PKEY_PARTITION) == 0;
 }
 
-static __rte_always_inline bool
+static inline bool
 hfi1_rx_is_ours(const struct hfi1_port *port, const struct hfi1_packet *packet,
 		enum hfi1_opcode opcode)
 {

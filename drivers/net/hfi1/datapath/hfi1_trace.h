@@ -9,6 +9,8 @@
 
 #include <rte_trace_point.h>
 
+#include "hfi1_atomic.h"
+
 /* clang-format off */
 RTE_TRACE_POINT(
 	hfi1_trace_rx_burst,
@@ -38,7 +40,6 @@ RTE_TRACE_POINT(
 /* clang-format on */
 
 /* Lets a burst skip gathering a trace point's arguments. */
-#define HFI1_IS_TRACED(point)                                                                      \
-	((__atomic_load_n(&__##point, __ATOMIC_RELAXED) & __RTE_TRACE_FIELD_ENABLE_MASK) != 0)
+#define HFI1_IS_TRACED(point) ((HFI1_LOAD(__##point) & __RTE_TRACE_FIELD_ENABLE_MASK) != 0)
 
 #endif /* HFI1_TRACE_H */

@@ -19,7 +19,7 @@ struct outcome {
 	struct rte_mempool *pool;
 };
 
-static __rte_always_inline uint32_t
+static inline uint32_t
 build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
 {
 	for (uint32_t frame = 0; frame < packet->frames; frame++)
@@ -30,7 +30,7 @@ build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
 	return hfi1_table_size(packet->frames, hashes);
 }
 
-static __rte_always_inline void
+static inline void
 write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hfi1_planned *packet)
 {
 	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
@@ -60,7 +60,7 @@ write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hf
 }
 
 /* Sends a prefix of the frames to one slot or, given HFI1_NO_SLOT, where their addresses lead. */
-static __rte_always_inline struct outcome
+static inline struct outcome
 send_batch(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
 	   uint32_t count, uint32_t slot, bool is_copy)
 {
@@ -187,7 +187,7 @@ flood(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf 
 	return outcome;
 }
 
-static __rte_always_inline void
+static inline void
 finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct outcome *outcome)
 {
 	hfi1_count(&txq->counters, HFI1_TX_FRAMES, outcome->sent);
@@ -203,7 +203,7 @@ finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct outcom
 		rte_pktmbuf_free_bulk(frames, outcome->taken);
 }
 
-static __rte_always_inline uint16_t
+static inline uint16_t
 send_burst(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf **frames,
 	   uint32_t count)
 {

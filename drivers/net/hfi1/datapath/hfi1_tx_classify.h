@@ -40,7 +40,7 @@ hfi1_mbuf_shape(const struct rte_mbuf *frame)
 #define HFI1_SHAPE_WITHOUT_PORT 47, 0
 
 /* The slot that a frame's destination is behind, or HFI1_NO_SLOT if it must be flooded. */
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_plan_lookup(struct hfi1_port *port, const struct rte_mbuf *frame)
 {
 	struct rte_ether_addr copy;
@@ -73,7 +73,7 @@ hfi1_mbuf_readable(const struct rte_mbuf *frame)
 }
 
 /* The packet that a frame can join, opened if need be, or NULL if credits or packets ran out. */
-static __rte_always_inline struct hfi1_planned *
+static inline struct hfi1_planned *
 hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, uint8_t queue, uint32_t blocks)
 {
 	uint32_t hint = peer->open_packets[queue];
@@ -121,7 +121,7 @@ struct hfi1_run {
 	bool any_mac;
 };
 
-static __rte_always_inline bool
+static inline bool
 hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32_t length)
 {
 	const void *data = (const uint8_t *)frame->buf_addr + run->data_off;
@@ -133,7 +133,7 @@ hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32
 		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
 }
 
-static __rte_always_inline void
+static inline void
 hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t frames,
 		 uint32_t blocks, uint32_t bytes)
 {
@@ -148,7 +148,7 @@ hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t f
  * Adds the frames after frames[0], a plain direct mbuf that is in the packet already, for as
  * long as they differ from it in nothing that matters. Returns how many.
  */
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mbuf *const *frames,
 	      uint32_t count, uint64_t mac_mask)
 {
@@ -197,7 +197,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
  * Deals with frames[0], and with others like it, for one peer. mac_mask picks the bytes that must
  * match for them to have the same destination. Returns how many were placed or dropped.
  */
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames,
 		 uint32_t count, uint64_t mac_mask)
 {
@@ -254,7 +254,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 }
 
 /* Plans frames for one slot or, given HFI1_NO_SLOT, up to the first that must be flooded. */
-static __rte_always_inline uint32_t
+static inline uint32_t
 hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
 		uint32_t given)
 {

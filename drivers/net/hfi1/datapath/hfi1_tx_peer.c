@@ -55,7 +55,7 @@ send_syncs(struct hfi1_process *process, struct hfi1_txq *txq, uint32_t slot)
 	header->frames = 0;
 	header->length = 0;
 	for (uint64_t queues = peer->info.steering.queues; queues != 0; queues &= queues - 1) {
-		unsigned int queue = __builtin_ctzll(queues);
+		unsigned int queue = rte_ctz64(queues);
 
 		if (peer->sequences[queue] == 0)
 			continue;

@@ -66,7 +66,7 @@ hfi1_eq_post(struct hfi1_eq *eq, uint64_t *cause, struct hfi1_event event)
 	entry->detail = event.detail;
 	HFI1_RELEASE(entry->owned_by_service, 1);
 	eq->produced++;
-	__atomic_fetch_or(cause, eq->cause_bit, __ATOMIC_RELEASE);
+	HFI1_SET_BITS(*cause, eq->cause_bit);
 	return true;
 }
 
@@ -74,7 +74,7 @@ hfi1_eq_post(struct hfi1_eq *eq, uint64_t *cause, struct hfi1_event event)
 static inline uint64_t
 hfi1_eq_take_cause(uint64_t *cause)
 {
-	return HFI1_LOAD(*cause) == 0 ? 0 : __atomic_exchange_n(cause, 0, __ATOMIC_ACQUIRE);
+	return HFI1_LOAD(*cause) == 0 ? 0 : HFI1_EXCHANGE(*cause, 0);
 }
 
 typedef void hfi1_event_handler_t(void *argument, const struct hfi1_event *event);

@@ -16,6 +16,8 @@
 
 #include <rte_common.h>
 
+#include <rte_byteorder.h>
+
 #include "hfi1_atomic.h"
 #include "hfi1_chip.h"
 
@@ -26,9 +28,9 @@
 #define HFI1_MAC_SLOT 58, 48
 #define HFI1_MAC_EPOCH 62, 59
 /* Announced by the peer as its own: never aged, and never displaced by learning. */
-#define HFI1_MAC_OWN HFI1_BIT(63)
+#define HFI1_MAC_OWN RTE_BIT64(63)
 
-#define HFI1_MAC_GROUP HFI1_BIT(0)
+#define HFI1_MAC_GROUP RTE_BIT64(0)
 #define HFI1_NO_SLOT 0x7ffU
 
 struct hfi1_mac_table {
@@ -51,7 +53,7 @@ static inline uint64_t *
 hfi1_mac_table_bucket(struct hfi1_mac_table *table, uint64_t mac)
 {
 	/* Addresses count up in their last bytes, which the swap brings to the low end. */
-	uint64_t hash = (__builtin_bswap64(mac) >> 16) * UINT64_C(0x9E3779B97F4A7C15);
+	uint64_t hash = (rte_bswap64(mac) >> 16) * UINT64_C(0x9E3779B97F4A7C15);
 
 	return table->buckets[hash >> (64 - HFI1_MAC_BUCKET_BITS)];
 }

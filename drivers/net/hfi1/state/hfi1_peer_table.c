@@ -12,7 +12,7 @@ hfi1_peer_table_set_reachable(struct hfi1_peer_table *peers, uint32_t slot, bool
 	if (hfi1_peer_table_is_reachable(peers, slot) == reachable)
 		return;
 	HFI1_RELEASE(peers->reachable[slot / 64],
-		     peers->reachable[slot / 64] ^ HFI1_BIT(slot % 64));
+		     peers->reachable[slot / 64] ^ RTE_BIT64(slot % 64));
 	HFI1_STORE(peers->reachable_count, count);
 	HFI1_RELEASE(peers->only, count == 1 ? hfi1_peer_table_next(peers, 0) : HFI1_NO_SLOT);
 }

@@ -79,7 +79,7 @@ hfi1_peer_table_next(const struct hfi1_peer_table *peers, uint32_t slot)
 		uint64_t rest = HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64);
 
 		if (rest != 0)
-			return slot + __builtin_ctzll(rest);
+			return slot + rte_ctz64(rest);
 	}
 	return HFI1_NO_SLOT;
 }

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_block.h"
+#include "hfi1_simd.h"
 
 #include <rte_cpuflags.h>
 #include <rte_vect.h>

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_block_avx512.h"
+#include "hfi1_rx_unpack_vec.h"
+
+uint16_t
+hfi1_rx_unpack_avx512(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs,
+		      uint16_t count)
+{
+	return unpack(rxq, eager, mbufs, count);
+}

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The body of every unpacker. Include a hfi1_block_*.h first, which sets the width of copies. */
+
+#ifndef HFI1_RX_UNPACK_VEC_H
+#define HFI1_RX_UNPACK_VEC_H
+
+#include "hfi1_rx_unpack.h"
+
+/* What is compared between frames. Each has a whole block to read. */
+struct frame_start {
+	__m128i ether;	   /* both addresses, the type, and an IPv4 header's version and length */
+	uint32_t protocol; /* with IPv4's fragment field and time to live */
+};
+
+#define PROTOCOL_OFFSET (RTE_ETHER_HDR_LEN + offsetof(struct rte_ipv4_hdr, fragment_offset))
+/* A shorter frame may lack the header that its protocol promises. */
+#define WHOLE_HEADERS (RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
+
+static inline struct frame_start
+start_of(const uint8_t *frame)
+{
+	return (struct frame_start){_mm_loadu_si128((const __m128i *)frame),
+				    hfi1_load32(frame + PROTOCOL_OFFSET)};
+}
+
+static inline uint8_t
+what_is_same(struct frame_start differing, bool has_short)
+{
+	/* Left out: the type of service, the time to live and the flag against fragmenting. */
+	bool kind_differs =
+		HFI1_GET_BITS(differing.ether[1], 55, 32) != 0 ||
+		(differing.protocol &
+		 RTE_BE32((RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK) << 16 | UINT8_MAX)) !=
+			0;
+
+	return (HFI1_GET(HFI1_MAC_ADDRESS, differing.ether[0]) == 0 ? HFI1_SAME_DESTINATION : 0) |
+	       (kind_differs || has_short ? 0 : HFI1_SAME_KIND);
+}
+
+static inline bool
+sources_differ(struct frame_start differing)
+{
+	return (HFI1_GET_BITS(differing.ether[0], 63, 48) |
+		HFI1_GET_BITS(differing.ether[1], 31, 0)) != 0;
+}
+
+/* Whether a frame can be copied in whole blocks to one mbuf. */
+static inline bool
+is_simple(uint32_t length, uint32_t room)
+{
+	return length >= RTE_ETHER_HDR_LEN && length <= RTE_ALIGN_FLOOR(room, HFI1_BLOCK_SIZE);
+}
+
+/* Copies out and checks the lengths of the next simple frames. Returns how many there are. */
+static inline uint32_t
+read_lengths(const struct hfi1_rxq *rxq, const uint8_t *eager, uint16_t *lengths, uint32_t count)
+{
+	const uint32_t available = rxq->cursor.end - rxq->cursor.frame;
+	uint32_t size = 0;
+	uint32_t index;
+
+	for (index = 0; index < count; index++) {
+		lengths[index] = table_entry(&rxq->cursor, eager, index) & HFI1_TABLE_LENGTH;
+		size += RTE_ALIGN_CEIL((uint32_t)lengths[index], HFI1_BLOCK_SIZE);
+		if (!is_simple(lengths[index], rxq->room) || size > available)
+			break;
+	}
+	return index;
+}
+
+/* lengths is NULL if all have the cursor's. */
+static inline uint16_t
+unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count,
+	      const uint16_t *lengths)
+{
+	struct hfi1_cursor *cursor = &rxq->cursor;
+	const uint8_t *const start = eager + cursor->frame;
+	const uint32_t same_length = cursor->length;
+	const uint64_t rearm = rxq->rearm;
+	const uint64_t ol_flags = rxq->ol_flags;
+	const uint8_t *from = start;
+	struct frame_start differing = {0};
+	struct frame_start first;
+	bool has_short = false;
+	uint32_t bytes = 0;
+
+	if (unlikely(count == 0 || rte_mempool_get_bulk(rxq->pool, (void **)mbufs, count) != 0))
+		return hfi1_rx_unpack_one(rxq, eager, mbufs);
+	first = start_of(start);
+	for (uint32_t index = 0; index < count; index++) {
+		struct rte_mbuf *mbuf = mbufs[index];
+		uint8_t *to = (uint8_t *)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM;
+		const uint32_t length = lengths != NULL ? lengths[index] : same_length;
+		const uint8_t *end = from + length;
+
+		hfi1_mbuf_init(mbuf, rearm, ol_flags, length);
+		differing.ether |= start_of(from).ether ^ first.ether;
+		differing.protocol |= start_of(from).protocol ^ first.protocol;
+		has_short |= length < WHOLE_HEADERS;
+		bytes += length;
+		do {
+			hfi1_block_copy(to, from, NULL);
+			to += HFI1_BLOCK_SIZE;
+			from += HFI1_BLOCK_SIZE;
+		} while (from < end);
+	}
+	if (cursor->hashes != 0)
+		set_hashes(cursor, eager, mbufs, count);
+	if (sources_differ(differing))
+		hfi1_rx_learn_each(rxq, mbufs, count);
+	else
+		learn(rxq, hfi1_mac(start + RTE_ETHER_ADDR_LEN));
+	rxq->same = what_is_same(differing, has_short);
+	hfi1_count(&rxq->counters, HFI1_RX_BYTES, bytes);
+	advance(cursor, count, from - start);
+	return count;
+}
+
+static inline uint16_t
+unpack(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs, uint32_t count)
+{
+	const struct hfi1_cursor *cursor = &rxq->cursor;
+	uint32_t size = RTE_ALIGN_CEIL((uint32_t)cursor->length, HFI1_BLOCK_SIZE);
+	uint16_t lengths[HFI1_BATCH];
+
+	count = RTE_MIN(count, (uint32_t)cursor->left);
+	count = RTE_MIN(count, HFI1_BATCH);
+	if (cursor->length == 0)
+		return unpack_simple(rxq, eager, mbufs, read_lengths(rxq, eager, lengths, count),
+				     lengths);
+	if (unlikely(!is_simple(cursor->length, rxq->room) ||
+		     count * size > cursor->end - cursor->frame))
+		return hfi1_rx_unpack_one(rxq, eager, mbufs);
+	return unpack_simple(rxq, eager, mbufs, count, NULL);
+}
+
+#endif /* HFI1_RX_UNPACK_VEC_H */

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The operations on an open context, each by the ioctl that the kernel has for it. */
+
+#include <errno.h>
+
+#include "hfi1_context.h"
+#include "hfi1_errno.h"
+
+int
+hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
+		      uint16_t pkey, struct hfi1_error *error)
+{
+	const int result = hfi1_file_ioctl(context->file, HFI1_IOCTL_SET_PKEY, &pkey);
+
+	/* EPERM means that the module checks no P_Keys: Linux file_ops.c set_ctxt_pkey */
+	if (result == 0 || result == -EPERM)
+		return 0;
+	return hfi1_explain(error, adapter, HFI1_IOCTL_SET_PKEY, result);
+}
+
+int
+hfi1_context_reset(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
+		   struct hfi1_error *error)
+{
+	const int result = hfi1_file_ioctl(context->file, HFI1_IOCTL_CTXT_RESET, NULL);
+
+	return result == 0 ? 0 : hfi1_explain(error, adapter, HFI1_IOCTL_CTXT_RESET, result);
+}
+
+void
+hfi1_context_request_credits(const struct hfi1_context *context)
+{
+	(void)hfi1_file_ioctl(context->file, HFI1_IOCTL_CREDIT_UPD, NULL);
+}
+
+int
+hfi1_context_enable_receive(const struct hfi1_context *context)
+{
+	return hfi1_file_ioctl(context->file, HFI1_IOCTL_RECV_CTRL, &(int){1});
+}
+
+int
+hfi1_context_disable_receive(const struct hfi1_context *context)
+{
+	return hfi1_file_ioctl(context->file, HFI1_IOCTL_RECV_CTRL, &(int){0});
+}
+
+bool
+hfi1_context_arm_interrupt(const struct hfi1_context *context)
+{
+	return context->file->ops->poll(context->file, 0) == 0;
+}
+
+uint64_t
+hfi1_context_take_events(const struct hfi1_context *context)
+{
+	unsigned long events = HFI1_ACQUIRE(*context->events);
+	unsigned long acknowledged = events;
+
+	if (events != 0)
+		(void)hfi1_file_ioctl(context->file, HFI1_IOCTL_ACK_EVENT, &acknowledged);
+	return events;
+}
