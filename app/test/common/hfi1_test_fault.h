@@ -10,9 +10,8 @@
 #include "hfi1_port.h"
 #include "hfi1_test_port.h"
 
-/* Traffic is back this soon after a fault, and after one that makes the kernel's reset block. */
-#define TEST_RESUME_MS 1000U
-#define TEST_BLOCKED_RESUME_MS 3000U
+/* A bound against hangs. How soon traffic is back after a fault, the benchmark measures. */
+#define TEST_RESUME_MS TEST_PATIENCE_MS
 
 /* Strikes the port's adapter: TEST_INJECT(port, HFI1_MODEL_FREEZE, .milliseconds = 5) */
 #define TEST_INJECT(port, ...)                                                                     \

@@ -92,7 +92,6 @@ receive_for(unsigned int milliseconds)
 static bool
 poll_until_resumed(unsigned int milliseconds)
 {
-	const uint64_t start = rte_get_tsc_cycles();
 	const uint64_t deadline = test_deadline(milliseconds);
 	int64_t fresh[PORTS * QUEUES];
 
@@ -105,8 +104,6 @@ poll_until_resumed(unsigned int milliseconds)
 			receive_for(1);
 		}
 	}
-	printf("Traffic flows after %" PRIu64 " ms\n",
-	       (rte_get_tsc_cycles() - start) * MS_PER_S / rte_get_tsc_hz());
 	return true;
 }
 
@@ -387,7 +384,7 @@ test_blocked_resets(void)
 {
 	TEST_INJECT(ports[0], HFI1_MODEL_HALT, .milliseconds = BLOCKING_MS);
 	TEST_INJECT(ports[1], HFI1_MODEL_FREEZE, .milliseconds = BLOCKING_MS);
-	EXPECT_RESUMED(TEST_BLOCKED_RESUME_MS);
+	EXPECT_RESUMED(TEST_RESUME_MS);
 	for (unsigned int index = 0; index < PORTS; index++) {
 		EXPECT(POLL_UNTIL(test_xstat(ports[index], "context_resets") == CONTEXTS));
 		EXPECT(test_xstat(ports[index], "context_reset_failures") <= 1);

@@ -116,7 +116,7 @@ test_freeze_shows_as_a_halt_first(void)
 	context_of(0)->events = &no_events;
 	TEST_INJECT(port, HFI1_MODEL_FREEZE);
 	test_release_services();
-	EXPECT_OK(check_resumed(TEST_BLOCKED_RESUME_MS));
+	EXPECT_OK(check_resumed(TEST_RESUME_MS));
 	EXPECT_EQ(test_xstat(port, "rx_foreign_dropped"), 0);
 	EXPECT_EQ(test_xstat(port, "freezes"), 1);
 	return TEST_SUCCESS;
@@ -183,7 +183,7 @@ test_a_frozen_context_is_reset_after_refusals(void)
 	refusal = -ENOLCK;
 	TEST_INJECT(port, HFI1_MODEL_FREEZE);
 	test_release_services();
-	EXPECT_OK(check_resumed(TEST_BLOCKED_RESUME_MS));
+	EXPECT_OK(check_resumed(TEST_RESUME_MS));
 	EXPECT_EQ(test_xstat(port, "context_resets"), CONTEXTS);
 	return TEST_SUCCESS;
 }

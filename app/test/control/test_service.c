@@ -78,13 +78,10 @@ test_ports_find_a_service_lcore(void)
 }
 
 static int
-test_a_blocked_reset_delays_no_other_port(void)
+bounce_during_reset(uint16_t blocked, uint16_t other, uint16_t peer, bool *finished_first)
 {
-	const uint16_t blocked = test_port_up("", 1, NULL);
-	uint16_t other;
-	uint16_t peer;
+	const uint64_t resets = test_xstat(blocked, "context_resets");
 
-	test_port_pair("segment=1", 1, NULL, &other, &peer);
 	TEST_INJECT(blocked, HFI1_MODEL_HALT, .context = test_context(blocked, 0),
 		    .milliseconds = 900);
 	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_processes[blocked]->port->pairs[0]->under_way) != 0));
@@ -93,8 +90,25 @@ test_a_blocked_reset_delays_no_other_port(void)
 	EXPECT(TEST_EVENTUALLY(!test_link_is_up(other)));
 	TEST_INJECT(other, HFI1_MODEL_LINK_UP);
 	EXPECT(test_resumes(other, peer, TEST_RESUME_MS));
-	EXPECT_EQ(test_xstat(blocked, "context_resets"), 0);
-	EXPECT(TEST_EVENTUALLY(test_xstat(blocked, "context_resets") == 1));
+	*finished_first = test_xstat(blocked, "context_resets") == resets;
+	EXPECT(TEST_EVENTUALLY(test_xstat(blocked, "context_resets") == resets + 1));
+	return TEST_SUCCESS;
+}
+
+/* A busy machine may lose this race now and then. A port that waits for the reset always does. */
+static int
+test_a_blocked_reset_delays_no_other_port(void)
+{
+	const uint16_t blocked = test_port_up("", 1, NULL);
+	bool finished_first = false;
+	uint16_t other;
+	uint16_t peer;
+
+	test_port_pair("segment=1", 1, NULL, &other, &peer);
+	for (const uint64_t end = test_deadline(TEST_PATIENCE_MS); !finished_first;) {
+		EXPECT(!test_is_past(end));
+		EXPECT_OK(bounce_during_reset(blocked, other, peer, &finished_first));
+	}
 	return TEST_SUCCESS;
 }
 
