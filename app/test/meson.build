@@ -16,6 +16,7 @@ suites = {
             'recovery',
             'recovery_kernel',
             'service',
+            'stuck_bursts',
     ],
     'datapath': [
             'congestion',
@@ -29,6 +30,7 @@ suites = {
             'wire',
     ],
     'ethdev': [
+            'contracts',
             'devargs',
             'filters',
             'interrupts',
@@ -169,6 +171,8 @@ executable('psm2-exchange', 'e2e/programs/psm2_exchange.c',
 
 # For the end-to-end tests.
 executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
+executable('hfi1-secondary', 'e2e/programs/secondary.c', dependencies: libdpdk)
+shared_library('hanger', 'e2e/programs/hanger.c', dependencies: libc_dep)
 shared_library('interrupter', 'e2e/programs/interrupter.c',
         include_directories: pmd_includes,
         dependencies: [libc_dep, dpdk_headers_dep],

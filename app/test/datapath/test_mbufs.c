@@ -205,9 +205,38 @@ make_plain(void)
 static int
 test_fast_free(void)
 {
+	struct rte_mempool *first = test_pool_make(2, RTE_MBUF_DEFAULT_DATAROOM);
+	struct rte_mempool *second = test_pool_make(1, RTE_MBUF_DEFAULT_DATAROOM);
+	uint8_t bytes[RTE_ETHER_MIN_LEN];
+	struct rte_mbuf *mbufs[2];
+	struct rte_mbuf *spare;
+	unsigned int returned;
+
 	make_segment(&(struct rte_eth_conf){.txmode.offloads = RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE});
 	EXPECT_OK(send_every_length(make_plain));
 	EXPECT(rte_mempool_full(test_pool));
+
+	/* Only a broken promise shows that the driver looks at no pool but the first mbuf's. */
+	flow = test_flow(sender, receiver, sizeof(bytes));
+	spare = rte_pktmbuf_alloc(first);
+	mbufs[0] = test_mbuf(first, bytes, test_frame_write(&flow, 0, bytes), UINT16_MAX);
+	mbufs[1] = test_mbuf(second, bytes, test_frame_write(&flow, 1, bytes), UINT16_MAX);
+	EXPECT_EQ(test_send(sender, 0, mbufs, 2), 2);
+	returned = rte_mempool_avail_count(first);
+	EXPECT_OK(rte_mempool_get_bulk(first, (void **)mbufs, returned));
+	rte_pktmbuf_free_bulk(mbufs, returned);
+	rte_pktmbuf_free(spare);
+	EXPECT_EQ(returned, 2);
+
+	/* testpmd's flowgen and others ask for the offload, and yet send an mbuf twice. */
+	mbufs[0] = test_frame(&flow, 2);
+	spare = mbufs[1] = test_frame(&flow, 3);
+	rte_mbuf_refcnt_update(spare, 1);
+	EXPECT_EQ(test_send(sender, 0, mbufs, 2), 2);
+	EXPECT_EQ(rte_mempool_in_use_count(test_pool), 1);
+	EXPECT_EQ(rte_mbuf_refcnt_read(spare), 1);
+	rte_pktmbuf_free(spare);
+	EXPECT_EQ(test_drain(receiver, 0), 4);
 	return TEST_SUCCESS;
 }
 
