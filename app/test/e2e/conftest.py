@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import SKIP_PREFIX, Fabric, Namespace, Process, run, skip_without, tool
+from release import build_release
 from testpmd import Testpmd
 from worker import Worker
 
@@ -116,6 +117,12 @@ def worker(processes):
         return processes[-1].ready() if wait else processes[-1]
 
     return start
+
+
+@pytest.fixture(scope="session")
+def release():
+    """The release as a Build: worker(wrapper=release.wrapper), release.tool("show"), and so on."""
+    return build_release()
 
 
 @pytest.fixture
