@@ -170,6 +170,10 @@ executable('psm2-exchange', 'e2e/programs/psm2_exchange.c',
 )
 
 # For the end-to-end tests.
+static_library('hfi1_model_absent', '../../devtools/in-tree/hfi1_model_absent.c',
+        include_directories: pmd_includes,
+        dependencies: dpdk_headers_dep,
+)
 executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
 executable('hfi1-secondary', 'e2e/programs/secondary.c', dependencies: libdpdk)
 shared_library('hanger', 'e2e/programs/hanger.c', dependencies: libc_dep)
