@@ -15,6 +15,7 @@ from subprocess import SubprocessError
 # The end-to-end tests' harness starts and drives the programs.
 sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 
+import control_plane
 import cost
 import guide
 import scale
@@ -25,7 +26,7 @@ from incast import INCASTS, Incast, measure_incast
 from rig import Setting, measure
 
 BY_NAME: dict[str, Case | Incast] = {c.name: c for c in CASES} | {i.name: i for i in INCASTS}
-NAMES = [*BY_NAME, "cycles", "instructions", "scale"]
+NAMES = [*BY_NAME, "cycles", "instructions", "scale", *control_plane.TIMINGS]
 FIGURES = ROOT / "doc/guides/figures"
 RIVALS = [driver.value for driver in Driver if driver is not Driver.HFI1]
 
@@ -91,6 +92,10 @@ def run_case(name: str, arguments: argparse.Namespace) -> tables.Results:
     elif name == "scale":
         result = scale.measure_scale(min(arguments.rounds, scale.MOST_ROUNDS))
         print(tables.as_text(tables.scale(result)))
+    elif name in control_plane.TIMINGS:
+        rounds = min(arguments.rounds, control_plane.MOST_ROUNDS)
+        result = control_plane.measure_timing(name, arguments.plugin.resolve(), rounds)
+        print(tables.as_text(tables.timings([result])))
     elif isinstance(case := BY_NAME[name], Incast):
         result = measure_incast(case, cpu)
         print(tables.as_text(tables.incasts([result])))

@@ -14,6 +14,7 @@ import estimate
 import plots
 import tables
 from cases import DRIVER_CASES, FEATURE_CASES, Mode
+from control_plane import TIMINGS
 from harness import run
 from incast import INCASTS
 
@@ -56,6 +57,8 @@ def write(results: tables.Results, directory: Path) -> list[str]:
     if cases := measured([incast.name for incast in INCASTS]):
         save("incast", tables.incasts(cases))
         plots.draw_incast(cases[0], path("incast.png"))
+    if cases := measured(list(TIMINGS)):
+        save("control_plane", tables.timings(cases))
     if cost := results.get("cycles"):
         save("cycles", tables.cycles(cost))
         save("memory", tables.memory(cost))

@@ -59,17 +59,14 @@ class Segment:
         reply = self._process.expect(r"(\S+) ns, (\d+) bytes, (\d+) peers\n", start)
         return [float(figure) for figure in reply.groups()]
 
-    def _cpu_nanoseconds(self) -> int:
-        return sum(int(path.read_text().split()[0]) for path in self._proc.glob("task/*/schedstat"))
-
     def _kilobytes(self, name: str) -> int:
         return int(re.findall(rf"{name}:\s+(\d+) kB", (self._proc / "status").read_text())[0])
 
     def turn(self) -> dict[str, float]:
         cost, heap, _ = self._send(BURSTS)
-        before, begun = self._cpu_nanoseconds(), time.monotonic_ns()
+        before, begun = self._process.cpu_seconds(), time.monotonic()
         time.sleep(IDLE_SECONDS)
-        idle = (self._cpu_nanoseconds() - before) / (time.monotonic_ns() - begun)
+        idle = (self._process.cpu_seconds() - before) / (time.monotonic() - begun)
         private = self._kilobytes("RssAnon") + self._kilobytes("VmPTE")
         return {
             "ns to send and receive a frame": cost,

@@ -140,6 +140,16 @@ def scale(sizes: Results) -> Table:
     return table
 
 
+def timings(cases: Sequence[Results]) -> Table:
+    table = [["Figure", "Median", "Worst"]]
+    for label, values in (item for case in cases for item in case.items()):
+        digits = 2 if label.startswith("%") else 0
+        table.append(
+            [label, *(f"{n:.{digits}f}" for n in (statistics.median(values), max(values)))]
+        )
+    return table
+
+
 def incasts(results: Sequence[Results]) -> Table:
     table = [["Bottleneck", "Bytes", "cc", "Loss", "Goodput", "Fairness", "Recovery"]]
     for incast in results:

@@ -113,10 +113,17 @@ class Process:
     def running(self):
         return self._child.poll() is None
 
+    def _tasks(self):
+        return Path(f"/proc/{self.pid}/task").iterdir()
+
     def threads(self):
         """The /proc directory of each thread, by its name."""
-        tasks = Path(f"/proc/{self.pid}/task").iterdir()
-        return {(task / "comm").read_text().strip(): task for task in tasks}
+        return {(task / "comm").read_text().strip(): task for task in self._tasks()}
+
+    def cpu_seconds(self):
+        """What its living threads have used."""
+        runs = ((thread / "schedstat").read_text().split()[0] for thread in self._tasks())
+        return sum(map(int, runs)) / 1e9
 
     def type(self, line):
         os.write(self._terminal, f"{line}\n".encode())

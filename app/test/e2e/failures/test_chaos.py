@@ -13,7 +13,7 @@ from collections import Counter
 from itertools import permutations
 
 import pytest
-from harness import wait_until
+from harness import DEADLINE, wait_until
 from worker import BROADCAST
 
 QUEUES = 4
@@ -162,7 +162,7 @@ class Chaos:
             mishap(port)
             self.linger(0.05)
         self.settle()
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + DEADLINE
         while wrong := self.discrepancy():
             assert time.monotonic() < deadline, f"{wrong}\n{self.before}\n{self.after}"
             time.sleep(0.1)

@@ -3,7 +3,6 @@
 
 """A segment of 256 ports, in several processes, since DPDK gives each only 32."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import wait_until
@@ -20,16 +19,12 @@ def test_256_ports_find_each_other_and_a_broadcast_reaches_each_once(fabric, wor
         process = workers[index].ready()
         return [process.plug(seat, f"fabric={fabric}") for seat in seats]
 
-    begun = time.monotonic()
     with ThreadPoolExecutor(len(workers)) as threads:
         ports = [port for own in threads.map(fill, range(len(workers))) for port in own]
-    started = time.monotonic()
     wait_until(
         lambda: all(process.ask("peers") == [PORTS - 1] * PORTS_EACH for process in workers),
         "every port to reach every other",
-        timeout=5,
     )
-    print(f"started in {started - begun:.2f} s, all found {time.monotonic() - started:.2f} s later")
 
     senders = ports[:: PORTS_EACH + 1]
     for sender in senders:

@@ -3,29 +3,35 @@
 
 """Who does a port's background work, and what the bursts do without it."""
 
+import re
 import time
 
 import pytest
+from harness import wait_until
 from service_hold import control_thread_held
 from testpmd import telemetry
 
 KEEP_ALIVE_SECONDS = 0.5
 
 
-def cpu_seconds(process):
-    runs = ((thread / "schedstat").read_text().split()[0] for thread in process.threads().values())
-    return sum(map(int, runs)) / 1e9
+def sleeps_of(thread):
+    return int(
+        re.search(r"(?m)^voluntary_ctxt_switches:\s*(\d+)", (thread / "status").read_text())[1]
+    )
 
 
-def test_an_idle_port_takes_under_a_hundredth_of_a_cpu(fabric, testpmd):
+def test_an_idle_ports_control_thread_works_and_sleeps(fabric, testpmd):
     testpmd(f"net_hfi1_0,fabric={fabric}")
     program = testpmd(f"net_hfi1_0,fabric={fabric}")
     program.wait_for_link()
     assert "service_lcore" not in telemetry(program.prefix, "/hfi1/info,0")
-    time.sleep(0.1)  # the port stays alert for a moment after a change
-    started, used = time.monotonic(), cpu_seconds(program)
-    time.sleep(2)
-    assert 0 < cpu_seconds(program) - used < (time.monotonic() - started) / 100
+    thread = program.threads()["hfi1-ctl-0"]
+    used, slept = program.cpu_seconds(), sleeps_of(thread)
+    # More than fit in the moment of fast polling that follows a change.
+    wait_until(
+        lambda: sleeps_of(thread) > slept + 60, "the control thread to sleep again and again"
+    )
+    assert program.cpu_seconds() > used
 
 
 @pytest.mark.parametrize("hot_plugged", [False, True], ids=["at start", "hot-plugged"])

@@ -41,6 +41,15 @@ def test_cost_and_the_tables_that_it_fills(tmp_path):
     assert 0 < float(re.findall(r"([\d.]+) MiB", (tmp_path / "memory.csv").read_text())[0]) <= 16
 
 
+def test_the_control_planes_timings_fill_their_table(tmp_path):
+    benchmark("idle discovery recovery restart stall", "--guide", f"--figures={tmp_path}")
+
+    rows = list(csv.DictReader((tmp_path / "control_plane.csv").read_text().splitlines()))
+    assert len(rows) == 12
+    assert all(0 <= float(row["Median"]) == float(row["Worst"]) for row in rows)
+    assert "figures/control_plane.csv" in (GUIDES / "performance.rst").read_text()
+
+
 def test_incast_paces_only_with_control(tmp_path):
     saved = tmp_path / "results.json"
     benchmark("incast-receiver-64", f"--json={saved}")
