@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 struct hfi1_backend_ops;
 
@@ -47,9 +48,16 @@ struct hfi1_backend_ops {
 	int (*poll)(struct hfi1_file *file, int timeout_ms);
 	/*
 	 * Pushes PIO stores out. Called by whoever may write the ring, between packets. Returns
-	 * true if packets wait that only a later flush will move, which on silicon is never.
+	 * true if packets, credits or SDMA requests wait that only a later flush will move, which
+	 * on silicon is never.
 	 */
 	bool (*flush)(struct hfi1_file *file);
+	/*
+	 * Submits SDMA requests (hfi1_sdma_abi.h) and returns their number. If one is refused,
+	 * those before it stand. Only for the process that assigned the context, and not beside a
+	 * flush.
+	 */
+	ssize_t (*writev)(struct hfi1_file *file, const struct iovec *vectors, int count);
 	void (*close)(struct hfi1_file *file);
 	/* Reads a file below the adapter's sysfs directory and returns its length. */
 	ssize_t (*read_attribute)(struct hfi1_adapter *adapter, const char *path, void *buffer,

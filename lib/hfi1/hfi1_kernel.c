@@ -95,6 +95,15 @@ kernel_flush(struct hfi1_file *file)
 	return false;
 }
 
+/* Not tried again after a signal, since some requests may have been accepted. */
+static ssize_t
+kernel_writev(struct hfi1_file *file, const struct iovec *vectors, int count)
+{
+	const ssize_t requests = writev(file->fd, vectors, count);
+
+	return requests < 0 ? -errno : requests;
+}
+
 static void
 kernel_close(struct hfi1_file *file)
 {
@@ -122,6 +131,7 @@ static const struct hfi1_backend_ops kernel_ops = {
 	.munmap = kernel_munmap,
 	.poll = kernel_poll,
 	.flush = kernel_flush,
+	.writev = kernel_writev,
 	.close = kernel_close,
 	.read_attribute = kernel_read_attribute,
 	.release = kernel_release,
