@@ -15,7 +15,8 @@ tool = executable('dpdk-hfi1', tool_sources,
 )
 preload = shared_library('dpdk-hfi1-preload', preload_sources,
         dependencies: model_dep,
-        gnu_symbol_visibility: 'hidden',
+        link_args: '-Wl,--version-script=' + preload_map,
+        link_depends: preload_map,
         install: true,
         install_dir: preload_dir,
 )

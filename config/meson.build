@@ -23,13 +23,14 @@ endif
 driver_args = ['-DALLOW_INTERNAL_API', '-DALLOW_EXPERIMENTAL_API']
 driver_args += '-DRTE_LOG_DEFAULT_LOGTYPE=pmd.net.hfi1'
 # Tuned for the old CPU that packaged DPDKs name, gcc would split each AVX2 store in two.
-driver_args += '-mtune=generic'
+tuning_args = ['-mtune=generic']
 # A burst's variants are one inline body with constant parameters, too large for the usual limits.
-driver_args += cc.get_supported_arguments(
+tuning_args += cc.get_supported_arguments(
         '--param=max-inline-insns-single=2000',
         '--param=large-function-growth=1000',
         '--param=large-stack-frame-growth=10000',
 )
+driver_args += tuning_args
 if not cc.has_header('ethdev_driver.h', dependencies: libdpdk)
     if not have_dpdk_source
         error('DPDK is installed without its driver headers:', no_source_remedy)

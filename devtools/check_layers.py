@@ -23,7 +23,15 @@ MODEL = "lib/hfi1_model"
 # Folders, lowest first. A file may use its own folder, and those before it in the same stack.
 STACKS = [
     ["lib/hfi1", f"{DRIVER}/state", f"{DRIVER}/datapath", f"{DRIVER}/control", DRIVER],
-    ["lib/hfi1", MODEL, DRIVER],
+    [
+        "lib/hfi1",
+        f"{MODEL}/shm",
+        f"{MODEL}/adapter",
+        f"{MODEL}/switch",
+        f"{MODEL}/admin",
+        MODEL,
+        DRIVER,
+    ],
 ]
 
 # The kernel's interface. The driver reaches it through the named operations of lib/hfi1.

@@ -32,7 +32,7 @@ else
 endif
 
 pmd_objects = []
-foreach part: [pmd_lib, model_lib] + pmd_simd_libs
+foreach part: [pmd_lib, model_lib, model_avx2_lib] + pmd_simd_libs
     pmd_objects += part.extract_all_objects(recursive: false)
 endforeach
 

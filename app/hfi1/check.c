@@ -58,7 +58,7 @@ print_module(void)
 	bool loaded = false;
 
 	printf("hfi1 module:");
-	for (size_t i = 0; i < COUNT_OF(facts); i++) {
+	for (size_t i = 0; i < RTE_DIM(facts); i++) {
 		char path[96], value[64];
 		FILE *file;
 

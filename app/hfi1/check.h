@@ -28,10 +28,10 @@ struct checkup {
 	unsigned int verdicts[VERDICTS];
 };
 
-__attribute__((format(printf, 4, 5))) void report(struct checkup *checkup, enum verdict verdict,
-						  const char *topic, const char *format, ...);
+__rte_format_printf(4, 5) void report(struct checkup *checkup, enum verdict verdict,
+				      const char *topic, const char *format, ...);
 /* Follows a warning or a failure whose text has none. */
-__attribute__((format(printf, 1, 2))) void remedy(const char *format, ...);
+__rte_format_printf(1, 2) void remedy(const char *format, ...);
 
 /* What sysfs tells. Fills in the path, and returns whether there is one. */
 bool check_port(struct checkup *checkup);

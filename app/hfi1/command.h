@@ -19,7 +19,6 @@
 #include "hfi1_error.h"
 
 #define EXIT_USAGE 2
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NS_PER_SECOND 1000000000U
 
 struct command {
@@ -42,7 +41,7 @@ int command_start(const struct command *command, int argc, char **argv);
 int command_help(const struct command *command);
 bool asks_for_help(const char *argument);
 
-__attribute__((format(printf, 1, 2))) noreturn void usage_error(const char *format, ...);
+__rte_format_printf(1, 2) noreturn void usage_error(const char *format, ...);
 
 /* Shows the error and returns EXIT_FAILURE. */
 int failure(const struct hfi1_error *error);

@@ -93,7 +93,7 @@ parse_errors(char *list)
 		size_t i = 0;
 
 		while (!same_name(word, error_flags[i].name))
-			if (++i == COUNT_OF(error_flags))
+			if (++i == RTE_DIM(error_flags))
 				usage_error("--errors has '%s', which is none of " ERROR_NAMES,
 					    word);
 		flags |= error_flags[i].flags;
@@ -149,7 +149,7 @@ parse_share(const char *text)
 static const struct fault_type *
 find_type(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(types); i++)
+	for (size_t i = 0; i < RTE_DIM(types); i++)
 		if (same_name(name, types[i].name))
 			return &types[i];
 	return NULL;
@@ -236,7 +236,7 @@ static void
 inject_help(void)
 {
 	puts("\nFaults:");
-	for (size_t i = 0; i < COUNT_OF(types); i++) {
+	for (size_t i = 0; i < RTE_DIM(types); i++) {
 		char term[64];
 
 		(void)snprintf(term, sizeof(term), "%s%s%s", types[i].name,

@@ -19,7 +19,7 @@ print_help(void)
 {
 	puts("Usage: dpdk-hfi1 COMMAND [ARGUMENT...]\n\n"
 	     "Checks Omni-Path adapters, and manages the software fabrics of net_hfi1.\n");
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	for (size_t i = 0; i < RTE_DIM(commands); i++)
 		printf("  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	puts("\n`dpdk-hfi1 COMMAND --help` describes a command; --version prints the version.");
 	return EXIT_SUCCESS;
@@ -28,7 +28,7 @@ print_help(void)
 static const struct command *
 find_command(const char *name)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
+	for (size_t i = 0; i < RTE_DIM(commands); i++)
 		if (strcasecmp(name, commands[i]->name) == 0)
 			return commands[i];
 	errx(EXIT_USAGE, "'%s' is not a command; `dpdk-hfi1 --help` lists them", name);

@@ -22,11 +22,12 @@ tool_sources = files(
 # DPDK depends on both.
 tool_deps = [dependency('jansson'), dependency('libpcap', include_type: 'system')]
 
-# The library that "dpdk-hfi1 run" preloads. It exports only what is marked visibility("default").
+# The library that "dpdk-hfi1 run" preloads.
 preload_sources = files(
         'preload_adapter.c',
         'preload_device.c',
         'preload_paths.c',
         'preload_wait.c',
 )
+preload_map = meson.current_source_dir() / 'preload.map'
 preload_dir = get_option('libdir') / 'dpdk-hfi1'

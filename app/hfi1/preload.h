@@ -21,8 +21,6 @@
 
 #include "run.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
 /* Exports a function under a second name, such as that of its 64-bit twin. */
 #define EXPORT_AS(twin, name)                                                                      \
 	__asm__(".globl " #twin "\n.type " #twin ", @function\n.set " #twin ", " #name)
@@ -33,7 +31,7 @@
 		static void *_Atomic next;                                                         \
 		if (next == NULL)                                                                  \
 			next = dlsym(RTLD_NEXT, #name);                                            \
-		(__typeof__(&(name)))next;                                                         \
+		(typeof(&(name)))next;                                                             \
 	})
 
 /* From the model's way of failing to libc's. */

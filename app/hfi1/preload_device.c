@@ -38,8 +38,7 @@ forget_in_child(void)
 	mappings = NULL;
 }
 
-__attribute__((constructor)) static void
-watch_forks(void)
+RTE_INIT(watch_forks)
 {
 	pthread_atfork(NULL, NULL, forget_in_child);
 }
@@ -49,7 +48,7 @@ device_put(struct device *device)
 {
 	int saved = errno;
 
-	if (device != NULL && __atomic_sub_fetch(&device->references, 1, __ATOMIC_ACQ_REL) == 0) {
+	if (device != NULL && HFI1_ADD(device->references, -1) == 1) {
 		device->file->ops->close(device->file);
 		free(device);
 	}
@@ -60,7 +59,7 @@ static struct device *
 hold(struct device *device)
 {
 	if (device != NULL)
-		__atomic_add_fetch(&device->references, 1, __ATOMIC_RELAXED);
+		HFI1_ADD(device->references, 1);
 	return device;
 }
 
@@ -186,7 +185,7 @@ take_context_descriptor(struct device *device)
 	return dup3(device->file->fd, device->fd, flags) < 0 ? -errno : identify(device);
 }
 
-EXPORT int
+int
 ioctl(int fd, unsigned long request, ...)
 {
 	struct device *device = device_get(fd);
@@ -247,7 +246,7 @@ map_region(struct device *device, uint64_t token, size_t length, int protection,
 	return 0;
 }
 
-EXPORT void *
+void *
 mmap(void *address, size_t length, int protection, int flags, int fd, off_t offset)
 {
 	struct device *device = flags & MAP_ANONYMOUS ? NULL : device_get(fd);
@@ -287,7 +286,7 @@ take_mapping(const void *address)
 	return mapping;
 }
 
-EXPORT int
+int
 munmap(void *address, size_t length)
 {
 	struct mapping *mapping = take_mapping(address);
@@ -302,7 +301,7 @@ munmap(void *address, size_t length)
 	return 0;
 }
 
-EXPORT int
+int
 close(int fd)
 {
 	struct device *device = forget_descriptor(fd);

@@ -128,7 +128,7 @@ open_at(int directory, const char *path, int flags, mode_t mode)
 		mode;                                                                              \
 	})
 
-EXPORT int
+int
 open(const char *path, int flags, ...)
 {
 	return open_at(AT_FDCWD, path, flags, MODE_AFTER(flags));
@@ -137,7 +137,7 @@ EXPORT_AS(open64, open);
 EXPORT_AS(__open_2, open);
 EXPORT_AS(__open64_2, open);
 
-EXPORT int
+int
 openat(int directory, const char *path, int flags, ...)
 {
 	return open_at(directory, path, flags, MODE_AFTER(flags));
@@ -147,7 +147,7 @@ EXPORT_AS(__openat_2, openat);
 EXPORT_AS(__openat64_2, openat);
 
 /* libc opens its streams by a way of its own. */
-EXPORT FILE *
+FILE *
 fopen(const char *path, const char *mode)
 {
 	char buffer[PATH_MAX];
@@ -169,7 +169,7 @@ fopen(const char *path, const char *mode)
 EXPORT_AS(fopen64, fopen);
 
 /* This is how libfabric looks for adapters. */
-EXPORT int
+int
 glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
 {
 	if (preload_tree() != NULL && after(pattern, "/dev/hfi") != NULL &&
@@ -181,7 +181,7 @@ EXPORT_AS(glob64, glob);
 
 /* Defines a call that needs nothing but the other path, which its parameter `path` takes. */
 #define REDIRECT(type, name, parameters, ...)                                                      \
-	EXPORT type name parameters                                                                \
+	type name parameters                                                                       \
 	{                                                                                          \
 		char buffer[PATH_MAX];                                                             \
                                                                                                    \

@@ -4,7 +4,7 @@
 
 /*
  * poll and epoll. The model's descriptor becomes readable when its one-shot interrupt fires, but
- * only the seam arms that and knows whether headers wait: Linux file_ops.c poll_next.
+ * only the backend arms that and knows whether headers wait: Linux file_ops.c poll_next.
  */
 
 #include "preload.h"
@@ -52,7 +52,7 @@ milliseconds(void)
 	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-EXPORT int
+int
 poll(struct pollfd *files, nfds_t count, int timeout)
 {
 	int ready = poll_devices(files, count);
@@ -75,7 +75,7 @@ poll(struct pollfd *files, nfds_t count, int timeout)
 	}
 }
 
-EXPORT int
+int
 epoll_ctl(int epoll_fd, int operation, int fd, struct epoll_event *event)
 {
 	int result = REAL(epoll_ctl)(epoll_fd, operation, fd, event);
@@ -105,7 +105,7 @@ has_event(const struct epoll_event *events, int count, epoll_data_t data)
 }
 
 /* Level-triggered files are polled again before each wait, which arms those that are empty. */
-EXPORT int
+int
 epoll_wait(int epoll_fd, struct epoll_event *events, int room, int timeout)
 {
 	struct device *device;

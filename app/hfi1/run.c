@@ -86,7 +86,7 @@ set_environment(const struct request *request, unsigned int unit, const char *tr
 	result |= setenv(RUN_FABRIC_VARIABLE, request->fabric, 1);
 	result |= setenv(RUN_UNIT_VARIABLE, number, 1);
 	result |= setenv(RUN_TREE_VARIABLE, tree, 1);
-	for (size_t i = 0; i < COUNT_OF(psm2_defaults); i++)
+	for (size_t i = 0; i < RTE_DIM(psm2_defaults); i++)
 		result |= setenv(psm2_defaults[i][0], psm2_defaults[i][1], 0);
 	return result;
 }
@@ -118,7 +118,7 @@ supervise(char **command)
 
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&signals);
-	for (size_t i = 0; i < COUNT_OF(awaited); i++)
+	for (size_t i = 0; i < RTE_DIM(awaited); i++)
 		sigaddset(&signals, awaited[i]);
 	sigprocmask(SIG_BLOCK, &signals, &before);
 	child = fork();

@@ -65,8 +65,7 @@ context_state(const struct hfi1_model_context_info *context)
 	return context->receiving ? "running" : "stopped";
 }
 
-__attribute__((format(printf, 2, 3))) static void
-tell(const struct listener *listener, const char *format, ...)
+__rte_format_printf(2, 3) static void tell(const struct listener *listener, const char *format, ...)
 {
 	char sentence[512];
 	va_list arguments;

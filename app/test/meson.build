@@ -114,6 +114,7 @@ asan_c_args = asan_args + (get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : 
 asan_parts = {
     'hfi1_asan': [pmd_sources + hfi1_eal_sources, dpdk_driver_dep, [], intrinsics_pch],
     'hfi1_model_asan': [model_sources + hfi1_libc_sources, [libc_dep, dpdk_headers_dep], [], []],
+    'hfi1_model_avx2_asan': [model_avx2_sources, dpdk_headers_dep, simd_args['avx2'], []],
 }
 foreach name, sources: pmd_simd_sources
     asan_parts += {'hfi1_@0@_asan'.format(name): [sources, dpdk_driver_dep, simd_args[name], []]}

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The software adapter's side of the seam: all that the driver knows of the model. */
+/* The software adapter as a backend: all that the driver knows of it. */
 
 #ifndef HFI1_MODEL_H
 #define HFI1_MODEL_H

@@ -2,25 +2,35 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The file operations of the software adapter, as in Linux file_ops.c. */
-
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "hfi1_model_private.h"
+#include "hfi1_model_adapter.h"
+#include "hfi1_model_backend.h"
+#include "hfi1_model_context.h"
+#include "hfi1_model_context_file.h"
+#include "hfi1_model_drain.h"
+#include "hfi1_model_flush.h"
+#include "hfi1_model_ioctl.h"
+#include "hfi1_model_peers.h"
+#include "hfi1_model_receive.h"
+#include "hfi1_model_register.h"
+#include "hfi1_model_sysfs.h"
+
+/* If it runs out, the next process to reclaim frees the unit. */
+#define RELEASE_TIMEOUT (200 * MODEL_MS)
 
 static int
 open_file(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **opened)
 {
 	/* Whole lines, since the files of one process are flushed by different cores. */
-	const size_t size = (sizeof(struct model_file) + MODEL_LINE - 1) & ~(MODEL_LINE - 1UL);
+	const size_t size = RTE_ALIGN_CEIL(sizeof(struct model_file), MODEL_LINE);
 	struct model_handle *handle = (struct model_handle *)adapter;
 	struct model_file *file;
 
-	if (MODEL_LOAD(handle->shared->incarnation) != handle->incarnation)
+	if (HFI1_ACQUIRE(handle->shared->incarnation) != handle->incarnation)
 		return -ENXIO;
 	file = aligned_alloc(MODEL_LINE, size);
 	if (file == NULL)
@@ -30,28 +40,12 @@ open_file(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **o
 		.fabric = handle->fabric,
 		.shared = handle->fabric->shared,
 		.adapter = handle->shared,
-		.drain = hfi1_model_drain_choose(),
+		.copy = hfi1_model_copy_choose(),
 		.handle = handle,
 		.flags = flags,
 	};
 	*opened = &file->file;
 	return 0;
-}
-
-/* Makes a file that has got its context known to the rest of the process. */
-int
-hfi1_model_file_start(struct model_file *file)
-{
-	struct hfi1_model_fabric *fabric = file->fabric;
-	int result = 0;
-
-	file->random = file->view.incarnation;
-	pthread_mutex_lock(&fabric->mutex);
-	LIST_INSERT_HEAD(&fabric->files, file, link);
-	if (file->flags & HFI1_MODEL_OPEN_WATCHED)
-		result = hfi1_model_watch_start(fabric);
-	pthread_mutex_unlock(&fabric->mutex);
-	return result;
 }
 
 static void
@@ -61,12 +55,7 @@ close_file(struct hfi1_file *handle)
 	struct hfi1_model_fabric *fabric = file->fabric;
 
 	if (file->view.base != NULL) {
-		pthread_mutex_lock(&fabric->mutex);
-		LIST_REMOVE(file, link);
-		/* Silicon would long have sent what the program wrote last. */
-		if (file->flags & HFI1_MODEL_OPEN_WATCHED)
-			hfi1_model_flush_watched(file);
-		pthread_mutex_unlock(&fabric->mutex);
+		hfi1_model_file_unregister(file);
 		hfi1_model_memory_unmap(&file->view);
 		close(handle->fd);
 		hfi1_model_context_reclaim(fabric, file->view.unit, file->view.slot);
@@ -92,15 +81,15 @@ adopt_file(struct hfi1_adapter *adapter, int fd, unsigned int context, struct hf
 		return result;
 	}
 	file->file.fd = fd;
-	return hfi1_model_file_start(file);
+	return hfi1_model_file_register(file);
 }
 
 /*
- * The program gets the model's own address of what both use in turn on one core: the level 1
- * cache of AMD's processors misses on each change between two addresses of a line.
+ * Program and model use these in turn on one core, so they use one mapping: the level 1 cache of
+ * AMD's processors misses whenever a line is reached by another address than last time.
  */
 static bool
-is_lent(unsigned int type)
+shares_address(unsigned int type)
 {
 	return type == HFI1_MAP_PIO_SOP || type == HFI1_MAP_PIO_BODY || type == HFI1_MAP_CREDITS;
 }
@@ -130,11 +119,11 @@ map_region(struct hfi1_file *handle, uint64_t offset, size_t length, int protect
 		return -EINVAL;
 	if ((protection & PROT_WRITE) && is_read_only(type))
 		return -EPERM;
-	if (is_lent(type)) {
+	if (shares_address(type)) {
 		*address = (uint8_t *)view->base + region.offset;
 		return 0;
 	}
-	fd = hfi1_model_context_open(file->fabric, view, false);
+	fd = hfi1_model_context_open(file->fabric, MODEL_MEMORY, view->unit, view->slot);
 	if (fd < 0)
 		return fd;
 	*address = mmap(NULL, region.size, protection, MAP_SHARED, fd, (off_t)region.offset);
@@ -152,6 +141,20 @@ unmap_region(struct hfi1_file *handle, void *address, size_t length)
 		munmap(address, length);
 }
 
+static void
+release_adapter(struct hfi1_adapter *adapter)
+{
+	struct model_handle *handle = (struct model_handle *)adapter;
+	struct hfi1_model_fabric *fabric = handle->fabric;
+
+	if (handle->owner)
+		HFI1_RELEASE(handle->shared->owner, 0);
+	hfi1_model_try_reclaim(fabric, RELEASE_TIMEOUT);
+	hfi1_model_peers_prune(fabric);
+	free(handle);
+	hfi1_model_close(fabric);
+}
+
 const struct hfi1_backend_ops hfi1_model_ops = {
 	.open = open_file,
 	.adopt = adopt_file,
@@ -162,5 +165,5 @@ const struct hfi1_backend_ops hfi1_model_ops = {
 	.flush = hfi1_model_flush,
 	.close = close_file,
 	.read_attribute = hfi1_model_read_attribute,
-	.release = hfi1_model_release,
+	.release = release_adapter,
 };

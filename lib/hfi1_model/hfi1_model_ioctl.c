@@ -2,11 +2,15 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The ioctls of a user context, with the errors of Linux file_ops.c hfi1_file_ioctl. */
-
+#include <errno.h>
 #include <sched.h>
 
-#include "hfi1_model_private.h"
+#include "hfi1_model_context.h"
+#include "hfi1_model_ioctl.h"
+#include "hfi1_model_port.h"
+#include "hfi1_model_receive.h"
+#include "hfi1_model_register.h"
+#include "hfi1_model_send.h"
 
 /* Linux common.h HFI1_CAP_MASK_DEFAULT */
 #define DEFAULT_FLAGS                                                                              \
@@ -54,7 +58,7 @@ choose_shape(const struct model_file *file, uint32_t port_index)
 static bool
 is_frozen(const struct model_adapter *adapter)
 {
-	return model_now() < MODEL_LOAD(adapter->frozen_until);
+	return model_now() < HFI1_ACQUIRE(adapter->frozen_until);
 }
 
 static int
@@ -67,12 +71,12 @@ assign(struct model_file *file, const struct hfi1_user_info *info)
 	    (shape.cn5000 && info->port_index > 1))
 		return -EINVAL;
 	if (info->userversion >> 16 != HFI1_ABI_MAJOR ||
-	    MODEL_LOAD(file->adapter->incarnation) != file->handle->incarnation)
+	    HFI1_ACQUIRE(file->adapter->incarnation) != file->handle->incarnation)
 		return -ENODEV;
-	if (is_frozen(file->adapter) || (MODEL_LOAD(file->adapter->unusual) & MODEL_FAILED))
+	if (is_frozen(file->adapter) || (HFI1_ACQUIRE(file->adapter->flags) & MODEL_FAILED))
 		return -EIO;
 	result = hfi1_model_context_make(file, &shape);
-	return result < 0 ? result : hfi1_model_file_start(file);
+	return result < 0 ? result : hfi1_model_file_register(file);
 }
 
 static int
@@ -139,8 +143,8 @@ set_pkey(struct model_file *file, uint16_t pkey)
 	if ((pkey & HFI1_PKEY_PARTITION) == HFI1_PKEY_PARTITION)
 		return -EINVAL;
 	for (unsigned int i = 0; i < HFI1_MODEL_PKEYS && file->view.shape.cabled; i++) {
-		if (MODEL_LOAD(file->adapter->settings.pkeys[i]) == pkey) {
-			MODEL_STORE(file->view.context->send.pkey, MODEL_PKEY_SET | pkey);
+		if (HFI1_ACQUIRE(file->adapter->settings.pkeys[i]) == pkey) {
+			HFI1_RELEASE(file->view.context->send.pkey, MODEL_PKEY_SET | pkey);
 			return 0;
 		}
 	}
@@ -152,13 +156,13 @@ has_halted(const struct model_file *file)
 {
 	const struct model_context *context = file->view.context;
 
-	return (MODEL_LOAD(context->send.condition) != 0 ||
-		(MODEL_LOAD(context->credits[MODEL_CREDIT_WORD]) & HFI1_CREDIT_HALTED)) &&
-	       model_now() >= MODEL_LOAD(context->send.resettable_at);
+	return (HFI1_ACQUIRE(context->send.condition) != 0 ||
+		(HFI1_ACQUIRE(context->credits[MODEL_CREDIT_WORD]) & HFI1_CREDIT_HALTED)) &&
+	       model_now() >= HFI1_ACQUIRE(context->send.resettable_at);
 }
 
 static bool
-has_thawed(const struct model_file *file)
+is_unfrozen(const struct model_file *file)
 {
 	return !is_frozen(file->adapter);
 }
@@ -185,14 +189,15 @@ reset(struct model_file *file)
 
 	if (!await(file, has_halted))
 		return -ENOLCK;
-	if ((MODEL_LOAD(view->context->send.condition) & MODEL_FROZEN) && !await(file, has_thawed))
+	if ((HFI1_ACQUIRE(view->context->send.condition) & MODEL_FROZEN) &&
+	    !await(file, is_unfrozen))
 		return -ENOLCK;
-	if (MODEL_LOAD(file->adapter->unusual) & MODEL_FAILED)
+	if (HFI1_ACQUIRE(file->adapter->flags) & MODEL_FAILED)
 		return -ENODEV;
 	/* The watcher may be in the midst of the ring. */
 	pthread_mutex_lock(&file->fabric->mutex);
 	hfi1_model_send_reset(view);
-	condition = MODEL_SWAP(view->context->send.condition, 0);
+	condition = HFI1_EXCHANGE(view->context->send.condition, 0);
 	pthread_mutex_unlock(&file->fabric->mutex);
 	if (condition & MODEL_FROZEN)
 		hfi1_model_receive_start(file->fabric, view);
@@ -223,10 +228,11 @@ apply(struct model_file *file, unsigned long request, void *argument)
 			hfi1_model_receive_stop(file->fabric, view);
 		return 0;
 	case HFI1_IOCTL_POLL_TYPE:
-		MODEL_STORE(view->context->poll_type, *(uint32_t *)argument);
+		HFI1_RELEASE(view->context->poll_type, *(uint32_t *)argument);
 		return 0;
 	case HFI1_IOCTL_ACK_EVENT:
-		MODEL_CLEAR(view->context->events[MODEL_EVENT_WORD], *(unsigned long *)argument);
+		HFI1_CLEAR_BITS(view->context->events[MODEL_EVENT_WORD],
+				*(unsigned long *)argument);
 		return 0;
 	default:
 		return -EINVAL;

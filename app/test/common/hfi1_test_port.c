@@ -10,7 +10,7 @@
 
 #include <rte_dev.h>
 
-#include "hfi1_model_private.h"
+#include "hfi1_model_fabric.h"
 #include "hfi1_port.h"
 
 #define POOL_SIZE 8191U

@@ -279,7 +279,7 @@ rig_blocks(const struct rig_packet *packet)
 uint32_t
 rig_credits(const struct rig_context *context)
 {
-	uint64_t word = __atomic_load_n(context->at[HFI1_MAP_CREDITS], __ATOMIC_ACQUIRE);
+	uint64_t word = HFI1_ACQUIRE(*context->at[HFI1_MAP_CREDITS]);
 
 	return context->sizes.credits - ((context->written - word) & 0x7ff);
 }
@@ -290,7 +290,7 @@ rig_write_block(struct rig_context *context, enum hfi1_map_type window, const vo
 	uint64_t *to = context->at[window] + context->written++ % context->sizes.credits * 8;
 
 	for (unsigned int i = 0; i < 8; i++)
-		__atomic_store_n(&to[i], ((const uint64_t *)block)[i], __ATOMIC_RELEASE);
+		HFI1_RELEASE(to[i], ((const uint64_t *)block)[i]);
 }
 
 void
@@ -351,7 +351,7 @@ read_payload(struct rig_context *context, const struct rig_arrival *arrival)
 	     offset + arrival->payload <= context->sizes.rcvegr_size);
 	for (uint32_t i = 0; i < arrival->payload / 4; i++)
 		intact &= words[i] == pattern(arrival->serial, i);
-	__atomic_store_n(&context->at[HFI1_MAP_REGISTERS][3], index, __ATOMIC_RELEASE);
+	HFI1_RELEASE(context->at[HFI1_MAP_REGISTERS][3], index);
 	return intact;
 }
 
@@ -363,9 +363,9 @@ rig_receive(struct rig_context *context, struct rig_arrival *arrival)
 	const uint64_t *tail = context->at[HFI1_MAP_DMA_TAIL];
 	uint64_t rhf;
 
-	if (tail != NULL && __atomic_load_n(tail, __ATOMIC_ACQUIRE) == context->entry * size / 4)
+	if (tail != NULL && HFI1_ACQUIRE(*tail) == context->entry * size / 4)
 		return false;
-	rhf = __atomic_load_n(&entry[size / 8 - 1], __ATOMIC_ACQUIRE);
+	rhf = HFI1_ACQUIRE(entry[size / 8 - 1]);
 	if (tail == NULL && (rhf >> (context->cn5000 ? 56 : 28) & 0xf) != context->sequence)
 		return false;
 	*arrival = (struct rig_arrival){.rhf = rhf};
@@ -378,8 +378,7 @@ rig_receive(struct rig_context *context, struct rig_arrival *arrival)
 	arrival->intact = read_payload(context, arrival) && (rhf >> 12 & 7) == 1;
 	context->entry = (context->entry + 1) % context->sizes.rcvhdrq_cnt;
 	context->sequence = context->sequence % 13 + 1;
-	__atomic_store_n(&context->at[HFI1_MAP_REGISTERS][1], context->entry * size / 4,
-			 __ATOMIC_RELEASE);
+	HFI1_RELEASE(context->at[HFI1_MAP_REGISTERS][1], context->entry * size / 4);
 	return true;
 }
 

@@ -10,6 +10,8 @@
 #ifndef HFI1_TEST_RIG_H
 #define HFI1_TEST_RIG_H
 
+#include <inttypes.h>
+
 #include "hfi1_model_admin.h"
 #include "hfi1_packet.h"
 
@@ -111,8 +113,9 @@ pid_t rig_fork(void);
 			     words)
 #define RIG_ASSERT_IS(value, expected)                                                             \
 	do {                                                                                       \
-		long long rig_got = (long long)(value);                                            \
-		TEST_ASSERT_EQUAL(rig_got, (long long)(expected), "%s is %lld", #value, rig_got);  \
+		int64_t rig_got = (int64_t)(value);                                                \
+		TEST_ASSERT_EQUAL(rig_got, (int64_t)(expected), "%s is %" PRId64, #value,          \
+				  rig_got);                                                        \
 	} while (0)
 #define RIG_ASSERT(condition) TEST_ASSERT(condition, "%s", #condition)
 #define RIG_CASE(function) TEST_CASE_ST(rig_choose_name, rig_clear, function)

@@ -4,7 +4,7 @@
 
 /* What the bursts promise: accepted frames arrive, however the application goes on. */
 
-#include "hfi1_model_private.h"
+#include "hfi1_model_file.h"
 #include "hfi1_test_port.h"
 #include "hfi1_tx.h"
 

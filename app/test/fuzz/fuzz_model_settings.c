@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "hfi1_model_settings.h"
+#include "hfi1_model_settings_file.h"
 
 #define VERSION_LINE "version = 1\n"
 

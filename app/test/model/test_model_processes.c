@@ -5,10 +5,12 @@
 /* Processes that share a fabric: at once, by handing a context over, and by dying anywhere. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -21,6 +23,8 @@
 #define SMALL_RINGS "header_entries = 64\neager_buffers = 4\neager_buffer_size = 16384\n"
 #define PATIENT "hol_timeout = 3600000\n"
 #define PATIENCE_MS 30000
+/* Twice the second that any call may take */
+#define HANG_MS 2000
 #define SENDERS 3U
 #define PACKETS 20000U
 /* A flush is killed once in each of so many stretches, and in one of them more closely. */
@@ -315,7 +319,7 @@ test_stopped_in_flush(void)
 }
 
 static void
-live_a_life(void)
+use_everything_once(void)
 {
 	struct hfi1_model_fabric *fabric;
 	struct hfi1_model_tap *tap;
@@ -340,7 +344,7 @@ kill_before_call(unsigned int call)
 	pid_t child = rig_fork();
 
 	if (child == 0)
-		live_a_life();
+		use_everything_once();
 	if (step(child, PTRACE_SYSCALL, 2 * call + 1) != 0)
 		return false;
 	end(child);
@@ -364,6 +368,134 @@ test_killed_at_each_call(void)
 		TEST_ASSERT(access(rig_path(""), F_OK) < 0, "files are left after call %u", call);
 	}
 	RIG_ASSERT(call > 100);
+	return TEST_SUCCESS;
+}
+
+/* What a port does from probe to close, and the tool meanwhile. Returns the longest step in ms. */
+static uint64_t
+longest_step(void)
+{
+	static struct hfi1_model_fabric_info info;
+	uint64_t times[5] = {rig_milliseconds()}, longest = 0;
+	struct hfi1_adapter *adapter = NULL;
+	struct rig_context *own = NULL;
+
+	if (hfi1_model_attach(rig_name, &adapter, &rig_error) == 0)
+		own = rig_open(adapter, 0);
+	times[1] = rig_milliseconds();
+	rig_attribute(sender->adapter, "nfreectxts");
+	rig_attribute(sender->adapter, "ports/1/hw_counters/XmitDscd,32");
+	times[2] = rig_milliseconds();
+	hfi1_model_fabric_info(rig_fabric, &info);
+	times[3] = rig_milliseconds();
+	if (own != NULL)
+		rig_close(own);
+	rig_unplug(adapter);
+	times[4] = rig_milliseconds();
+	for (unsigned int i = 1; i < RTE_DIM(times); i++)
+		longest = RTE_MAX(longest, times[i] - times[i - 1]);
+	return longest;
+}
+
+static bool
+is_fabric_locked(void)
+{
+	int fd = open(rig_path(""), O_RDONLY);
+	bool locked = flock(fd, LOCK_SH | LOCK_NB) < 0;
+
+	close(fd);
+	return locked;
+}
+
+/* Waits for the fabric's lock are alike wherever its holder stands, so two of them will do. */
+static int
+test_stopped_at_each_call(void)
+{
+	unsigned int locked = 0;
+	int status = 0;
+	pid_t child;
+
+	rig_make(SMALL_RINGS);
+	sender = rig_open(rig_plug(NULL), 0);
+	child = rig_fork();
+	if (child == 0)
+		use_everything_once();
+	for (status = reap(child); WIFSTOPPED(status); status = reap(child)) {
+		if (!is_fabric_locked() || locked++ % 128 == 0)
+			RIG_ASSERT(longest_step() < HANG_MS);
+		ptrace(PTRACE_SYSCALL, child, NULL, NULL);
+	}
+	RIG_ASSERT(status == 0 && locked > 0);
+	return TEST_SUCCESS;
+}
+
+static int
+test_close_beside_a_stopped_holder(void)
+{
+	uint64_t start;
+	int fd;
+
+	rig_pair("", &sender, &receiver);
+	fd = open(rig_path(""), O_RDONLY);
+	RIG_ASSERT_IS(flock(fd, LOCK_EX), 0);
+	start = rig_milliseconds();
+	RIG_ASSERT_IS(hfi1_model_remove(rig_name, &rig_error), -EBUSY);
+	RIG_ASSERT_SAYS("seems to be stopped");
+	RIG_ASSERT(rig_milliseconds() - start < HANG_MS);
+	rig_close(receiver);
+	rig_close(sender);
+	rig_unplug(receiver->adapter);
+	start = rig_milliseconds();
+	rig_unplug(sender->adapter);
+	hfi1_model_close(rig_fabric);
+	rig_fabric = NULL;
+	close(fd);
+	RIG_ASSERT(rig_milliseconds() - start < HANG_MS);
+	return TEST_SUCCESS;
+}
+
+/* As when a sender with a thread for each queue is stopped. */
+static int
+test_restart_of_many_locked_queues(void)
+{
+	struct rig_context *queues[32];
+	uint64_t start;
+
+	rig_make(SMALL_RINGS);
+	sender = rig_open(rig_plug(NULL), 0);
+	for (unsigned int i = 0; i < RTE_DIM(queues); i++) {
+		queues[i] = rig_open(sender->adapter, 0);
+		((struct model_file *)queues[i]->file)->view.context->receive.lock =
+			rig_fabric->user;
+	}
+	start = rig_milliseconds();
+	for (unsigned int i = 0; i < RTE_DIM(queues); i++) {
+		RIG_ASSERT_IS(rig_ioctl(queues[i], HFI1_IOCTL_RECV_CTRL, 0), 0);
+		RIG_ASSERT_IS(rig_ioctl(queues[i], HFI1_IOCTL_RECV_CTRL, 1), 0);
+	}
+	RIG_ASSERT(rig_milliseconds() - start < HANG_MS);
+	((struct model_file *)queues[0]->file)->view.context->receive.lock = 0;
+	RIG_ASSERT(rig_passes(sender, queues[0]));
+	return TEST_SUCCESS;
+}
+
+static int
+test_slow_lid_change_locks_nobody_out(void)
+{
+	const uint64_t deadline = rig_milliseconds() + PATIENCE_MS;
+	struct hfi1_adapter *adapter;
+	pid_t child;
+
+	rig_pair("", &sender, &receiver);
+	child = rig_fork();
+	if (child == 0)
+		_exit(rig_inject(sender, (struct hfi1_model_fault){HFI1_MODEL_LID_CHANGE,
+								   .milliseconds = 60000}));
+	while (HFI1_ACQUIRE(*sender->at[HFI1_MAP_EVENTS]) == 0 && rig_milliseconds() < deadline)
+		usleep(1000);
+	RIG_ASSERT_IS(hfi1_model_attach(rig_name, &adapter, &rig_error), 0);
+	rig_unplug(adapter);
+	end(child);
 	return TEST_SUCCESS;
 }
 
@@ -408,6 +540,10 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_killed_in_flush),
 			RIG_CASE(test_stopped_in_flush),
 			RIG_CASE(test_killed_at_each_call),
+			RIG_CASE(test_stopped_at_each_call),
+			RIG_CASE(test_close_beside_a_stopped_holder),
+			RIG_CASE(test_restart_of_many_locked_queues),
+			RIG_CASE(test_slow_lid_change_locks_nobody_out),
 			RIG_CASE(test_survivor_reclaims),
 			RIG_CASE(test_reclaimed_in_passing),
 			TEST_CASES_END(),

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include <sys/platform/x86.h>
+#include <x86intrin.h>
+
+#include "hfi1_model_drain.h"
+
+/* For fewer blocks, the fence after streaming stores costs more than they save. */
+#define LONG_PAYLOAD_BLOCKS 32U
+/* Two long payloads in so many are a trial. A power of two. */
+#define TRIAL_PERIOD 128U
+/* An interrupt can spoil a trial, so it takes some to change the choice. */
+#define MOST_VOTES 3
+
+const struct model_copy *
+hfi1_model_copy_choose(void)
+{
+	return CPU_FEATURE_ACTIVE(AVX2) ? &hfi1_model_copy_avx2 : &hfi1_model_copy_sse;
+}
+
+static inline bool
+drain_packet(const struct model_file *file, const struct model_packet *packet, uint8_t *to,
+	     bool streaming)
+{
+	const struct model_view *view = &file->view;
+	model_drain_t *copy = streaming ? file->copy->drain_streaming : file->copy->drain;
+	uint64_t sentinel = view->context->send.sentinel;
+	uint32_t blocks = packet->blocks - 1;
+	uint32_t first = RTE_MIN(blocks, view->shape.credits - packet->body);
+	bool whole = copy(to, model_block(view->body, packet->body), first, sentinel);
+
+	if (first < blocks)
+		whole &= copy(to + (size_t)first * HFI1_BLOCK_SIZE, view->body, blocks - first,
+			      sentinel);
+	/* Streaming stores are not ordered, and must show before the header does. */
+	if (streaming)
+		_mm_sfence();
+	return whole;
+}
+
+static uint64_t
+fenced_tsc(void)
+{
+	_mm_mfence();
+	_mm_lfence();
+	return __rdtsc();
+}
+
+static __rte_noinline bool
+drain_on_trial(const struct model_file *file, const struct model_packet *packet, uint8_t *to,
+	       struct model_copy_choice *choice, bool streaming)
+{
+	uint64_t start = fenced_tsc();
+	bool whole = drain_packet(file, packet, to, streaming);
+	uint64_t cycles = fenced_tsc() - start;
+
+	if (!streaming) {
+		choice->cached_cycles = cycles;
+		choice->cached_blocks = packet->blocks;
+	} else if (cycles * choice->cached_blocks < choice->cached_cycles * packet->blocks) {
+		choice->votes += choice->votes < MOST_VOTES;
+	} else {
+		choice->votes -= choice->votes > -MOST_VOTES;
+	}
+	return whole;
+}
+
+bool
+hfi1_model_drain(const struct model_file *file, struct model_view *peer,
+		 const struct model_packet *packet, uint8_t *to)
+{
+	struct model_copy_choice *choice = &peer->copy;
+	uint32_t turn;
+
+	if (packet->blocks <= LONG_PAYLOAD_BLOCKS)
+		return drain_packet(file, packet, to, false);
+	turn = choice->payloads++ & (TRIAL_PERIOD - 1);
+	if (unlikely(turn < 2))
+		return drain_on_trial(file, packet, to, choice, turn == 1);
+	return drain_packet(file, packet, to, choice->votes > 0);
+}

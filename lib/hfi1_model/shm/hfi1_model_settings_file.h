@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Settings as a file. People write these too, so it is read as they would type it. */
+
+#ifndef HFI1_MODEL_SETTINGS_FILE_H
+#define HFI1_MODEL_SETTINGS_FILE_H
+
+#include "hfi1_model_settings.h"
+
+/* The stored form: a version line, then "name = value" lines. Returns the length. */
+size_t hfi1_model_settings_format(const struct hfi1_model_settings *settings,
+				  char text[HFI1_MODEL_TEXT_SIZE]);
+
+/* Settings that the text leaves out get their defaults. */
+int hfi1_model_settings_parse(const char *text, size_t length, struct hfi1_model_settings *settings,
+			      struct hfi1_error *error);
+
+#endif /* HFI1_MODEL_SETTINGS_FILE_H */

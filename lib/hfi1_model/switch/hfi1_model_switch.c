@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_model_switch.h"
+#include "hfi1_model_deliver.h"
+#include "hfi1_model_lock.h"
+
+/* About as long as another sender takes over a ringful */
+#define LOCK_SPINS 128
+#define PROBE_PERIOD MODEL_MS
+/* What a slow link may have sent ahead of time, and what the switch holds for one */
+#define EGRESS_BYTES 32768U
+#define SWITCH_BYTES 524288U
+/* A queue's chance of a mark rises evenly between these parts of its size. */
+#define WHOLE_SHIFT 16
+#define MARK_FROM (1U << (WHOLE_SHIFT - 3))
+#define MARK_ALWAYS (3U << (WHOLE_SHIFT - 2))
+/* The queue before a slow link is only a time, so contention is taken to last this many packets. */
+#define SLOW_LINK_CONTENTION 64U
+
+/* Uniform. The generator is Knuth's MMIX. */
+static uint32_t
+random_below(struct model_file *file, uint32_t limit)
+{
+	file->random = file->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+	return (uint32_t)((file->random >> 32) * limit >> 32);
+}
+
+bool
+hfi1_model_switch_contend(struct model_file *file, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t now;
+
+	if (HFI1_ACQUIRE(receive->stall) != MODEL_STALLED_LOCKED &&
+	    hfi1_model_lock_try(file->fabric, &receive->lock, LOCK_SPINS))
+		return true;
+	now = model_now();
+	if (now < file->probe_at)
+		return false;
+	file->probe_at = now + PROBE_PERIOD;
+	if (!hfi1_model_lock_recover(file->fabric, &receive->lock))
+		return false;
+	hfi1_model_receive_repair(peer);
+	return true;
+}
+
+/* The timeout counts from the receiver's last sign of life, so a slow one loses nothing. */
+int
+hfi1_model_switch_block(struct model_file *file, struct model_view *peer, enum model_stall cause)
+{
+	struct model_send *send = &file->view.context->send;
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t progress, now;
+
+	if (HFI1_ACQUIRE(receive->stall) != MODEL_MOVING)
+		return HFI1_MODEL_DROP_STALLED;
+	progress = HFI1_ACQUIRE(receive->moves) +
+		   HFI1_ACQUIRE(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_PACKETS));
+	now = model_now();
+	if (send->waiting_since == 0 || send->waiting_progress != progress) {
+		send->waiting_since = now;
+		send->waiting_progress = progress;
+	}
+	if (now - send->waiting_since < peer->shape.timeout_ms * MODEL_MS)
+		return MODEL_WAIT;
+	HFI1_RELEASE(receive->stall, (uint8_t)cause);
+	return HFI1_MODEL_DROP_STALLED;
+}
+
+/* Senders contend for as long as the queue holds packets of more than one adapter. */
+void
+hfi1_model_switch_new_sender(const struct model_file *file, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+
+	if (receive->last_sender != 0 && !peer->shape.control) {
+		if (receive->contention == 0)
+			hfi1_model_heads_read(peer);
+		receive->contention = model_ring_used(model_tail_entry(peer), receive->header_head,
+						      peer->shape.entries);
+		if (HFI1_ACQUIRE(file->shared->adapters[peer->unit].flags) & MODEL_SLOW)
+			receive->contention += SLOW_LINK_CONTENTION;
+	}
+	receive->last_sender = file->view.unit + 1U;
+}
+
+static void
+set_fecn(struct model_packet *packet)
+{
+	packet->fecn = true;
+	if (packet->is_16b)
+		((struct hfi1_header_16b *)packet->header)->destination |= HFI1_16B_FECN;
+	else
+		((struct hfi1_header_9b *)packet->header)->bth.qp |= htobe32(HFI1_BTH_9B_FECN);
+}
+
+static void
+set_becn(struct model_packet *packet)
+{
+	packet->becn = true;
+	if (packet->is_16b)
+		((struct hfi1_header_16b *)packet->header)->source |= HFI1_16B_BECN;
+	else
+		((struct hfi1_header_9b *)packet->header)->bth.qp |= htobe32(HFI1_BTH_9B_BECN);
+}
+
+static uint64_t
+link_time(const struct model_adapter *adapter, uint32_t bytes)
+{
+	/* 4194 / 2^22 is a thousandth, with no divide. */
+	return (uint64_t)bytes * HFI1_ACQUIRE(adapter->byte_ps) * 4194 >> 22;
+}
+
+static uint64_t
+backlog(const uint64_t *idle_at, uint64_t now)
+{
+	uint64_t then = HFI1_ACQUIRE(*idle_at);
+
+	return then > now ? then - now : 0;
+}
+
+static void
+occupy(uint64_t *idle_at, uint64_t now, uint64_t time)
+{
+	uint64_t then;
+
+	do
+		then = HFI1_ACQUIRE(*idle_at);
+	while (!MODEL_CAS(*idle_at, then, (then > now ? then : now) + time));
+}
+
+static bool
+is_above(uint64_t used, uint64_t size, uint32_t level)
+{
+	return used << WHOLE_SHIFT > size * level;
+}
+
+/* The receiver may be at the very end of the oldest eager buffer, so that one does not count. */
+static bool
+is_queue_above(const struct model_view *peer, uint32_t level)
+{
+	const struct model_receive *receive = &peer->context->receive;
+	const struct model_shape *shape = &peer->shape;
+	uint32_t entries =
+		model_ring_used(model_tail_entry(peer), receive->header_head, shape->entries);
+	uint64_t buffers = model_ring_used(HFI1_GET(MODEL_TAIL_BUFFER, receive->eager_tail),
+					   receive->eager_head, shape->buffers);
+	uint64_t blocks = buffers == 0 ? 0
+				       : (buffers - 1) * shape->buffer_blocks +
+						 HFI1_GET(MODEL_TAIL_BLOCK, receive->eager_tail);
+
+	return is_above(entries, shape->entries, level) ||
+	       is_above(blocks, (uint64_t)shape->buffers * shape->buffer_blocks, level);
+}
+
+void
+hfi1_model_switch_mark(struct model_file *file, struct model_view *peer,
+		       struct model_packet *packet)
+{
+	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+	uint32_t level = MARK_FROM + random_below(file, MARK_ALWAYS - MARK_FROM);
+
+	peer->context->receive.contention--;
+	/* Old heads make a queue look longer, never shorter. */
+	if (is_queue_above(peer, level))
+		hfi1_model_heads_read(peer);
+	if (is_queue_above(peer, level) ||
+	    ((HFI1_ACQUIRE(adapter->flags) & MODEL_SLOW) &&
+	     is_above(backlog(&adapter->ingress_idle_at, model_now()),
+		      link_time(adapter, SWITCH_BYTES), level)))
+		set_fecn(packet);
+}
+
+/* Control contexts pass slow links freely, as if on a lane of their own. */
+int
+hfi1_model_switch_leave(const struct model_file *file)
+{
+	const struct model_adapter *adapter = file->adapter;
+	uint32_t flags = HFI1_ACQUIRE(adapter->flags);
+
+	if (flags & MODEL_LINK_DOWN)
+		return HFI1_MODEL_DROP_LINK_DOWN;
+	if ((flags & MODEL_SLOW) && !file->view.shape.control &&
+	    backlog(&adapter->egress_idle_at, model_now()) > link_time(adapter, EGRESS_BYTES))
+		return MODEL_WAIT;
+	return MODEL_DELIVER;
+}
+
+void
+hfi1_model_switch_left(const struct model_file *file, uint32_t length)
+{
+	if (!file->view.shape.control)
+		occupy(&file->adapter->egress_idle_at, model_now(),
+		       link_time(file->adapter, length));
+}
+
+static bool
+fault_applies(struct model_file *file, struct model_adapter *adapter,
+	      enum model_packet_fault_kind index, const struct model_packet *packet)
+{
+	struct model_packet_fault *fault = &adapter->faults[index];
+	int64_t left;
+
+	if (!(HFI1_ACQUIRE(adapter->flags) & MODEL_FAULT(index)) ||
+	    (fault->context != 0 && fault->context != packet->context) ||
+	    random_below(file, HFI1_MODEL_EVERY_PACKET) >= fault->share)
+		return false;
+	left = HFI1_ADD(fault->left, -1) - 1;
+	if (left == 0)
+		HFI1_CLEAR_BITS(adapter->flags, MODEL_FAULT(index));
+	return left >= 0;
+}
+
+/* A packet for a slow link arrives at once, but takes up the link's time. */
+int
+hfi1_model_switch_arrive(struct model_file *file, struct model_view *peer,
+			 struct model_packet *packet)
+{
+	struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+
+	if ((HFI1_ACQUIRE(adapter->flags) & MODEL_SLOW) && !peer->shape.control) {
+		uint64_t now = model_now();
+
+		if (backlog(&adapter->ingress_idle_at, now) > link_time(adapter, SWITCH_BYTES))
+			return peer->shape.lossy ? HFI1_MODEL_DROP_LINK_FULL : MODEL_WAIT;
+		occupy(&adapter->ingress_idle_at, now, link_time(adapter, packet->length));
+	}
+	if (fault_applies(file, adapter, MODEL_FAULT_LOSS, packet))
+		return HFI1_MODEL_DROP_INJECTED;
+	if (fault_applies(file, adapter, MODEL_FAULT_FECN, packet))
+		set_fecn(packet);
+	if (fault_applies(file, adapter, MODEL_FAULT_BECN, packet))
+		set_becn(packet);
+	if (fault_applies(file, adapter, MODEL_FAULT_DAMAGE, packet)) {
+		packet->errors = adapter->faults[MODEL_FAULT_DAMAGE].errors;
+		MODEL_COUNT(MODEL_RX_COUNTER(&peer->context->receive, HFI1_MODEL_RX_ERRORS), 1);
+	}
+	return MODEL_DELIVER;
+}

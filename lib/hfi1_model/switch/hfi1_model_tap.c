@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include <string.h>
+
+#include "hfi1_model_lock.h"
+#include "hfi1_model_peers.h"
+#include "hfi1_model_send.h"
+#include "hfi1_model_tap.h"
+
+#define LOCK_SPINS 1024
+/* The last byte of a 16B packet: Linux common.h SIZE_OF_LT. Its value on the wire is assumed. */
+#define TAIL_FLIT 0x40
+
+static struct model_tap_ring *
+find_ring(struct hfi1_model_fabric *fabric)
+{
+	struct model_view *view = HFI1_ACQUIRE(fabric->peers[MODEL_TAP_VIEW]), fresh = {0};
+
+	if (view != NULL && view->incarnation == HFI1_ACQUIRE(fabric->shared->tap))
+		return view->base;
+	if (hfi1_model_memory_map(fabric->directory_fd, MODEL_TAP_FILE,
+				  sizeof(struct model_tap_ring), MODEL_TAP_MAGIC, &fresh) < 0)
+		return NULL;
+	view = hfi1_model_peer_keep(fabric, MODEL_TAP_VIEW, &fresh);
+	return view != NULL ? view->base : NULL;
+}
+
+static void
+write_record(const struct model_file *file, const struct model_packet *packet, int verdict,
+	     struct hfi1_model_packet *record)
+{
+	size_t header =
+		packet->is_16b ? sizeof(struct hfi1_header_16b) : sizeof(struct hfi1_header_9b);
+	size_t trailer = header + packet->payload;
+
+	record->time_ns = model_clock(CLOCK_REALTIME);
+	record->length = packet->length;
+	record->unit = file->view.unit;
+	record->is_16b = packet->is_16b;
+	record->drop = (uint8_t)verdict;
+	memcpy(record->bytes, packet->header, header);
+	hfi1_model_payload_read(&file->view, packet, record->bytes + header);
+	memset(record->bytes + trailer, 0, packet->length - trailer);
+	if (packet->is_16b)
+		record->bytes[packet->length - 1] = TAIL_FLIT;
+}
+
+void
+hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet, int verdict)
+{
+	struct model_tap_ring *ring = find_ring(file->fabric);
+	size_t size = model_record_size(packet->length);
+	uint64_t written;
+
+	if (ring == NULL)
+		return;
+	if (!hfi1_model_lock_try(file->fabric, &ring->lock, LOCK_SPINS) &&
+	    !hfi1_model_lock_recover(file->fabric, &ring->lock)) {
+		HFI1_ADD(ring->missed, 1);
+		return;
+	}
+	written = ring->written;
+	if (written + size - HFI1_ACQUIRE(ring->read) > MODEL_TAP_BYTES) {
+		HFI1_ADD(ring->missed, 1);
+	} else {
+		write_record(file, packet, verdict, model_record_at(ring, written));
+		HFI1_RELEASE(ring->written, written + size);
+	}
+	HFI1_RELEASE(ring->lock, 0);
+}
