@@ -6,6 +6,7 @@
 
 set -euo pipefail
 
+script=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Debian's Python modules are for Debian's interpreter, whatever comes first in PATH.
@@ -17,12 +18,12 @@ say() {
 
 die() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
-	exit 1
+	exit "${failure_status:-1}"
 }
 
 # Prints the comment that follows the calling script's licence lines.
 usage() {
-	sed -n '5,/^$/s/^# \?//p' "devtools/${0##*/}"
+	sed -n '5,/^$/s/^# \?//p' "$script"
 }
 
 # EAL would load it beside the one built here, and fail with a message about trace points.
@@ -44,6 +45,43 @@ configure() {
 		printf '%s\n' "$output" >&2
 		return 1
 	fi
+}
+
+passed=0 failed=0 skipped=0
+
+# counted REPORT COMMAND...: runs a command that writes a JUnit report, and adds up the results.
+counted() {
+	local report=$1 status=0 good=0 bad=0 left_out=0
+	shift
+	rm -f "$report"
+	"$@" || status=$?
+	if [[ -f $report ]]; then
+		read -r good bad left_out < <("$PYTHON" devtools/count_results.py "$report")
+	fi
+	if ((status != 0 && bad == 0)); then
+		bad=1
+	fi
+	((passed += good, failed += bad, skipped += left_out))
+	return $status
+}
+
+# single COMMAND...: runs a command that counts as one test.
+single() {
+	if "$@"; then
+		((++passed))
+	else
+		((++failed))
+		return 1
+	fi
+}
+
+# conclude FAILED-PART...: prints the sums, and fails if a test did.
+conclude() {
+	local summary="$passed passed, $failed failed"
+	((skipped == 0)) || summary+=", $skipped skipped"
+	say "done in $SECONDS s${*:+; failed: $*}"
+	echo "$summary"
+	((failed == 0))
 }
 
 # The fuzzers and clang-tidy work from a second build directory, which uses clang.

@@ -71,10 +71,13 @@ case ${1-} in
 	;;
 esac
 
-each '\.(c|h|py|sh|rst|build)$' check_headers_and_sizes
+# Commands have no suffix.
+scripts='\.sh$|^\.ci/run$|^app/test/realkernel/guest/[^.]*$'
+
+each "\.(c|h|py|rst|build)$|$scripts" check_headers_and_sizes
 each 'meson\.build$' check_no_optional_library
 each '\.[ch]$' clang-format --dry-run --Werror
-each '\.sh$|^\.ci/run$' shellcheck --external-sources
+each "$scripts" shellcheck --external-sources
 each '\.py$' ruff check --quiet
 each '\.py$' ruff format --quiet --diff
 each '^(?!app/test/).*\.py$' mypy --no-error-summary --cache-dir build/mypy

@@ -2,13 +2,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-# Usage: devtools/setup.sh [--tests]
+# Usage: devtools/setup.sh [--tests [KERNEL...]]
 # Installs the Debian packages that the build needs, with sudo if any are missing, and fetches
 # the source of the installed DPDK into .deps, for its driver headers and test runner.
-#   --tests  also install what the linters, guides, tests and benchmarks need
+#   --tests  also install what the linters, guides, tests and benchmarks need, and unpack
+#            Debian's kernels of these series, by default 6.1, into .deps for the tests under QEMU
 
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=app/test/realkernel/prepare.sh
+. app/test/realkernel/prepare.sh
 
 # Linking with DPDK's static libraries needs libsystemd-dev, which libdpdk-dev does not bring.
 build_packages=(
@@ -19,6 +22,9 @@ test_packages=(
 	babeltrace2 clang clang-format clang-tidy ethtool git iperf3 iproute2 iputils-ping
 	libclang-rt-dev libfabric-bin libpsm2-dev man-db mypy openvswitch-switch-dpdk
 	python3-matplotlib python3-pytest python3-venv shellcheck tshark valgrind
+)
+realkernel_packages=(
+	ibverbs-providers kmod libglib2.0-dev libpixman-1-dev qemu-system-x86 xz-utils zlib1g-dev
 )
 # Debian 12 has no ruff.
 ruff_version=0.14
@@ -59,28 +65,31 @@ source_list() {
 		sed 's|.*|deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] & main|'
 }
 
+# fetch_source PACKAGE VERSION DIRECTORY
 # apt gets lists of its own, so this needs no root and leaves the system's set-up alone.
-fetch_dpdk_source() {
-	local version apt
-	version=$(dpkg-query -Wf '${source:Version}' libdpdk-dev)
-	if grep -qsF "dpdk ($version)" .deps/dpdk/debian/changelog; then
-		return
-	fi
-	say "Fetching the source of DPDK $version"
-	scratch=$(mktemp -d)
-	trap 'rm -rf "$scratch"' EXIT
-	mkdir -p "$scratch"/{lists/partial,empty} .deps
-	source_list >"$scratch/sources.list"
-	apt=(apt-get -qq -o Dir::Etc::SourceList="$scratch/sources.list"
+fetch_source() {
+	local apt=(apt-get -qq -o Dir::Etc::SourceList="$scratch/sources.list"
 		-o Dir::Etc::SourceParts="$scratch/empty" -o Dir::State::Lists="$scratch/lists"
 		-o Dir::Cache="$scratch" -o APT::Sandbox::User="$(id -un)")
-	"${apt[@]}" update || true
-	(cd "$scratch" && "${apt[@]}" source --download-only "dpdk=$version" >/dev/null) ||
-		die "cannot fetch the source of DPDK $version; if Debian has replaced it, upgrade libdpdk-dev"
-	rm -rf .deps/dpdk .deps/dpdk.partial
+	say "Fetching the source of $1 $2"
+	if [[ ! -d $scratch/lists ]]; then
+		mkdir -p "$scratch"/{lists/partial,empty}
+		source_list >"$scratch/sources.list"
+		"${apt[@]}" update || true
+	fi
+	(cd "$scratch" && "${apt[@]}" source --download-only "$1=$2" >/dev/null) ||
+		die "cannot fetch the source of $1 $2; if Debian has replaced it, upgrade its packages"
+	rm -rf "$3" "$3.partial"
 	# apt has checked the files against Debian's signed index.
-	dpkg-source --no-check --no-copy -q -x "$scratch"/dpdk_*.dsc .deps/dpdk.partial >/dev/null
-	mv .deps/dpdk.partial .deps/dpdk
+	dpkg-source --no-check --no-copy -q -x "$scratch/$1"_*.dsc "$3.partial" >/dev/null
+	mv "$3.partial" "$3"
+}
+
+fetch_dpdk_source() {
+	local version
+	version=$(dpkg-query -Wf '${source:Version}' libdpdk-dev)
+	mkdir -p .deps
+	grep -qsF "dpdk ($version)" .deps/dpdk/debian/changelog || fetch_source dpdk "$version" .deps/dpdk
 }
 
 install_ruff() {
@@ -100,14 +109,19 @@ install_ruff() {
 command -v apt-get >/dev/null ||
 	die "this script is for Debian; for other systems see doc/guides/howto/install.rst"
 
-case $* in
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+case ${1-} in
 '')
 	install_packages "${build_packages[@]}"
 	fetch_dpdk_source
 	;;
 --tests)
-	install_packages "${build_packages[@]}" "${test_packages[@]}"
+	shift
+	install_packages "${build_packages[@]}" "${test_packages[@]}" "${realkernel_packages[@]}"
 	fetch_dpdk_source
+	prepare_realkernel "${@:-6.1}"
 	install_ruff || say "Could not install ruff; the lint stage will fail until one is in PATH"
 	;;
 -h | --help) usage ;;

@@ -4,44 +4,18 @@
 
 # Usage: devtools/test.sh [STAGE...]
 # Installs what is missing, builds with warnings as errors, and runs these stages, or all of them:
-#   unit  the dpdk-test suites, plain and under ASan and UBSan, and the ThreadSanitizer programs
-#   e2e   the end-to-end tests
-#   lint  every linter
-#   docs  the guides, with warnings as errors
-#   fuzz  each fuzzer for a few seconds
+#   unit    the dpdk-test suites, plain and under ASan and UBSan, and the ThreadSanitizer programs
+#   e2e     the end-to-end tests
+#   kernel  a selection of the tests on Linux's hfi1 module; devtools/realkernel.sh runs them all
+#   lint    every linter
+#   docs    the guides, with warnings as errors
+#   fuzz    each fuzzer for a few seconds
 
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
-all_stages=(unit e2e lint docs fuzz)
-passed=0 failed=0 skipped=0
+all_stages=(unit e2e kernel lint docs fuzz)
 failed_stages=()
-
-# counted REPORT COMMAND...: runs a command that writes a JUnit report, and adds up the results.
-counted() {
-	local report=$1 status=0 good=0 bad=0 left_out=0
-	shift
-	rm -f "$report"
-	"$@" || status=$?
-	if [[ -f $report ]]; then
-		read -r good bad left_out < <("$PYTHON" devtools/count_results.py "$report")
-	fi
-	if ((status != 0 && bad == 0)); then
-		bad=1
-	fi
-	((passed += good, failed += bad, skipped += left_out))
-	return $status
-}
-
-# single COMMAND...: runs a command that counts as one test.
-single() {
-	if "$@"; then
-		((++passed))
-	else
-		((++failed))
-		return 1
-	fi
-}
 
 # prepare STAGE...: does the part of each stage that no clock limits, and keeps its outcome.
 prepare() {
@@ -78,10 +52,16 @@ run_fuzzers() {
 	prepared fuzz && devtools/fuzz.sh
 }
 
+# Its own count is left out, so that the output has only one.
+run_kernel_tests() {
+	devtools/realkernel.sh --quick --no-build | sed -u '/^[0-9]* passed, [0-9]* failed/d'
+}
+
 run_stage() {
 	case $1 in
 	unit) counted build/meson-logs/testlog.junit.xml meson test -C build --no-rebuild --print-errorlogs ;;
 	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest app/test/e2e --junitxml=build/e2e.junit.xml ;;
+	kernel) counted build/realkernel/linux-6.1-delay-0/junit.xml run_kernel_tests ;;
 	lint | docs) single prepared "$1" ;;
 	fuzz) single run_fuzzers ;;
 	esac
@@ -100,7 +80,7 @@ devtools/setup.sh --tests
 refuse_installed_driver
 say "build (at $SECONDS s)"
 configure build -Dwerror=true -Dtests=true -Dsanitizers=true
-ninja --quiet -C build all app/test/psm2-exchange
+ninja --quiet -C build all app/test/psm2-exchange realkernel
 start_preparing "$@"
 
 for stage; do
@@ -108,8 +88,4 @@ for stage; do
 	run_stage "$stage" || failed_stages+=("$stage")
 done
 
-say "done in $SECONDS s${failed_stages[*]:+; failed: ${failed_stages[*]}}"
-summary="$passed passed, $failed failed"
-((skipped == 0)) || summary+=", $skipped skipped"
-echo "$summary"
-((failed == 0))
+conclude "${failed_stages[@]}"

@@ -182,3 +182,5 @@ shared_library('interrupter', 'e2e/programs/interrupter.c',
         include_directories: pmd_includes,
         dependencies: [libc_dep, dpdk_headers_dep],
 )
+
+subdir('realkernel')
