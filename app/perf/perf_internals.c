@@ -25,7 +25,7 @@ slot_of(uint16_t port, uint16_t peer)
 	struct rte_ether_addr address;
 
 	perf_check(rte_eth_macaddr_get(peer, &address), "read an address");
-	return hfi1_mac_table_lookup(&port_of(port)->macs, hfi1_mac(&address));
+	return hfi1_mac_table_lookup(&port_of(port)->tables.macs, hfi1_mac(&address));
 }
 
 unsigned int
@@ -38,7 +38,7 @@ void
 perf_wait_for_peer(uint16_t port, uint16_t peer)
 {
 	for (unsigned int waited = 0; waited < PEER_WAIT_MS; waited++) {
-		if (hfi1_peer_table_is_reachable(&port_of(port)->peers, slot_of(port, peer)))
+		if (hfi1_peer_table_is_reachable(&port_of(port)->tables.peers, slot_of(port, peer)))
 			return;
 		rte_delay_us_sleep(1000);
 	}
@@ -52,7 +52,7 @@ perf_congestion_index(uint16_t port, uint16_t peer)
 	uint32_t slot = slot_of(port, peer);
 
 	perf_check(slot == HFI1_NO_SLOT ? -ENOLINK : 0, "find a peer");
-	return hfi1_cc_index(&state->cc, &state->peers.slots[slot].congestion,
+	return hfi1_cc_index(&state->tables.cc, &state->tables.peers.slots[slot].congestion,
 			     rte_get_tsc_cycles());
 }
 
@@ -68,7 +68,7 @@ perf_eager_ring(uint16_t port)
 	const struct hfi1_receive *receive = &port_of(port)->pairs[0]->rxq.receive;
 
 	return (struct perf_ring){
-		.start = hfi1_processes[port]->contexts[0].mappings[HFI1_MAP_EAGER].address,
+		.start = hfi1_processes[port]->dp.contexts[0].mappings[HFI1_MAP_EAGER].address,
 		.size = receive->eager_size * receive->eager_count,
 		.offset = receive->eager_size * receive->eager_head,
 	};
@@ -84,14 +84,14 @@ instant_flush(struct hfi1_file *file __rte_unused)
 struct perf_ring
 perf_free_credits_at_once(uint16_t port)
 {
-	struct hfi1_context *context = &hfi1_processes[port]->contexts[0];
+	struct hfi1_context *context = &hfi1_processes[port]->dp.contexts[0];
 
-	hfi1_port_lock(port_of(port));
+	hfi1_port_lock(hfi1_processes[port]);
 	instant_send = &port_of(port)->pairs[0]->txq.send;
 	instant_ops = *context->file->ops;
 	instant_ops.flush = instant_flush;
 	context->file->ops = &instant_ops;
 	context->credit_word = &instant_credit_word;
-	hfi1_port_unlock(port_of(port));
+	hfi1_port_unlock(hfi1_processes[port]);
 	return (struct perf_ring){context->pio_body, instant_send->credits * HFI1_BLOCK_SIZE};
 }

@@ -142,12 +142,16 @@ hfi1_cc_table_read(struct hfi1_adapter *adapter, unsigned int port, uint8_t sl,
 	ssize_t size = read_file(adapter, port, "cc_setting_bin", &settings, sizeof(settings));
 
 	/* The older spelling: PSM2 opa_service_gen1.c hfi_get_cc_settings_bin */
-	if (size < 0)
+	if (size == -ENOENT)
 		size = read_file(adapter, port, "cc_settings_bin", &settings, sizeof(settings));
-	if (size < 0 || entries_size < 0)
-		return HFI1_FAIL(error, ENOENT, "sysfs offers no congestion %s (%s)",
-				 entries_size < 0 ? "table" : "settings",
-				 strerror((int)-(entries_size < 0 ? entries_size : size)));
+	if (size < 0 || entries_size < 0) {
+		const int cause = (int)-(entries_size < 0 ? entries_size : size);
+
+		/* EINVAL while there is no table yet: Linux sysfs.c cc_table_bin_read */
+		return HFI1_FAIL(error, cause == EINVAL ? ENOENT : cause,
+				 "sysfs offers no congestion %s (%s)",
+				 entries_size < 0 ? "table" : "settings", strerror(cause));
+	}
 	return hfi1_cc_table_parse(&settings, (size_t)size, entries, (size_t)entries_size, sl,
 				   table, error);
 }

@@ -33,7 +33,10 @@ int hfi1_cc_table_parse(const void *settings, size_t settings_size, const void *
 			size_t entries_size, uint8_t sl, struct hfi1_cc_table *table,
 			struct hfi1_error *error);
 
-/* Returns -ENOENT if the fabric manager gave no table for this SL, -EINVAL for a bad one. */
+/*
+ * Returns -ENOENT if the fabric manager gave no table for this SL, and -EINVAL for a bad one. Any
+ * other failure says nothing about the table.
+ */
 int hfi1_cc_table_read(struct hfi1_adapter *adapter, unsigned int port, uint8_t sl,
 		       struct hfi1_cc_table *table, struct hfi1_error *error);
 

@@ -61,6 +61,13 @@ hfi1_attribute_number(struct hfi1_adapter *adapter, int64_t *value, const char *
 	return read_number(adapter, path, value);
 }
 
+/* Whether an optional attribute is missing or odd, and not just out of this process's reach. */
+static bool
+is_absent(int result)
+{
+	return result == -ENOENT || result == -EBADMSG || result == -EINVAL;
+}
+
 /* Reads a number, from 0 to highest, that no packet can be sent without. */
 __rte_format_printf(5, 6) static int require_number(struct hfi1_adapter *adapter, int64_t *value,
 						    int64_t highest, struct hfi1_error *error,
@@ -134,20 +141,33 @@ hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *identity,
 }
 
 /* "100 Gb/sec (4X EDR)", where the number may end in .5: Linux core sysfs.c rate_show */
-static uint32_t
-read_speed(struct hfi1_adapter *adapter, unsigned int port)
+static int
+read_speed(struct hfi1_adapter *adapter, unsigned int port, uint32_t *mbps)
 {
 	char path[PATH_SIZE], text[TEXT_SIZE];
 	const char *rest;
 	int64_t gbps;
+	int result;
 
+	*mbps = OPA100_SPEED_MBPS;
 	(void)snprintf(path, sizeof(path), "ports/%u/rate", port);
-	if (read_text(adapter, path, text) < 0)
-		return OPA100_SPEED_MBPS;
+	result = read_text(adapter, path, text);
+	if (result < 0)
+		return is_absent(result) ? 0 : result;
 	rest = hfi1_number_scan(text, &gbps);
-	if (rest == NULL || gbps <= 0 || gbps > UINT16_MAX)
-		return OPA100_SPEED_MBPS;
-	return (uint32_t)gbps * 1000 + (strncmp(rest, ".5", 2) == 0 ? 500 : 0);
+	if (rest != NULL && gbps > 0 && gbps <= UINT16_MAX)
+		*mbps = (uint32_t)gbps * 1000 + (strncmp(rest, ".5", 2) == 0 ? 500 : 0);
+	return 0;
+}
+
+static int
+read_lmc(struct hfi1_adapter *adapter, unsigned int port, uint8_t *lmc)
+{
+	int64_t value = 0;
+	int result = hfi1_attribute_number(adapter, &value, "ports/%u/lid_mask_count", port);
+
+	*lmc = value >= 0 && value <= MAX_LMC ? (uint8_t)value : 0;
+	return is_absent(result) ? 0 : result;
 }
 
 /* Follows the SL to its SC, VL and MTU. */
@@ -183,21 +203,22 @@ is_usable(uint16_t pkey)
 	return partition != 0 && partition != HFI1_PKEY_PARTITION;
 }
 
-static uint16_t
-find_pkey(struct hfi1_adapter *adapter, unsigned int port, uint16_t wanted)
+static int
+find_pkey(struct hfi1_adapter *adapter, unsigned int port, uint16_t wanted, uint16_t *found)
 {
-	uint16_t found = 0;
-	int64_t entry;
+	*found = 0;
+	for (unsigned int i = 0; i < MAX_PKEYS && !(*found & HFI1_PKEY_FULL_MEMBER); i++) {
+		int64_t entry;
+		int result = hfi1_attribute_number(adapter, &entry, "ports/%u/pkeys/%u", port, i);
 
-	for (unsigned int i = 0; i < MAX_PKEYS && !(found & HFI1_PKEY_FULL_MEMBER); i++) {
-		if (hfi1_attribute_number(adapter, &entry, "ports/%u/pkeys/%u", port, i) < 0)
-			break;
+		if (result < 0)
+			return is_absent(result) ? 0 : result;
 		if (!is_usable((uint16_t)entry))
 			continue;
 		if (wanted == HFI1_PKEY_ANY || ((entry ^ wanted) & HFI1_PKEY_PARTITION) == 0)
-			wanted = found = (uint16_t)entry;
+			wanted = *found = (uint16_t)entry;
 	}
-	return found;
+	return 0;
 }
 
 static int
@@ -225,18 +246,24 @@ hfi1_path_read(struct hfi1_adapter *adapter, unsigned int port, uint16_t pkey, u
 	       struct hfi1_path *path, struct hfi1_error *error)
 {
 	struct hfi1_path read = {.sl = sl};
-	int64_t lid, lmc = 0;
+	int64_t lid;
 	int result = require_number(adapter, &lid, MAX_LID, error, "ports/%u/lid", port);
 
 	if (result == 0)
 		result = read_lane(adapter, port, &read, error);
 	if (result < 0)
 		return result;
-	(void)hfi1_attribute_number(adapter, &lmc, "ports/%u/lid_mask_count", port);
+	result = read_lmc(adapter, port, &read.lmc);
+	if (result == 0)
+		result = read_speed(adapter, port, &read.speed_mbps);
+	if (result == 0)
+		result = find_pkey(adapter, port, pkey, &read.pkey);
+	if (result < 0)
+		return HFI1_FAIL(error, -result,
+				 "%s: cannot read ports/%u in sysfs (%s); `dpdk-hfi1 check` "
+				 "examines the adapter",
+				 adapter->name, port, strerror(-result));
 	read.lid = (uint32_t)lid;
-	read.lmc = lmc >= 0 && lmc <= MAX_LMC ? (uint8_t)lmc : 0;
-	read.speed_mbps = read_speed(adapter, port);
-	read.pkey = find_pkey(adapter, port, pkey);
 	*path = read;
 	return read.pkey != 0 ? 0 : refuse_pkey(adapter, port, pkey, error);
 }

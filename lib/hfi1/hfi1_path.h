@@ -45,6 +45,7 @@ int hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *ident
 /*
  * The table's entry for the partition of pkey is used, a full member's before a limited one's.
  * If there is none, the rest of the path is filled in, its pkey is 0 and the result is -ENOKEY.
+ * -ERANGE is a value that no packet can have. Any other failure says nothing about the path.
  */
 int hfi1_path_read(struct hfi1_adapter *adapter, unsigned int port, uint16_t pkey, uint8_t sl,
 		   struct hfi1_path *path, struct hfi1_error *error);

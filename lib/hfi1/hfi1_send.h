@@ -48,8 +48,19 @@ hfi1_send_refresh(struct hfi1_send *send, const struct hfi1_context *context)
 
 	if (unlikely(halted || in_use > send->credits))
 		in_use = send->credits;
-	send->freed = send->fill - in_use;
+	HFI1_STORE(send->freed, send->fill - in_use);
 	return !halted;
+}
+
+/* Whether every block up to a fill count has left. Any thread may ask. */
+static inline bool
+hfi1_send_has_left(const struct hfi1_send *send, const struct hfi1_context *context, uint32_t fill)
+{
+	const uint32_t freed = HFI1_ACQUIRE(send->freed);
+	const uint32_t since =
+		HFI1_GET(HFI1_CREDIT_COUNTER, HFI1_LOAD(*context->credit_word) - freed);
+
+	return (int32_t)(freed + (since <= send->credits ? since : 0) - fill) >= 0;
 }
 
 /* Tries, without waiting, to make that many blocks available. False if the context is halted. */

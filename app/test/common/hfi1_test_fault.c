@@ -31,7 +31,7 @@ test_context(uint16_t port, unsigned int queue)
 void
 test_hold_service(uint16_t port)
 {
-	hfi1_port_lock(hfi1_processes[port]->port);
+	hfi1_port_lock(hfi1_processes[port]);
 	held[port] = true;
 }
 
@@ -40,7 +40,7 @@ test_release_services(void)
 {
 	for (uint16_t port = 0; port < RTE_MAX_ETHPORTS; port++) {
 		if (held[port])
-			hfi1_port_unlock(hfi1_processes[port]->port);
+			hfi1_port_unlock(hfi1_processes[port]);
 		held[port] = false;
 	}
 }

@@ -56,7 +56,7 @@ test_stranger_send(struct test_stranger *stranger, uint16_t port, unsigned int q
 		hfi1_pio_header_set_becn(&head);
 	RTE_VERIFY(
 		TEST_EVENTUALLY(hfi1_send_outstanding(&stranger->send, &stranger->context) == 0));
-	hfi1_send_packet(&stranger->send, &stranger->context, process->write, &head,
+	hfi1_send_packet(&stranger->send, &stranger->context, process->dp.write, &head,
 			 process->port->pairs[queue]->info.sizes.ctxt, &sge, size != 0,
 			 HFI1_BLOCKS(size));
 	RTE_VERIFY(TEST_EVENTUALLY(!hfi1_context_flush(&stranger->context)));

@@ -29,7 +29,7 @@ static void
 write_as_peer(uint16_t port, unsigned int peer, uint32_t incarnation, uint8_t flags)
 {
 	struct test_stranger *stranger = crowd[peer / PEERS_PER_STRANGER];
-	struct hfi1_wire_header header = hfi1_processes[port]->port->self;
+	struct hfi1_wire_header header = hfi1_processes[port]->port->tables.self;
 	struct hfi1_wire_announcement announcement = {
 		.steering = {.queues = 1,
 			     .max_frame = RTE_ETHER_MAX_LEN,
@@ -55,7 +55,7 @@ crowd_joins(uint16_t port, uint32_t first_incarnation)
 {
 	for (unsigned int peer = 0; peer < PEERS; peer++)
 		write_as_peer(port, peer, first_incarnation + peer, 0);
-	return TEST_EVENTUALLY(!hfi1_control_is_pending(hfi1_processes[port])) &&
+	return TEST_EVENTUALLY(!hfi1_control_is_pending(&hfi1_processes[port]->dp)) &&
 	       test_wait_peers(port, PEERS);
 }
 

@@ -312,7 +312,7 @@ test_false_eager_full(void)
 	/* A payload that was still queued would free the ring by being read. */
 	TEST_INJECT(ports[0], HFI1_MODEL_LOSS, .context = context);
 	EXPECT(POLL_UNTIL(test_adapter(ports[1])->counters[HFI1_MODEL_DROP_INJECTED] != 0));
-	EXPECT(POLL_UNTIL(!hfi1_rx_has_frames(process, &process->port->pairs[0]->rxq)));
+	EXPECT(POLL_UNTIL(!hfi1_rx_has_frames(&process->dp, &process->port->pairs[0]->rxq)));
 	TEST_INJECT(ports[0], HFI1_MODEL_FALSE_EAGER_FULL, .context = context);
 	test_end_fault(ports[0], HFI1_MODEL_LOSS);
 	EXPECT_RESUMED(TEST_RESUME_MS);

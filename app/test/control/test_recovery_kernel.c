@@ -22,7 +22,7 @@ static unsigned int resets;
 static struct hfi1_context *
 context_of(unsigned int index)
 {
-	return &hfi1_processes[port]->contexts[index];
+	return &hfi1_processes[port]->dp.contexts[index];
 }
 
 /* Leaves the service held, for the case to prepare its fault. */
@@ -359,7 +359,7 @@ test_a_new_speed_does_not_pause_sending(void)
 	test_port_pair("", 1, NULL, &port, &peer);
 	gate = &hfi1_processes[port]->port->pairs[0]->txq.common.gate;
 	EXPECT_OK(change_path("rate", "10000"));
-	EXPECT(TEST_EVENTUALLY(hfi1_gate_enter(gate, hfi1_processes[port]->holder)));
+	EXPECT(TEST_EVENTUALLY(hfi1_gate_enter(gate, hfi1_processes[port]->dp.holder)));
 	followed = TEST_EVENTUALLY(speed_of(port) == RTE_ETH_SPEED_NUM_10G);
 	paused = hfi1_gate_is_closed(gate);
 	hfi1_gate_leave(gate);

@@ -84,7 +84,8 @@ bounce_during_reset(uint16_t blocked, uint16_t other, uint16_t peer, bool *finis
 
 	TEST_INJECT(blocked, HFI1_MODEL_HALT, .context = test_context(blocked, 0),
 		    .milliseconds = 900);
-	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_processes[blocked]->port->pairs[0]->under_way) != 0));
+	EXPECT(TEST_EVENTUALLY(HFI1_LOAD(hfi1_processes[blocked]->port->pairs[0]->recovery.state) ==
+			       HFI1_RECOVERY_RESETTING));
 
 	TEST_INJECT(other, HFI1_MODEL_LINK_DOWN);
 	EXPECT(TEST_EVENTUALLY(!test_link_is_up(other)));
@@ -160,7 +161,7 @@ test_overflow_loses_no_halt(void)
 	flow = test_flow(port, peer, 1500);
 	txq = &hfi1_processes[port]->port->pairs[0]->txq;
 	test_hold_service(port);
-	while (hfi1_eq_post(&txq->eq, &txq->common.port->cause,
+	while (hfi1_eq_post(&txq->eq, &txq->common.tables->cause,
 			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
 		;
 	TEST_INJECT(port, HFI1_MODEL_HALT, .context = test_context(port, 0));
@@ -187,7 +188,7 @@ test_overflow_loses_no_peer(void)
 	flow = test_flow(port, peer, RTE_ETHER_MIN_LEN);
 	control = &hfi1_processes[port]->port->pairs[HFI1_CONTROL]->rxq;
 	test_hold_service(port);
-	while (hfi1_eq_post(&control->eq, &control->common.port->cause,
+	while (hfi1_eq_post(&control->eq, &control->common.tables->cause,
 			    (struct hfi1_event){.type = HFI1_EVENT_UNKNOWN_SENDER}))
 		;
 	newcomer = test_port_up("", 1, NULL);

@@ -215,7 +215,7 @@ test_off_only_counts_marks(void)
 static int
 check_builtin(uint16_t port, const char *reason)
 {
-	const struct hfi1_cc *cc = &hfi1_processes[port]->port->cc;
+	const struct hfi1_cc *cc = &hfi1_processes[port]->port->tables.cc;
 	struct hfi1_cc_table builtin;
 
 	hfi1_cc_table_builtin(&builtin);
@@ -266,7 +266,7 @@ test_a_table_that_is_cut_or_missing_falls_back(void)
 	test_fabric_make(HARSH_TABLE);
 	sender = test_port_add("");
 	process = hfi1_processes[sender];
-	EXPECT(process->port->cc.limit == 1 && test_logged(BUILTIN_LINE) == 0);
+	EXPECT(process->port->tables.cc.limit == 1 && test_logged(BUILTIN_LINE) == 0);
 	model = process->adapter->ops;
 	ops = *model;
 	ops.read_attribute = read_cut_table;
@@ -316,13 +316,13 @@ forgery(void)
 	const struct hfi1_port *from = hfi1_processes[receiver]->port;
 	const struct hfi1_port *to = hfi1_processes[sender]->port;
 	struct hfi1_control_packet message = {
-		.to = {to->path.lid, to->self.control_context},
+		.to = {to->path.lid, to->tables.self.control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
-		.header = from->self,
+		.header = from->tables.self,
 	};
 
-	message.header.to = to->self.from;
-	message.header.handle = from->peers.slots[from->peers.only].handle;
+	message.header.to = to->tables.self.from;
+	message.header.handle = from->tables.peers.slots[from->tables.peers.only].handle;
 	return message;
 }
 
@@ -344,7 +344,7 @@ storm(bool from_strangers)
 				message.header.handle ^= serial % 3 == 1 ? serial | 1 : 0;
 				message.header.to += serial % 3 == 2 ? serial : 0;
 			}
-			(void)hfi1_control_send(hfi1_processes[receiver], &message,
+			(void)hfi1_control_send(&hfi1_processes[receiver]->dp, &message,
 						HFI1_GATE_SERVICE);
 		}
 		(void)test_offer(sender, 0, &flow, BURST);
@@ -374,7 +374,7 @@ test_forged_notifications_stop_nothing(void)
 	EXPECT(test_xstat(sender, "tx_management_packets") <= 20 + amount_since(start, 20));
 
 	/* The built-in table lets go within 100 ms of the last notification. */
-	EXPECT(TEST_EVENTUALLY(!hfi1_control_is_pending(hfi1_processes[sender])));
+	EXPECT(TEST_EVENTUALLY(!hfi1_control_is_pending(&hfi1_processes[sender]->dp)));
 	rte_delay_us_sleep(100000);
 	EXPECT(test_transfer(sender, receiver, &flow, BURST, BURST));
 	paced = test_xstat(sender, "cc_paced_frames");
@@ -392,7 +392,7 @@ test_a_storm_crowds_out_no_keep_alive(void)
 
 	make_held_pair("", "");
 	EXPECT(storm(true) != 0);
-	while (hfi1_control_is_pending(hfi1_processes[sender]))
+	while (hfi1_control_is_pending(&hfi1_processes[sender]->dp))
 		(void)test_offer(sender, 0, &flow, 1);
 	overflows = test_xstat(sender, "event_queue_overflows");
 	messages = test_xstat(sender, "rx_management_packets");
@@ -419,7 +419,7 @@ test_marks_on_multicast_are_ignored(void)
 	packet.slid = test_adapter(receiver)->lid;
 	for (unsigned int unicast = 0; unicast <= 1; unicast++) {
 		packet.multicast = !unicast;
-		hfi1_congestion_check(hfi1_processes[sender],
+		hfi1_congestion_check(&hfi1_processes[sender]->dp,
 				      &hfi1_processes[sender]->port->pairs[0]->rxq, &packet);
 		EXPECT_EQ(test_xstat(sender, "cc_notifications_received"), unicast);
 		EXPECT_EQ(test_xstat(sender, "cc_notifications_sent"), unicast);

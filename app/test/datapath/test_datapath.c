@@ -5,6 +5,7 @@
 /* What the bursts promise: accepted frames arrive, however the application goes on. */
 
 #include "hfi1_model_file.h"
+#include "hfi1_port.h"
 #include "hfi1_test_port.h"
 #include "hfi1_tx.h"
 
@@ -163,8 +164,9 @@ near_the_wrap(uint16_t from, uint16_t to)
 	struct hfi1_process *sender = hfi1_processes[from];
 	struct hfi1_port *receiver = hfi1_processes[to]->port;
 	struct hfi1_txq *txq = &sender->port->pairs[0]->txq;
-	struct model_file *file = container_of(sender->contexts[0].file, struct model_file, file);
-	struct hfi1_tx_peer *peer = &txq->state->peers[sender->port->peers.only];
+	struct model_file *file =
+		container_of(sender->dp.contexts[0].file, struct model_file, file);
+	struct hfi1_tx_peer *peer = &txq->state->peers[sender->port->tables.peers.only];
 	/* A multiple of the credit word's range, so that the word still holds. */
 	const uint32_t blocks = (uint32_t)(-2 * (HFI1_MASK(HFI1_CREDIT_COUNTER) + 1));
 	const uint32_t frames = -1001;
@@ -177,7 +179,7 @@ near_the_wrap(uint16_t from, uint16_t to)
 	txq->bursts -= 20;
 	peer->sent -= 20;
 	peer->sequences[0] += frames;
-	receiver->pairs[0]->rxq.peers[receiver->peers.only].expected[0] += frames;
+	receiver->pairs[0]->rxq.peers[receiver->tables.peers.only].expected[0] += frames;
 	hfi1_port_unlock(sender->port);
 }
 

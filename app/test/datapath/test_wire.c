@@ -144,9 +144,9 @@ start_both(void)
 	};
 
 	port = test_port_add("segment=0x0201,mac=02:00:00:00:00:01");
-	hfi1_port_lock(hfi1_processes[port]->port);
-	hfi1_processes[port]->port->self.from = 0xa1a2a3a4;
-	hfi1_port_unlock(hfi1_processes[port]->port);
+	hfi1_port_lock(hfi1_processes[port]);
+	hfi1_processes[port]->port->tables.self.from = 0xa1a2a3a4;
+	hfi1_port_unlock(hfi1_processes[port]);
 	RTE_VERIFY(test_port_configure(port, 1, 2, &conf, NULL) == 0);
 	RTE_VERIFY(rte_eth_dev_start(port) == 0);
 	stranger = test_stranger_add();

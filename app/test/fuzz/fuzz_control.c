@@ -4,7 +4,7 @@
 
 /* A frame, then control packets. The port reads those, and sends the frame as they tell it to. */
 
-#include "hfi1_tx.h"
+#include "hfi1_sequence_sync.h"
 #include "port_rig.h"
 
 /* The model knows unwritten blocks by a random last word, which libFuzzer would find out. */
@@ -24,7 +24,8 @@ check_peer(uint32_t slot)
 	struct hfi1_peer_info info;
 	uint32_t generation;
 
-	RTE_VERIFY(hfi1_peer_entry_read(&rig.process->port->peers.slots[slot], &info, &generation));
+	RTE_VERIFY(hfi1_peer_entry_read(&rig.process->port->tables.peers.slots[slot], &info,
+					&generation));
 	RTE_VERIFY(info.is_live && info.steering.max_frame >= RTE_ETHER_HDR_LEN);
 	RTE_VERIFY((info.steering.queues >> info.steering.default_queue & 1) != 0);
 	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++)
@@ -60,12 +61,12 @@ forget_peers(void)
 			hfi1_peer_retire(rig.process, peer);
 		}
 		for (uint32_t index = 0; index < before.address_count; index++)
-			RTE_VERIFY(hfi1_mac_table_lookup(&port->macs, before.addresses[index]) !=
-				   slot);
+			RTE_VERIFY(hfi1_mac_table_lookup(&port->tables.macs,
+							 before.addresses[index]) != slot);
 		*peer = (struct hfi1_peer){0};
-		port->peers.slots[slot].identity = 0;
+		port->tables.peers.slots[slot].identity = 0;
 	}
-	RTE_VERIFY(protocol->live == 0 && port->peers.reachable_count == 0);
+	RTE_VERIFY(protocol->live == 0 && port->tables.peers.reachable_count == 0);
 	protocol->used = 0;
 	rig.process->service->discovery.count = 0;
 }
@@ -73,7 +74,7 @@ forget_peers(void)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct hfi1_peer_table *peers = &rig.process->port->peers;
+	const struct hfi1_peer_table *peers = &rig.process->port->tables.peers;
 	struct rig_input input = {data, size};
 	uint8_t frame[FRAME_LENGTH];
 	uint32_t reachable = 0;
@@ -87,7 +88,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	RTE_VERIFY(reachable == peers->reachable_count);
 	send_frame(frame);
-	hfi1_tx_sync_sequences(rig.process, &rig.process->port->pairs[0]->txq, true);
+	hfi1_sequence_sync_now(rig.process, rig.process->port->pairs[0]);
 	rig_check();
 	forget_peers();
 	return 0;

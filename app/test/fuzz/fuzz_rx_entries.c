@@ -39,18 +39,18 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct rig_input input = {data, size};
 	struct hfi1_rxq *rxq = &rig.pair->rxq;
-	const uint8_t work = rig_byte(&input);
+	const uint8_t offloads = rig_byte(&input);
 	const uint16_t burst = 1 + rig_byte(&input) % MAX_BURST;
 	struct rte_eth_stats stats;
 	uint64_t frames = 0;
 	uint64_t bytes = 0;
 
-	rxq->work = work & (2 * HFI1_RX_VLAN_FILTER - 1);
-	rxq->scatter = work > INT8_MAX;
+	rxq->offloads = offloads & (2 * HFI1_RX_VLAN_FILTER - 1);
+	rxq->scatter = offloads > INT8_MAX;
 	rig_fill(&input, HFI1_OPCODE_FRAMES);
 	RTE_VERIFY(rte_eth_stats_reset(rig.port_id) == 0);
 	/* libFuzzer's timeout finds a queue that never empties. */
-	while (hfi1_rx_has_frames(rig.process, rxq)) {
+	while (hfi1_rx_has_frames(&rig.process->dp, rxq)) {
 		struct rte_mbuf *mbufs[MAX_BURST];
 		uint16_t count;
 

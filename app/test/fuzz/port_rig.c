@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "hfi1_decode.h"
+#include "hfi1_rendezvous.h"
 #include "hfi1_rx.h"
 
 #define ENTRIES 32U
@@ -93,11 +94,11 @@ rig_start(unsigned int pair)
 	RTE_VERIFY(rte_eth_dev_start(rig.port_id) == 0);
 
 	rig.process = hfi1_processes[rig.port_id];
-	hfi1_thread_stop(&rig.process->service->thread);
-	hfi1_thread_stop(&rig.process->service->rendezvous.thread);
-	rig.process->port->self.from = INCARNATION;
+	RTE_VERIFY(hfi1_thread_stop(&rig.process->service->thread, HFI1_RESET_WAIT_US));
+	hfi1_rendezvous_stop(rig.process);
+	rig.process->port->tables.self.from = INCARNATION;
 	rig.pair = rig.process->port->pairs[pair];
-	context = &rig.process->contexts[pair];
+	context = &rig.process->dp.contexts[pair];
 	context->header_queue = header_queue;
 	context->eager = eager;
 	context->error_queue = error_queue;
@@ -138,12 +139,12 @@ write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *h
 
 	rig_take(input, header, sizeof(*header));
 	if ((kind & SPOILS_SEGMENT) == 0) {
-		header->magic = port->self.magic;
-		header->version = port->self.version;
-		header->segment = port->self.segment;
+		header->magic = port->tables.self.magic;
+		header->version = port->tables.self.version;
+		header->segment = port->tables.self.segment;
 	}
 	if ((kind & SPOILS_DESTINATION) == 0)
-		header->to = port->self.from;
+		header->to = port->tables.self.from;
 	if ((kind & SPOILS_SENDER) == 0) {
 		header->from = RIG_PEER_INCARNATION;
 		header->handle = rig.process->service->protocol.peers[0].handle;
@@ -239,11 +240,11 @@ rig_fill(struct rig_input *input, enum hfi1_opcode opcode)
 void
 rig_check(void)
 {
-	RTE_VERIFY(!hfi1_rx_has_frames(rig.process, &rig.pair->rxq));
+	RTE_VERIFY(!hfi1_rx_has_frames(&rig.process->dp, &rig.pair->rxq));
 	RTE_VERIFY(rte_mempool_full(rig.pool));
 	RTE_VERIFY(registers[HFI1_REG_EAGER_HEAD] < EAGER_BUFFERS);
 	RTE_VERIFY(registers[HFI1_REG_HEADER_HEAD] * 4 < sizeof(header_queue));
 	HFI1_FOREACH_PAIR(rig.process->port, pair)
-		RTE_VERIFY(pair->needs == 0 &&
+		RTE_VERIFY(pair->recovery.state == HFI1_RECOVERY_RUNNING &&
 			   !hfi1_send_is_halted(hfi1_context_of(rig.process, pair)));
 }

@@ -41,70 +41,68 @@ set_resetting(bool value)
 	return seen;
 }
 
-/* As in a recovery, the gate is left while it is still closed, and for two reasons at once. */
+/* As in a recovery, the gate is left while it is still closed. */
 static void
 close_and_open(void)
 {
 	uint64_t seen = 0;
 
 	for (unsigned int closings = 0; closings < CLOSINGS || seen < ENTRIES; closings++) {
-		hfi1_gate_close(&gate, 1, true);
+		HFI1_RELEASE(gate.closed, true);
 		seen = set_resetting(true);
-		hfi1_gate_close(&gate, 2, true);
-		hfi1_gate_close(&gate, 1, false);
 		RACE_CHECK(set_resetting(false) == seen);
-		hfi1_gate_close(&gate, 2, false);
+		HFI1_RELEASE(gate.closed, false);
 		for (unsigned int spins = 0; spins < 100; spins++)
 			rte_pause();
 	}
 }
 
 /* Both threads post to both queues, as Tx bursts do to that of the control context. */
-static struct half {
+static struct queue {
 	struct hfi1_gate gate;
 	struct hfi1_eq eq;
 	uint64_t messages[HFI1_EQ_SIZE];
 	uint64_t posted;
 	uint64_t handled;
-} halves[2] = {{.eq.cause_bit = 1}, {.eq.cause_bit = 2}};
+} queues[2] = {{.eq.cause_bit = 1}, {.eq.cause_bit = 2}};
 static uint64_t cause;
 
 static void
 post(unsigned int lcore)
 {
-	for (struct half *half = halves; half != halves + RTE_DIM(halves); half++) {
+	for (struct queue *queue = queues; queue != queues + RTE_DIM(queues); queue++) {
 		int place;
 
-		if (!hfi1_gate_enter(&half->gate, 1 + lcore))
+		if (!hfi1_gate_enter(&queue->gate, 1 + lcore))
 			continue;
-		place = hfi1_eq_next_place(&half->eq);
-		if (place >= 0 && half->posted < EVENTS) {
-			half->messages[place] = half->posted++;
-			RACE_CHECK(hfi1_eq_post(&half->eq, &cause,
+		place = hfi1_eq_next_place(&queue->eq);
+		if (place >= 0 && queue->posted < EVENTS) {
+			queue->messages[place] = queue->posted++;
+			RACE_CHECK(hfi1_eq_post(&queue->eq, &cause,
 						(struct hfi1_event){.detail = place}));
 		}
-		hfi1_gate_leave(&half->gate);
+		hfi1_gate_leave(&queue->gate);
 	}
 }
 
 static void
 handle(void *argument, const struct hfi1_event *event)
 {
-	struct half *half = argument;
+	struct queue *queue = argument;
 
-	RACE_CHECK(half->messages[event->detail] == half->handled++);
+	RACE_CHECK(queue->messages[event->detail] == queue->handled++);
 }
 
 /* Looks only where the cause word points, so a bit that was lost would keep it here for ever. */
 static void
 consume(void)
 {
-	while (halves[0].handled < EVENTS || halves[1].handled < EVENTS) {
+	while (queues[0].handled < EVENTS || queues[1].handled < EVENTS) {
 		uint64_t bits = hfi1_eq_take_cause(&cause);
 
-		for (struct half *half = halves; half != halves + RTE_DIM(halves); half++) {
-			if ((bits & half->eq.cause_bit) != 0)
-				(void)hfi1_eq_consume(&half->eq, handle, half);
+		for (struct queue *queue = queues; queue != queues + RTE_DIM(queues); queue++) {
+			if ((bits & queue->eq.cause_bit) != 0)
+				(void)hfi1_eq_consume(&queue->eq, handle, queue);
 		}
 		if (bits == 0)
 			sched_yield();

@@ -14,19 +14,11 @@
 #include <rte_ether.h>
 
 #include "hfi1_error.h"
-#include "hfi1_tuning.h"
-
-#define HFI1_FABRIC_NAME_SIZE 256
+#include "hfi1_port.h"
 
 #define HFI1_DEVARGS_SYNOPSIS                                                                      \
 	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> peer=<LID:context> "  \
 	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off"
-
-/* Where a port's control context is. */
-struct hfi1_endpoint {
-	uint32_t lid;
-	uint8_t context;
-};
 
 struct hfi1_devargs {
 	char unit[64];

@@ -10,9 +10,11 @@
 
 #include "hfi1_ethdev.h"
 
-#include "hfi1_announcement.h"
 #include "hfi1_filter.h"
-#include "hfi1_queue.h"
+#include "hfi1_mp.h"
+#include "hfi1_process.h"
+#include "hfi1_queue_setup.h"
+#include "hfi1_queue_start.h"
 #include "hfi1_rss.h"
 #include "hfi1_rx.h"
 #include "hfi1_rx_intr.h"
@@ -24,11 +26,20 @@
 #define NOMINAL_DESCRIPTORS 512U
 
 static uint32_t
-speed_capability(const struct hfi1_port *port)
+link_speed(struct hfi1_process *process)
 {
-	uint32_t flag = rte_eth_speed_bitflag(port->path.speed_mbps, RTE_ETH_LINK_FULL_DUPLEX);
+	uint32_t speed;
 
-	return flag != 0 ? flag : RTE_ETH_LINK_SPEED_100G;
+	hfi1_port_lock(process);
+	speed = hfi1_link_speed(process->port);
+	hfi1_port_unlock(process);
+	return speed;
+}
+
+static uint32_t
+speed_capability(struct hfi1_process *process)
+{
+	return rte_eth_speed_bitflag(link_speed(process), RTE_ETH_LINK_FULL_DUPLEX);
 }
 
 static int
@@ -58,7 +69,8 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->reta_size = HFI1_RETA_SIZE;
 	info->hash_key_size = HFI1_RSS_KEY_SIZE;
 	info->flow_type_rss_offloads = hfi1_rss_supported();
-	info->speed_capa = speed_capability(port);
+	HFI1_OFFER_TOEPLITZ(info);
+	info->speed_capa = speed_capability(hfi1_process_of(dev));
 	info->dev_capa =
 		RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP;
 	info->default_rxportconf = usual;
@@ -80,20 +92,20 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 		return HFI1_REFUSE(port->name, EINVAL,
 				   "there is no VMDq or DCB; use RSS or no multi-queue mode");
 	if (conf->link_speeds != RTE_ETH_LINK_SPEED_AUTONEG &&
-	    (conf->link_speeds & speed_capability(port)) == 0)
+	    (conf->link_speeds & speed_capability(hfi1_process_of(dev))) == 0)
 		return HFI1_REFUSE(
 			port->name, EINVAL,
 			"the fabric manager sets the speed, now %u Mb/s; ask for autonegotiation",
-			port->path.speed_mbps);
-	hfi1_port_lock(port);
+			link_speed(hfi1_process_of(dev)));
 	result = hfi1_rss_configure(dev);
-	if (result == 0) {
-		port->loopback = conf->lpbk_mode != 0;
-		port->filter_vlans = (conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
-		hfi1_protocol_reannounce(hfi1_process_of(dev));
-	}
-	hfi1_port_unlock(port);
-	return result;
+	if (result != 0)
+		return result;
+	port->settings.filter_vlans = (conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
+	hfi1_port_lock(hfi1_process_of(dev));
+	port->loopback = conf->lpbk_mode != 0;
+	hfi1_protocol_reannounce(hfi1_process_of(dev));
+	hfi1_port_unlock(hfi1_process_of(dev));
+	return 0;
 }
 
 static int
@@ -102,13 +114,16 @@ hfi1_dev_stop(struct rte_eth_dev *dev)
 	struct hfi1_process *process = hfi1_process_of(dev);
 	int result = hfi1_require_primary(dev, "stop the port");
 
-	if (result != 0)
+	if (result != 0) {
+		/* ethdev has already put dummies in the place of this process's bursts. */
+		rte_eth_fp_ops[process->port_id] = process->fp_ops;
 		return result;
-	hfi1_port_lock(process->port);
+	}
+	hfi1_port_lock(process);
 	process->port->started = false;
 	hfi1_link_report(process);
 	hfi1_rx_intr_remove(process);
-	hfi1_port_unlock(process->port);
+	hfi1_port_unlock(process);
 	hfi1_queues_stop(dev);
 	return 0;
 }
@@ -126,21 +141,18 @@ hfi1_dev_start(struct rte_eth_dev *dev)
 		result = hfi1_queues_check_mtu(dev, dev->data->mtu);
 	if (result != 0)
 		return result;
+	HFI1_STORE(port->settings.mtu, dev->data->mtu);
 	result = hfi1_queues_start(dev);
-
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	if (result == 0)
 		result = hfi1_rx_intr_install(process);
-	port->mtu = dev->data->mtu;
 	port->started = result == 0;
-	if (result == 0)
-		(void)hfi1_announcement_update(port);
 	hfi1_discovery_restart(process);
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 	if (result != 0)
 		hfi1_queues_stop(dev);
 	else
-		hfi1_service_settle(process);
+		hfi1_service_announce(process);
 	return result;
 }
 
@@ -154,7 +166,7 @@ hfi1_dev_close(struct rte_eth_dev *dev)
 static int
 hfi1_link_update(struct rte_eth_dev *dev, int wait __rte_unused)
 {
-	hfi1_service_pass(hfi1_process_of(dev));
+	(void)hfi1_service_pass(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -162,15 +174,8 @@ hfi1_link_update(struct rte_eth_dev *dev, int wait __rte_unused)
 static int
 set_link(struct rte_eth_dev *dev, bool up)
 {
-	struct hfi1_port *port = hfi1_port_of(dev);
-
-	hfi1_port_lock(port);
-	port->set_down = !up;
-	HFI1_FOREACH_PAIR(port, pair)
-		hfi1_link_gate(port, pair);
-	(void)hfi1_announcement_update(port);
-	hfi1_port_unlock(port);
-	hfi1_service_settle(hfi1_process_of(dev));
+	HFI1_STORE(hfi1_port_of(dev)->settings.link_down, !up);
+	hfi1_service_announce(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -200,9 +205,8 @@ hfi1_mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 	/* A stopped port may yet get other queues; its start checks them. */
 	if (dev->data->dev_started && hfi1_queues_check_mtu(dev, mtu) != 0)
 		return -EINVAL;
-	hfi1_port_lock(port);
-	port->mtu = mtu;
-	hfi1_announce_and_unlock(hfi1_process_of(dev));
+	HFI1_STORE(port->settings.mtu, mtu);
+	hfi1_service_announce(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -226,10 +230,11 @@ static const uint32_t *
 hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused, size_t *count)
 {
 	static const uint32_t ptypes[] = {
-		RTE_PTYPE_L2_ETHER,    RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
-		RTE_PTYPE_L3_IPV4,     RTE_PTYPE_L3_IPV4_EXT,	RTE_PTYPE_L3_IPV6,
-		RTE_PTYPE_L3_IPV6_EXT, RTE_PTYPE_L4_FRAG,	RTE_PTYPE_L4_TCP,
-		RTE_PTYPE_L4_UDP,      RTE_PTYPE_L4_SCTP,	RTE_PTYPE_UNKNOWN,
+		RTE_PTYPE_L2_ETHER,	 RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
+		RTE_PTYPE_L2_ETHER_MPLS, RTE_PTYPE_L3_IPV4,	  RTE_PTYPE_L3_IPV4_EXT,
+		RTE_PTYPE_L3_IPV6,	 RTE_PTYPE_L3_IPV6_EXT,	  RTE_PTYPE_L4_FRAG,
+		RTE_PTYPE_L4_TCP,	 RTE_PTYPE_L4_UDP,	  RTE_PTYPE_L4_SCTP,
+		RTE_PTYPE_UNKNOWN,
 	};
 
 	*count = RTE_DIM(ptypes) - 1;

@@ -12,7 +12,4 @@
 /* Sets this process's operations and burst functions. */
 void hfi1_ethdev_install(struct rte_eth_dev *dev);
 
-/* Frees this process's part of a port, however far its set-up came; in the primary, all of it. */
-void hfi1_process_destroy(struct hfi1_process *process);
-
 #endif /* HFI1_ETHDEV_H */

@@ -4,10 +4,10 @@
 
 #include "hfi1_filter.h"
 
-#include "hfi1_announcement.h"
+#include "hfi1_service.h"
 
 static uint8_t
-checksum_work(uint64_t offloads)
+checksum_offloads(uint64_t offloads)
 {
 	return ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0 ? HFI1_RX_IP_CHECKSUM : 0) |
 	       ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0 ? HFI1_RX_TCP_CHECKSUM : 0) |
@@ -17,36 +17,33 @@ checksum_work(uint64_t offloads)
 void
 hfi1_filter_apply(struct hfi1_port *port)
 {
-	uint8_t common = (port->parse_ptypes ? HFI1_RX_PTYPE : 0) |
-			 (port->filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
-			 (port->filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
+	uint8_t common = (port->settings.parse_ptypes ? HFI1_RX_PTYPE : 0) |
+			 (port->tables.filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
+			 (port->settings.filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
 
 	HFI1_FOREACH_PAIR(port, pair)
-		HFI1_STORE(pair->rxq.work, common | checksum_work(pair->rx_setup.offloads));
+		HFI1_STORE(pair->rxq.offloads, common | checksum_offloads(pair->rx.offloads));
 }
 
 static int
 set_switch(struct hfi1_port *port, bool *which, bool on)
 {
-	hfi1_port_lock(port);
 	HFI1_STORE(*which, on);
 	hfi1_filter_apply(port);
-	hfi1_port_unlock(port);
 	return 0;
 }
 
 static void
 set_unicast(struct rte_eth_dev *dev, uint32_t index, uint64_t mac)
 {
-	struct hfi1_filter *filter = &hfi1_port_of(dev)->filter;
+	struct hfi1_filter *filter = &hfi1_port_of(dev)->tables.filter;
 	uint32_t end = HFI1_MAX_UNICAST;
 
-	hfi1_port_lock(hfi1_port_of(dev));
 	HFI1_STORE(filter->unicast[index], mac);
 	while (end > 0 && filter->unicast[end - 1] == 0)
 		end--;
 	HFI1_STORE(filter->unicast_end, end);
-	hfi1_announce_and_unlock(hfi1_process_of(dev));
+	hfi1_service_announce(hfi1_process_of(dev));
 }
 
 int
@@ -86,42 +83,41 @@ hfi1_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addresses, ui
 					   "MAC address",
 					   index);
 	}
-	hfi1_port_lock(port);
 	for (uint32_t index = 0; index < count; index++)
-		HFI1_STORE(port->filter.multicast[index], hfi1_mac(&addresses[index]));
-	HFI1_STORE(port->filter.multicast_end, count);
-	hfi1_port_unlock(port);
+		HFI1_STORE(port->tables.filter.multicast[index], hfi1_mac(&addresses[index]));
+	HFI1_STORE(port->tables.filter.multicast_end, count);
 	return 0;
 }
 
 int
 hfi1_promiscuous_enable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.promiscuous, true);
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.promiscuous, true);
 }
 
 int
 hfi1_promiscuous_disable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.promiscuous, false);
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.promiscuous, false);
 }
 
 int
 hfi1_allmulticast_enable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.all_multicast, true);
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.all_multicast, true);
 }
 
 int
 hfi1_allmulticast_disable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter.all_multicast, false);
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.all_multicast,
+			  false);
 }
 
 int
 hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
 {
-	uint64_t *word = &hfi1_port_of(dev)->filter.vlans[vlan / 64];
+	uint64_t *word = &hfi1_port_of(dev)->tables.filter.vlans[vlan / 64];
 
 	if (on)
 		HFI1_SET_BITS(*word, RTE_BIT64(vlan % 64));
@@ -133,7 +129,7 @@ hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
 int
 hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask __rte_unused)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->filter_vlans,
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->settings.filter_vlans,
 			  (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) !=
 				  0);
 }
@@ -141,6 +137,6 @@ hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask __rte_unused)
 int
 hfi1_ptypes_set(struct rte_eth_dev *dev, uint32_t mask)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->parse_ptypes,
+	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->settings.parse_ptypes,
 			  mask != RTE_PTYPE_UNKNOWN);
 }

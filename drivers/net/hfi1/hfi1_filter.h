@@ -9,7 +9,7 @@
 
 #include "hfi1_port.h"
 
-/* Tells each Rx queue what it must do beyond copying. Needs the port's lock. */
+/* Tells each Rx queue which filters and offloads are on. */
 void hfi1_filter_apply(struct hfi1_port *port);
 
 int hfi1_mac_set(struct rte_eth_dev *dev, struct rte_ether_addr *address);

@@ -4,7 +4,7 @@
 
 #include "hfi1_rss.h"
 
-#include "hfi1_announcement.h"
+#include "hfi1_service.h"
 
 #define IPV6(kind) ((kind) << HFI1_HASH_IPV6_SHIFT)
 
@@ -34,8 +34,9 @@ hfi1_rss_supported(void)
 	return types;
 }
 
-uint16_t
-hfi1_rss_kinds(uint64_t types)
+/* Turns RTE_ETH_RSS_* into HFI1_HASH_* */
+static uint16_t
+hash_kinds_of(uint64_t types)
 {
 	uint16_t wanted = 0;
 
@@ -45,7 +46,7 @@ hfi1_rss_kinds(uint64_t types)
 }
 
 void
-hfi1_rss_init(struct hfi1_rss *rss)
+hfi1_rss_init(struct hfi1_settings *settings)
 {
 	/* The key of Microsoft's RSS specification, which most adapters start with. */
 	static const uint8_t usual_key[HFI1_RSS_KEY_SIZE] = {
@@ -54,7 +55,7 @@ hfi1_rss_init(struct hfi1_rss *rss)
 		0x80, 0x30, 0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa,
 	};
 
-	memcpy(rss->key, usual_key, sizeof(rss->key));
+	memcpy(settings->key, usual_key, sizeof(settings->key));
 }
 
 static int
@@ -66,8 +67,9 @@ set_hash(struct hfi1_port *port, const struct rte_eth_rss_conf *conf)
 		return HFI1_REFUSE(port->name, EINVAL, "the RSS key has %u bytes; give one of %u",
 				   conf->rss_key_len, HFI1_RSS_KEY_SIZE);
 	if (conf->rss_key != NULL)
-		memcpy(port->rss.key, conf->rss_key, sizeof(port->rss.key));
-	port->rss.types = conf->rss_hf;
+		hfi1_settings_copy(port->settings.key, conf->rss_key, sizeof(port->settings.key));
+	port->settings.rss_types = conf->rss_hf;
+	HFI1_STORE(port->settings.hash_kinds, hash_kinds_of(conf->rss_hf));
 	return 0;
 }
 
@@ -77,27 +79,26 @@ hfi1_rss_configure(struct rte_eth_dev *dev)
 	const struct rte_eth_conf *conf = &dev->data->dev_conf;
 	const uint16_t queues = RTE_MAX(dev->data->nb_rx_queues, (uint16_t)1);
 	struct hfi1_port *port = hfi1_port_of(dev);
-	struct hfi1_rss *rss = &port->rss;
+	struct hfi1_settings *settings = &port->settings;
 	int result = set_hash(port, conf->rxmode.mq_mode == RTE_ETH_MQ_RX_RSS
 					    ? &conf->rx_adv_conf.rss_conf
 					    : &(struct rte_eth_rss_conf){0});
 
-	if (result != 0 || rss->reta_queues == queues)
+	if (result != 0 || settings->reta_queues == queues)
 		return result;
 	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++)
-		rss->reta[entry] = entry % queues;
-	rss->reta_queues = queues;
+		HFI1_STORE(settings->reta[entry], entry % queues);
+	settings->reta_queues = queues;
 	return 0;
 }
 
 int
 hfi1_rss_hash_update(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 {
-	int result;
+	int result = set_hash(hfi1_port_of(dev), conf);
 
-	hfi1_port_lock(hfi1_port_of(dev));
-	result = set_hash(hfi1_port_of(dev), conf);
-	hfi1_announce_and_unlock(hfi1_process_of(dev));
+	if (result == 0)
+		hfi1_service_announce(hfi1_process_of(dev));
 	return result;
 }
 
@@ -112,9 +113,10 @@ hfi1_rss_hash_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 				   "there is room for %u bytes of the RSS key; give %u",
 				   conf->rss_key_len, HFI1_RSS_KEY_SIZE);
 	if (conf->rss_key != NULL)
-		memcpy(conf->rss_key, port->rss.key, sizeof(port->rss.key));
+		memcpy(conf->rss_key, port->settings.key, sizeof(port->settings.key));
 	conf->rss_key_len = HFI1_RSS_KEY_SIZE;
-	conf->rss_hf = port->rss.types;
+	conf->rss_hf = port->settings.rss_types;
+	HFI1_REPORT_TOEPLITZ(conf);
 	return 0;
 }
 
@@ -144,14 +146,13 @@ hfi1_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *group
 
 	if (check_reta_size(port, size) != 0)
 		return -EINVAL;
-	hfi1_port_lock(port);
 	for (unsigned int entry = 0; entry < size; entry++) {
 		const uint16_t *queue = chosen_entry(groups, entry);
 
 		if (queue != NULL)
-			port->rss.reta[entry] = *queue;
+			HFI1_STORE(port->settings.reta[entry], *queue);
 	}
-	hfi1_announce_and_unlock(hfi1_process_of(dev));
+	hfi1_service_announce(hfi1_process_of(dev));
 	return 0;
 }
 
@@ -166,7 +167,7 @@ hfi1_reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups
 		uint16_t *queue = chosen_entry(groups, entry);
 
 		if (queue != NULL)
-			*queue = port->rss.reta[entry];
+			*queue = port->settings.reta[entry];
 	}
 	return 0;
 }

@@ -11,12 +11,9 @@
 
 uint64_t hfi1_rss_supported(void);
 
-/* Turns RTE_ETH_RSS_* into HFI1_HASH_* */
-uint16_t hfi1_rss_kinds(uint64_t types);
+void hfi1_rss_init(struct hfi1_settings *settings);
 
-void hfi1_rss_init(struct hfi1_rss *rss);
-
-/* Takes over the device's configuration, or changes nothing. Needs the port's lock. */
+/* Takes over the device's configuration, or changes nothing. */
 int hfi1_rss_configure(struct rte_eth_dev *dev);
 
 int hfi1_rss_hash_update(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);

@@ -13,27 +13,13 @@
 #include <rte_power_intrinsics.h>
 
 #include "hfi1_rx.h"
-
-/*
- * The application waits on an epoll descriptor with the context and a bell in it. The bell is for
- * frames that raise no interrupt: the rest of a packet, and those that beat the arming.
- */
-struct waiter {
-	int epoll;
-	int bell;
-	bool armed;
-};
-
-struct hfi1_interrupts {
-	uint16_t count;
-	struct waiter waiters[HFI1_MAX_QUEUES];
-};
+#include "hfi1_rx_wakeup.h"
 
 static int
 add_waiter(struct hfi1_interrupts *interrupts, struct rte_intr_handle *handle)
 {
 	const uint16_t queue = interrupts->count++;
-	struct waiter *waiter = &interrupts->waiters[queue];
+	struct hfi1_rx_waiter *waiter = &interrupts->waiters[queue];
 
 	waiter->epoll = epoll_create1(EPOLL_CLOEXEC);
 	waiter->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -97,24 +83,7 @@ hfi1_rx_intr_remove(struct hfi1_process *process)
 	process->dev->intr_handle = NULL;
 }
 
-/* The kernel does not look again after arming a user context: Linux chip.c __hfi1_rcd_eoi_intr */
-void
-hfi1_rx_intr_catch_up(struct hfi1_process *process)
-{
-	for (uint16_t queue = 0; process->interrupts != NULL && queue < process->interrupts->count;
-	     queue++) {
-		struct waiter *waiter = &process->interrupts->waiters[queue];
-		const struct hfi1_queue_pair *pair = process->port->pairs[queue];
-
-		if (HFI1_ACQUIRE(waiter->armed) && pair->receiving &&
-		    hfi1_rx_has_frames(process, &pair->rxq)) {
-			HFI1_STORE(waiter->armed, false);
-			(void)eventfd_write(waiter->bell, 1);
-		}
-	}
-}
-
-static struct waiter *
+static struct hfi1_rx_waiter *
 waiter_of(const struct rte_eth_dev *dev, uint16_t queue)
 {
 	const struct hfi1_process *process = hfi1_process_of(dev);
@@ -131,18 +100,18 @@ int
 hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 {
 	struct hfi1_process *process = hfi1_process_of(dev);
-	const struct hfi1_context *context = &process->contexts[queue];
-	struct waiter *waiter = waiter_of(dev, queue);
+	const struct hfi1_context *context = &process->dp.contexts[queue];
+	struct hfi1_rx_waiter *waiter = waiter_of(dev, queue);
 	struct hfi1_rxq *rxq = dev->data->rx_queues[queue];
 	eventfd_t rung;
 
 	if (waiter == NULL)
 		return -EINVAL;
 	(void)eventfd_read(waiter->bell, &rung);
-	if (hfi1_gate_enter(&rxq->common.gate, process->holder)) {
+	if (hfi1_queue_enter(&process->dp, &rxq->common)) {
 		hfi1_receive_publish(&rxq->receive, context);
 		hfi1_gate_leave(&rxq->common.gate);
-		if (!hfi1_context_arm_interrupt(context) || hfi1_rx_has_frames(process, rxq))
+		if (!hfi1_context_arm_interrupt(context) || hfi1_rx_has_frames(&process->dp, rxq))
 			(void)eventfd_write(waiter->bell, 1);
 	}
 	HFI1_RELEASE(waiter->armed, true);
@@ -156,14 +125,14 @@ hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 int
 hfi1_rx_intr_disable(struct rte_eth_dev *dev, uint16_t queue)
 {
-	struct waiter *waiter = waiter_of(dev, queue);
+	struct hfi1_rx_waiter *waiter = waiter_of(dev, queue);
 	eventfd_t rung;
 
 	if (waiter == NULL)
 		return -EINVAL;
 	HFI1_STORE(waiter->armed, false);
 	(void)epoll_ctl(waiter->epoll, EPOLL_CTL_DEL,
-			hfi1_context_fd(&hfi1_process_of(dev)->contexts[queue]), NULL);
+			hfi1_context_fd(&hfi1_process_of(dev)->dp.contexts[queue]), NULL);
 	(void)eventfd_read(waiter->bell, &rung);
 	return 0;
 }
@@ -186,7 +155,7 @@ hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
 	const struct hfi1_rxq *rxq = queue;
 	const struct hfi1_receive *receive = &rxq->receive;
 	const struct hfi1_context *context =
-		&hfi1_processes[rxq->common.port_id]->contexts[rxq->common.index];
+		&hfi1_datapaths[rxq->common.port_id]->contexts[rxq->common.index];
 	const uint64_t sequence_mask = receive->mode.chip == HFI1_CHIP_CN5000
 					       ? HFI1_MASK(HFI1_CN5000_RHF_SEQUENCE)
 					       : HFI1_MASK(HFI1_OPA100_RHF_SEQUENCE);
@@ -197,7 +166,7 @@ hfi1_rx_monitor_address(void *queue, struct rte_power_monitor_cond *condition)
 
 	*condition = (struct rte_power_monitor_cond){
 		.addr = (void *)(uintptr_t)address, .size = sizeof(*address), .fn = has_arrived};
-	if (rxq->cursor.left != 0) {
+	if (HFI1_LOAD(rxq->mid_packet)) {
 		opaque[WAKES_IF_EQUAL] = true;
 	} else if (receive->mode.by_tail) {
 		opaque[MASK] = HFI1_MASK(HFI1_REG_HEADER_OFFSET_DW);

@@ -9,11 +9,9 @@
 
 #include "hfi1_port.h"
 
-/* These three need the port's lock. The first two come with the port's start and stop. */
+/* These come with the port's start and stop, and need its lock. */
 int hfi1_rx_intr_install(struct hfi1_process *process);
 void hfi1_rx_intr_remove(struct hfi1_process *process);
-/* Wakes sleepers whose interrupt was lost. */
-void hfi1_rx_intr_catch_up(struct hfi1_process *process);
 
 int hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue);
 int hfi1_rx_intr_disable(struct rte_eth_dev *dev, uint16_t queue);

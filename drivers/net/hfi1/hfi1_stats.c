@@ -6,6 +6,8 @@
 
 #include <rte_string_fns.h>
 
+#include "hfi1_chip_counters.h"
+
 /* Extended statistics that are not counters of the driver's. */
 enum {
 	HEADER_OVERFLOWS = HFI1_COUNTERS,
@@ -81,7 +83,10 @@ is_basic(unsigned int which)
 static uint64_t
 since_reset(const struct hfi1_counters *counters, unsigned int which)
 {
-	return HFI1_LOAD(counters->value[which]) - HFI1_LOAD(counters->at_reset[which]);
+	/* Read first: a reset that came between the two reads would make the result negative. */
+	const uint64_t at_reset = HFI1_ACQUIRE(counters->at_reset[which]);
+
+	return HFI1_LOAD(counters->value[which]) - at_reset;
 }
 
 static uint64_t
@@ -100,7 +105,7 @@ rebase(struct hfi1_counters *counters, bool all)
 {
 	for (unsigned int which = 0; which < HFI1_COUNTERS; which++) {
 		if (all || is_basic(which))
-			HFI1_STORE(counters->at_reset[which], HFI1_LOAD(counters->value[which]));
+			HFI1_RELEASE(counters->at_reset[which], HFI1_LOAD(counters->value[which]));
 	}
 }
 
@@ -114,35 +119,24 @@ reset(struct hfi1_port *port, bool all)
 	}
 }
 
-/* Linux chip.c port_cntrs, OVR_ELM */
-uint64_t
-hfi1_stats_overflows(struct hfi1_process *process, const struct hfi1_queue_pair *pair)
+/* A counter that cannot be read keeps its last value. */
+static void
+read_chip_counters(struct hfi1_process *process)
 {
-	int64_t value;
+	struct hfi1_port *port = process->port;
 
-	return hfi1_attribute_number(process->adapter, &value, "ports/%u/hw_counters/RcvHdrOvr%u",
-				     pair->info.port, pair->info.sizes.ctxt) == 0
-		       ? value
-		       : 0;
-}
-
-/* Linux chip.c port_cntrs, init_cntrs */
-uint64_t
-hfi1_stats_discards(struct hfi1_process *process)
-{
-	int64_t value;
-
-	return hfi1_attribute_number(process->adapter, &value, "ports/%u/hw_counters/XmitDscd,32",
-				     process->port->identity.port) == 0
-		       ? value
-		       : 0;
+	hfi1_read_port_discards(process->adapter, port->identity.port, &port->discards.value);
+	HFI1_FOREACH_PAIR(port, pair)
+		hfi1_read_header_overflows(process->adapter, &pair->info,
+					   &pair->header_overflows.value);
 }
 
 /* The fabric manager may clear the chip's counters. */
 static uint64_t
-growth(uint64_t value, uint64_t at_reset)
+growth(const struct hfi1_chip_counter *counter)
 {
-	return value >= at_reset ? value - at_reset : value;
+	return counter->value >= counter->at_reset ? counter->value - counter->at_reset
+						   : counter->value;
 }
 
 static uint64_t
@@ -154,13 +148,12 @@ xstat_value(struct hfi1_process *process, unsigned int which)
 	switch (which) {
 	case HEADER_OVERFLOWS:
 		HFI1_FOREACH_PAIR(port, pair)
-			sum += growth(hfi1_stats_overflows(process, pair),
-				      pair->overflows_at_reset);
+			sum += growth(&pair->header_overflows);
 		return sum;
 	case PORT_DISCARDS:
-		return growth(hfi1_stats_discards(process), port->discards_at_reset);
+		return growth(&port->discards);
 	case PEERS:
-		return HFI1_LOAD(port->peers.reachable_count);
+		return HFI1_LOAD(port->tables.peers.reachable_count);
 	default:
 		return total(port, which);
 	}
@@ -224,7 +217,11 @@ hfi1_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned 
 	const unsigned int count = hfi1_xstats_names(dev, NULL, 0);
 	unsigned int id = 0;
 
-	for (unsigned int which = 0; which < XSTATS_END && size >= count; which++) {
+	if (size < count)
+		return count;
+	read_chip_counters(hfi1_process_of(dev));
+
+	for (unsigned int which = 0; which < XSTATS_END; which++) {
 		if (is_basic(which))
 			continue;
 		xstats[id] = (struct rte_eth_xstat){id, xstat_value(hfi1_process_of(dev), which)};
@@ -240,8 +237,9 @@ hfi1_xstats_reset(struct rte_eth_dev *dev)
 	struct hfi1_port *port = process->port;
 
 	reset(port, true);
-	port->discards_at_reset = hfi1_stats_discards(process);
+	read_chip_counters(process);
+	port->discards.at_reset = port->discards.value;
 	HFI1_FOREACH_PAIR(port, pair)
-		pair->overflows_at_reset = hfi1_stats_overflows(process, pair);
+		pair->header_overflows.at_reset = pair->header_overflows.value;
 	return 0;
 }

@@ -45,25 +45,26 @@ describe_port(struct hfi1_process *process, void *argument)
 	struct hfi1_port *port = process->port;
 	const struct hfi1_context_info *info = &port->pairs[HFI1_CONTROL]->info;
 
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	rte_tel_data_add_dict_string(answer, "adapter", process->adapter->name);
 	rte_tel_data_add_dict_string(answer, "chip", hfi1_chip_name(info->chip));
 	rte_tel_data_add_dict_uint(answer, "lid", port->path.lid);
-	rte_tel_data_add_dict_uint(answer, "context", port->self.control_context);
-	rte_tel_data_add_dict_uint(answer, "segment", port->self.segment);
+	rte_tel_data_add_dict_uint(answer, "context", port->tables.self.control_context);
+	rte_tel_data_add_dict_uint(answer, "segment", port->tables.self.segment);
 	rte_tel_data_add_dict_uint(answer, "jkey", info->base.jkey);
 	rte_tel_data_add_dict_uint(answer, "pkey", port->path.pkey);
 	rte_tel_data_add_dict_uint(answer, "sl", port->path.sl);
 	rte_tel_data_add_dict_uint(answer, "sc", port->path.sc);
 	rte_tel_data_add_dict_uint(answer, "vl", port->path.vl);
 	rte_tel_data_add_dict_uint(answer, "link_mtu", port->path.mtu);
+	rte_tel_data_add_dict_uint(answer, "speed_mbps", port->path.speed_mbps);
 	rte_tel_data_add_dict_uint(answer, "credits", info->sizes.credits);
 	rte_tel_data_add_dict_uint(answer, "link_active", port->link_active);
-	rte_tel_data_add_dict_uint(answer, "cc", port->cc_enabled);
-	rte_tel_data_add_dict_uint(answer, "cc_limit", port->cc.limit);
-	rte_tel_data_add_dict_uint(answer, "peers_reachable", port->peers.reachable_count);
+	rte_tel_data_add_dict_uint(answer, "cc", port->tables.cc_enabled);
+	rte_tel_data_add_dict_uint(answer, "cc_limit", port->tables.cc.limit);
+	rte_tel_data_add_dict_uint(answer, "peers_reachable", port->tables.peers.reachable_count);
 	describe_service(process->service, answer);
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 }
 
 static void
@@ -71,7 +72,7 @@ describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_info
 	      struct rte_tel_data *answer)
 {
 	const struct hfi1_wire_steering *steering = &info->steering;
-	struct hfi1_peer_entry *peer = &port->peers.slots[slot];
+	struct hfi1_peer_entry *peer = &port->tables.peers.slots[slot];
 	struct rte_tel_data *facts = rte_tel_data_alloc();
 	char name[16];
 
@@ -85,15 +86,16 @@ describe_peer(struct hfi1_port *port, uint32_t slot, const struct hfi1_peer_info
 	rte_tel_data_add_dict_uint(facts, "vl", port->path.vl);
 	rte_tel_data_add_dict_string(
 		facts, "header",
-		port->use_16b && (steering->flags & HFI1_STEERING_TAKES_16B) != 0 ? "16b" : "9b");
+		port->tables.use_16b && (steering->flags & HFI1_STEERING_TAKES_16B) != 0 ? "16b"
+											 : "9b");
 	rte_tel_data_add_dict_uint(facts, "reachable",
-				   hfi1_peer_table_is_reachable(&port->peers, slot));
+				   hfi1_peer_table_is_reachable(&port->tables.peers, slot));
 	rte_tel_data_add_dict_uint(facts, "rx_queues", rte_popcount64(steering->queues));
 	rte_tel_data_add_dict_uint(facts, "max_frame", steering->max_frame);
 	rte_tel_data_add_dict_uint(facts, "rss", steering->hash_kinds != 0);
 	rte_tel_data_add_dict_uint(
 		facts, "cc_index",
-		hfi1_cc_index(&port->cc, &peer->congestion, rte_get_tsc_cycles()));
+		hfi1_cc_index(&port->tables.cc, &peer->congestion, rte_get_tsc_cycles()));
 	rte_tel_data_add_dict_uint(facts, "missed", HFI1_LOAD(peer->missed));
 	(void)snprintf(name, sizeof(name), "peer_%u", slot);
 	if (rte_tel_data_add_dict_container(answer, name, facts, 0) != 0)
@@ -107,12 +109,12 @@ describe_peers(struct hfi1_process *process, void *argument)
 	struct hfi1_port *port = process->port;
 	unsigned int listed = 0;
 
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	for (uint32_t slot = query->first_slot; slot < HFI1_PEER_SLOTS; slot++) {
 		struct hfi1_peer_info info;
 		uint32_t generation;
 
-		if (!hfi1_peer_entry_read(&port->peers.slots[slot], &info, &generation) ||
+		if (!hfi1_peer_entry_read(&port->tables.peers.slots[slot], &info, &generation) ||
 		    !info.is_live)
 			continue;
 		if (listed++ == PEERS_PER_ANSWER) {
@@ -121,7 +123,7 @@ describe_peers(struct hfi1_process *process, void *argument)
 		}
 		describe_peer(port, slot, &info, query->answer);
 	}
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 }
 
 static int

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* Probe and removal, and the one place that chooses the seam's side. */
+/* Probe and removal, and the one place that chooses the backend. */
 
 #include <sys/random.h>
 #include <unistd.h>
@@ -12,61 +12,16 @@
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
-#include "hfi1_announcement.h"
+#include "hfi1_chip_counters.h"
+#include "hfi1_devargs.h"
 #include "hfi1_ethdev.h"
-#include "hfi1_hash.h"
 #include "hfi1_kernel.h"
 #include "hfi1_model.h"
+#include "hfi1_mp.h"
+#include "hfi1_process.h"
+#include "hfi1_queue_pair.h"
 #include "hfi1_rss.h"
-#include "hfi1_rx.h"
 #include "hfi1_service.h"
-#include "hfi1_stats.h"
-
-static struct hfi1_process *
-process_create(struct rte_eth_dev *dev, struct rte_vdev_device *vdev)
-{
-	struct hfi1_process *process = calloc(1, sizeof(*process));
-
-	if (process == NULL)
-		return NULL;
-	process->dev = dev;
-	process->device = &vdev->device;
-	process->lifeline = -1;
-	process->holder = HFI1_PRIMARY_HOLDER;
-	process->simd = hfi1_simd_choose();
-	process->write = hfi1_pio_writer(process->simd);
-	process->unpack = hfi1_rx_unpacker(process->simd);
-	process->gfni = hfi1_hash_has_gfni();
-	dev->device = &vdev->device;
-	dev->process_private = process;
-	hfi1_ethdev_install(dev);
-	return process;
-}
-
-static int
-port_id_of(const struct hfi1_process *process)
-{
-	return process->dev - rte_eth_devices;
-}
-
-void
-hfi1_process_destroy(struct hfi1_process *process)
-{
-	if (process->service != NULL)
-		hfi1_service_stop(process);
-	hfi1_processes_set(port_id_of(process), NULL);
-	for (unsigned int index = 0; index < HFI1_PAIRS; index++)
-		hfi1_context_close(&process->contexts[index]);
-	if (process->adapter != NULL)
-		hfi1_adapter_release(process->adapter);
-	if (process->service != NULL)
-		hfi1_pairs_free(process->port);
-	if (process->lifeline >= 0)
-		close(process->lifeline);
-	process->dev->process_private = NULL;
-	free(process->service);
-	free(process);
-}
 
 /* The same for one adapter and one device name, so that neighbours' ARP entries stay good. */
 static void
@@ -97,14 +52,16 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 	port->unit = process->adapter->unit;
 	port->wanted_pkey = devargs->pkey;
 	port->wanted_sl = devargs->sl;
-	port->cc_enabled = devargs->cc;
-	port->use_16b = devargs->use_16b;
-	port->parse_ptypes = true;
-	port->generation = 1;
-	port->peers.only = HFI1_NO_SLOT;
-	port->discards_at_reset = hfi1_stats_discards(process);
-	hfi1_rss_init(&port->rss);
-	port->self = (struct hfi1_wire_header){
+	port->tables.cc_enabled = devargs->cc;
+	port->tables.use_16b = devargs->use_16b;
+	port->settings.parse_ptypes = true;
+	port->settings.generation = 1;
+	process->service->announcement.generation = 1;
+	port->tables.peers.only = HFI1_NO_SLOT;
+	hfi1_read_port_discards(process->adapter, port->identity.port, &port->discards.value);
+	port->discards.at_reset = port->discards.value;
+	hfi1_rss_init(&port->settings);
+	port->tables.self = (struct hfi1_wire_header){
 		.magic = HFI1_WIRE_MAGIC,
 		.version = HFI1_WIRE_VERSION,
 		.segment = devargs->segment,
@@ -112,15 +69,16 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 		.reply_handle = HFI1_NO_HANDLE,
 	};
 	/* Not rte_rand, which applications seed with the same number in every run. */
-	while (getrandom(&port->self.from, sizeof(port->self.from), 0) < 0 ? errno == EINTR
-									   : port->self.from == 0)
+	while (getrandom(&port->tables.self.from, sizeof(port->tables.self.from), 0) < 0
+		       ? errno == EINTR
+		       : port->tables.self.from == 0)
 		continue;
 
 	data->mac_addrs[0] = devargs->mac;
 	if (rte_is_zero_ether_addr(&devargs->mac))
 		choose_mac(port, &data->mac_addrs[0]);
-	port->filter.unicast[0] = hfi1_mac(&data->mac_addrs[0]);
-	port->filter.unicast_end = 1;
+	port->tables.filter.unicast[0] = hfi1_mac(&data->mac_addrs[0]);
+	port->tables.filter.unicast_end = 1;
 	data->numa_node = port->identity.numa_node;
 	data->dev_flags =
 		RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV | RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
@@ -138,8 +96,7 @@ allocate_port(struct hfi1_process *process, struct hfi1_error *error)
 	process->port = hfi1_zmalloc_near(sizeof(*process->port), identity.numa_node);
 	data->dev_private = process->port;
 	data->mac_addrs = rte_calloc("net_hfi1", HFI1_MAX_UNICAST, sizeof(*data->mac_addrs), 0);
-	if (process->port != NULL && data->mac_addrs != NULL &&
-	    hfi1_port_init_lock(process->port) == 0)
+	if (process->port != NULL && data->mac_addrs != NULL)
 		process->service = calloc(1, sizeof(*process->service));
 	if (process->service == NULL)
 		return HFI1_FAIL(error, ENOMEM, "no memory for the port; give EAL more");
@@ -156,13 +113,13 @@ open_control(struct hfi1_process *process, struct hfi1_error *error)
 	if (result != 0)
 		return result;
 	/* Linux hfi.h hfi1_pkt_default_send_ctxt_mask */
-	if (port->use_16b && port->pairs[HFI1_CONTROL]->info.chip != HFI1_CHIP_CN5000)
+	if (port->tables.use_16b && port->pairs[HFI1_CONTROL]->info.chip != HFI1_CHIP_CN5000)
 		return HFI1_FAIL(error, ENOTSUP,
 				 "header=16b needs a CN5000: %s is an OPA100, whose user contexts "
 				 "may not send 16B packets; use header=9b",
 				 process->adapter->name);
-	port->self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
-	(void)hfi1_announcement_update(port);
+	port->tables.self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
+	hfi1_process_bind(process);
 	return hfi1_link_init(process, error);
 }
 
@@ -185,8 +142,10 @@ set_up_primary(struct hfi1_process *process, const struct hfi1_devargs *devargs,
 		return result;
 	if (is_software && rendezvous[0] == '\0')
 		rendezvous = hfi1_model_directory(process->adapter);
-	hfi1_processes_set(port_id_of(process), process);
-	return hfi1_service_start(process, devargs, rendezvous, error);
+	for (unsigned int peer = 0; peer < devargs->peer_count; peer++)
+		hfi1_discovery_add(process, devargs->peers[peer], HFI1_FOR_EVER);
+	hfi1_process_publish(process);
+	return hfi1_service_start(process, rendezvous, error);
 }
 
 static int
@@ -203,8 +162,12 @@ set_up_secondary(struct hfi1_process *process, struct hfi1_error *error)
 			 : hfi1_kernel_attach(unit, &process->adapter, error);
 	if (result != 0)
 		return result;
-	hfi1_processes_set(port_id_of(process), process);
-	return hfi1_mp_attach(process, error);
+	result = hfi1_mp_attach(process, error);
+	if (result != 0)
+		return result;
+	hfi1_process_bind(process);
+	hfi1_process_publish(process);
+	return 0;
 }
 
 /* devargs is NULL in a secondary process. */
@@ -226,7 +189,8 @@ create_port(struct rte_vdev_device *vdev, const struct hfi1_devargs *devargs,
 				 "ethdev has no room for the port; it takes %u, with names under "
 				 "%u characters",
 				 RTE_MAX_ETHPORTS, RTE_ETH_NAME_MAX_LEN);
-	process = process_create(dev, vdev);
+	hfi1_ethdev_install(dev);
+	process = hfi1_process_create(dev, &vdev->device);
 	if (process == NULL)
 		result = HFI1_FAIL(error, ENOMEM, "no memory for the port");
 	else
@@ -234,6 +198,7 @@ create_port(struct rte_vdev_device *vdev, const struct hfi1_devargs *devargs,
 					 : set_up_secondary(process, error);
 	if (result == 0) {
 		rte_eth_dev_probing_finish(dev);
+		process->fp_ops = rte_eth_fp_ops[process->port_id];
 		return 0;
 	}
 	if (process != NULL)

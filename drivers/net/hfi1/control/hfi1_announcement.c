@@ -4,9 +4,6 @@
 
 #include "hfi1_announcement.h"
 
-#include "hfi1_rss.h"
-#include "hfi1_service.h"
-
 static void
 describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steering)
 {
@@ -16,7 +13,7 @@ describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steerin
 	HFI1_FOREACH_PAIR(port, pair) {
 		unsigned int queue = pair->rxq.common.index;
 
-		if (!pair->rx_setup.started)
+		if (queue == HFI1_CONTROL || pair->rx.state != HFI1_QUEUE_STARTED)
 			continue;
 		steering->queues |= RTE_BIT64(queue);
 		steering->contexts[queue] = pair->info.sizes.ctxt;
@@ -25,48 +22,51 @@ describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steerin
 	if (count == 0)
 		return;
 	steering->default_queue = started[0];
-	steering->max_frame = port->mtu + RTE_ETHER_HDR_LEN;
-	steering->hash_kinds = hfi1_rss_kinds(port->rss.types);
+	steering->max_frame = HFI1_LOAD(port->settings.mtu) + RTE_ETHER_HDR_LEN;
+	steering->hash_kinds = HFI1_LOAD(port->settings.hash_kinds);
 	if (steering->hash_kinds == 0)
 		return;
-	memcpy(steering->key, port->rss.key, sizeof(steering->key));
+	hfi1_settings_copy(steering->key, port->settings.key, sizeof(steering->key));
 	/* The flows of a stopped queue are spread over the others. */
 	for (unsigned int entry = 0; entry < HFI1_RETA_SIZE; entry++) {
-		uint8_t queue = port->rss.reta[entry];
+		uint8_t queue = HFI1_LOAD(port->settings.reta[entry]);
 
 		steering->reta[entry] =
 			(steering->queues >> queue & 1) != 0 ? queue : started[entry % count];
 	}
 }
 
-bool
-hfi1_announcement_update(struct hfi1_port *port)
+static void
+list_addresses(const struct hfi1_filter *filter, struct hfi1_wire_announcement *wire)
 {
-	struct hfi1_wire_announcement announcement = {0};
+	for (uint32_t index = 0; index < HFI1_MAX_UNICAST; index++) {
+		const uint64_t mac = HFI1_LOAD(filter->unicast[index]);
 
-	if (port->pairs[HFI1_CONTROL]->info.chip == HFI1_CHIP_CN5000)
-		announcement.steering.flags = HFI1_STEERING_TAKES_16B;
-	if (!port->set_down)
-		describe_queues(port, &announcement.steering);
-	for (uint32_t index = 0;
-	     index < port->filter.unicast_end && announcement.steering.queues != 0; index++) {
-		if (port->filter.unicast[index] != 0)
-			memcpy(announcement.addresses[announcement.address_count++],
-			       &port->filter.unicast[index], RTE_ETHER_ADDR_LEN);
+		if (mac != 0)
+			memcpy(wire->addresses[wire->address_count++], &mac, RTE_ETHER_ADDR_LEN);
 	}
-	if (memcmp(&announcement, &port->announcement, sizeof(announcement)) == 0)
-		return false;
-	port->announcement = announcement;
-	port->generation = RTE_MAX(port->generation + 1, 1U);
-	return true;
 }
 
-void
-hfi1_announce_and_unlock(struct hfi1_process *process)
+bool
+hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hfi1_port *port)
 {
-	bool changed = hfi1_announcement_update(process->port);
+	const uint32_t settings_generation = HFI1_ACQUIRE(port->settings.generation);
+	struct hfi1_wire_announcement wire;
 
-	hfi1_port_unlock(process->port);
-	if (changed)
-		hfi1_service_settle(process);
+	if (settings_generation == announcement->settings_generation)
+		return false;
+	announcement->settings_generation = settings_generation;
+
+	memset(&wire, 0, sizeof(wire));
+	if (port->pairs[HFI1_CONTROL]->info.chip == HFI1_CHIP_CN5000)
+		wire.steering.flags = HFI1_STEERING_TAKES_16B;
+	if (!HFI1_LOAD(port->settings.link_down))
+		describe_queues(port, &wire.steering);
+	if (wire.steering.queues != 0)
+		list_addresses(&port->tables.filter, &wire);
+	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {
+		announcement->wire = wire;
+		announcement->generation = RTE_MAX(announcement->generation + 1, 1U);
+	}
+	return true;
 }

@@ -9,10 +9,13 @@
 
 #include "hfi1_port.h"
 
-/* Makes the announcement anew from the port's settings. True if it changed. Needs the lock. */
-bool hfi1_announcement_update(struct hfi1_port *port);
+struct hfi1_announcement {
+	uint32_t generation;	      /* never 0 once there is one */
+	uint32_t settings_generation; /* that it was made from */
+	struct hfi1_wire_announcement wire;
+};
 
-/* Ends a change of settings: unlocks the port, and waits briefly until its peers know of it. */
-void hfi1_announce_and_unlock(struct hfi1_process *process);
+/* Makes the announcement anew if the settings have changed, and says so. Needs the port's lock. */
+bool hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hfi1_port *port);
 
 #endif /* HFI1_ANNOUNCEMENT_H */

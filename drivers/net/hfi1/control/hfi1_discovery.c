@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_service.h"
+#include "hfi1_service_state.h"
 
 static struct hfi1_pending_peer *
 find(struct hfi1_discovery *discovery, struct hfi1_endpoint endpoint)
@@ -50,7 +50,8 @@ hfi1_discovery_restart(struct hfi1_process *process)
 	/* A looped port sends through the switch to itself, as PSM2 ips_proto_connect does. */
 	if (port->loopback && port->path.lid != 0)
 		hfi1_discovery_add(
-			process, (struct hfi1_endpoint){port->path.lid, port->self.control_context},
+			process,
+			(struct hfi1_endpoint){port->path.lid, port->tables.self.control_context},
 			HFI1_FOR_EVER);
 	for (uint32_t index = 0; index < discovery->count; index++) {
 		discovery->list[index].since = 0;

@@ -7,8 +7,7 @@
 #include <rte_alarm.h>
 
 #include "hfi1_recovery.h"
-#include "hfi1_rx.h"
-#include "hfi1_service.h"
+#include "hfi1_service_state.h"
 
 /* Callbacks run on EAL's interrupt thread, as with other drivers, so they may stop the port. */
 static void
@@ -30,14 +29,42 @@ hfi1_link_cancel_callbacks(struct hfi1_process *process)
 	(void)rte_eal_alarm_cancel(call_removal_callbacks, process->dev);
 }
 
+uint32_t
+hfi1_link_speed(const struct hfi1_port *port)
+{
+	static const uint32_t speeds[] = {800000,
+					  400000,
+					  RTE_ETH_SPEED_NUM_200G,
+					  RTE_ETH_SPEED_NUM_100G,
+					  RTE_ETH_SPEED_NUM_56G,
+					  RTE_ETH_SPEED_NUM_50G,
+					  RTE_ETH_SPEED_NUM_40G,
+					  RTE_ETH_SPEED_NUM_25G,
+					  RTE_ETH_SPEED_NUM_20G,
+					  RTE_ETH_SPEED_NUM_10G,
+					  RTE_ETH_SPEED_NUM_5G,
+					  RTE_ETH_SPEED_NUM_2_5G,
+					  RTE_ETH_SPEED_NUM_1G};
+
+	for (unsigned int index = 0; index < RTE_DIM(speeds); index++) {
+		if (speeds[index] <= port->path.speed_mbps &&
+		    rte_eth_speed_bitflag(speeds[index], RTE_ETH_LINK_FULL_DUPLEX) != 0)
+			return speeds[index];
+	}
+	/* The path has not been read yet. */
+	return RTE_ETH_SPEED_NUM_100G;
+}
+
 void
 hfi1_link_report(struct hfi1_process *process)
 {
 	const struct hfi1_port *port = process->port;
-	const bool up = port->started && port->link_active && !port->set_down &&
-			port->peers.reachable_count != 0;
+	const bool up = port->started && port->link_active &&
+			!HFI1_LOAD(port->settings.link_down) &&
+			port->tables.peers.reachable_count != 0;
 	const struct rte_eth_link link = {
-		.link_speed = up ? port->path.speed_mbps : RTE_ETH_SPEED_NUM_NONE,
+		/* Applications size their buffers by it before the first peer has come. */
+		.link_speed = port->link_active ? hfi1_link_speed(port) : RTE_ETH_SPEED_NUM_NONE,
 		.link_duplex = RTE_ETH_LINK_FULL_DUPLEX,
 		.link_autoneg = RTE_ETH_LINK_AUTONEG,
 		.link_status = up,
@@ -55,15 +82,6 @@ hfi1_link_report(struct hfi1_process *process)
 }
 
 void
-hfi1_link_gate(const struct hfi1_port *port, struct hfi1_queue_pair *pair)
-{
-	bool is_queue = pair->txq.common.index != HFI1_CONTROL;
-
-	hfi1_gate_close(&pair->txq.common.gate, HFI1_CLOSED_LINK,
-			!port->link_active || (is_queue && port->set_down));
-}
-
-void
 hfi1_link_update_activity(struct hfi1_process *process)
 {
 	const struct hfi1_link *link = &process->service->link;
@@ -73,13 +91,8 @@ hfi1_link_update_activity(struct hfi1_process *process)
 	if (active == port->link_active)
 		return;
 	HFI1_STORE(port->link_active, active);
-	HFI1_FOREACH_PAIR(port, pair) {
-		/* The path comes first, since a packet with the old LID halts the context. */
-		(void)hfi1_pair_follow_path(process, pair);
-		hfi1_link_gate(port, pair);
-		if (!active)
-			HFI1_STORE(pair->rxq.handler, HFI1_SLOW_HANDLER);
-	}
+	HFI1_FOREACH_PAIR(port, pair)
+		hfi1_recovery_update_gates(port, pair);
 	hfi1_protocol_reannounce(process);
 	hfi1_discovery_restart(process);
 }
@@ -95,8 +108,10 @@ hfi1_link_fail(struct hfi1_process *process, const char *cause)
 	hfi1_count(&port->counters, HFI1_FATAL_ERRORS, 1);
 	HFI1_LOG(ERR, port->name, "fatal error: %s %s; close the port and see the kernel's log",
 		 process->adapter->name, cause);
+	HFI1_FOREACH_PAIR(port, pair)
+		hfi1_recovery_fail(process, pair);
 	hfi1_link_update_activity(process);
-	if (process->dev->data->dev_conf.intr_conf.rmv)
+	if (!process->service->stopped && process->dev->data->dev_conf.intr_conf.rmv)
 		(void)rte_eal_alarm_set(1, call_removal_callbacks, process->dev);
 }
 
@@ -109,7 +124,7 @@ note_events(struct hfi1_process *process, uint64_t events, uint64_t now)
 	const struct hfi1_queue_pair *control = port->pairs[HFI1_CONTROL];
 	/* A bounce may be over before it is seen. */
 	const bool active =
-		hfi1_context_link_is_active(&process->contexts[HFI1_CONTROL], &control->info) &&
+		hfi1_context_link_is_active(&process->dp.contexts[HFI1_CONTROL], &control->info) &&
 		(events & HFI1_EVENT_LINKDOWN) == 0;
 
 	if (link->is_active && !active) {
@@ -139,7 +154,7 @@ note_events(struct hfi1_process *process, uint64_t events, uint64_t now)
 void
 hfi1_link_watch(struct hfi1_process *process, uint64_t now)
 {
-	if (hfi1_context_chip_has_failed(&process->contexts[HFI1_CONTROL]))
+	if (hfi1_context_chip_has_failed(&process->dp.contexts[HFI1_CONTROL]))
 		hfi1_link_fail(process, "reports a hardware error");
 	if (process->port->removed)
 		return;

@@ -40,9 +40,8 @@ void hfi1_link_watch(struct hfi1_process *process, uint64_t now);
 /* Stops or resumes traffic, after a change of the link's state or of its path. */
 void hfi1_link_update_activity(struct hfi1_process *process);
 
-/* Opens or closes a channel's Tx gate as the link allows. */
-void hfi1_link_gate(const struct hfi1_port *port, struct hfi1_queue_pair *pair);
-
+/* The link's speed, rounded down to one that this release of DPDK has a name for. */
+uint32_t hfi1_link_speed(const struct hfi1_port *port);
 /* Brings ethdev's link status up to date, and has the callbacks told of a change. */
 void hfi1_link_report(struct hfi1_process *process);
 

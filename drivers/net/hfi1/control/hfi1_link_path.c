@@ -5,7 +5,9 @@
 /* Follows what the fabric manager sets in sysfs: the path and the congestion table. */
 
 #include "hfi1_frame.h"
-#include "hfi1_service.h"
+#include "hfi1_queue_pair.h"
+#include "hfi1_rendezvous.h"
+#include "hfi1_service_state.h"
 
 static int
 read_path(struct hfi1_process *process, struct hfi1_path *path, struct hfi1_error *error)
@@ -19,7 +21,7 @@ read_path(struct hfi1_process *process, struct hfi1_path *path, struct hfi1_erro
 	if (path->lid == 0)
 		return HFI1_FAIL(error, ENETDOWN, "%s has no LID; start the fabric manager",
 				 process->adapter->name);
-	if (path->lid >= HFI1_9B_MULTICAST_BASE && !port->use_16b)
+	if (path->lid >= HFI1_9B_MULTICAST_BASE && !port->tables.use_16b)
 		return HFI1_FAIL(error, ERANGE,
 				 "%s has LID 0x%x, too high for 9B headers; give header=16b, or "
 				 "assign a LID below 0x%x",
@@ -30,6 +32,13 @@ read_path(struct hfi1_process *process, struct hfi1_path *path, struct hfi1_erro
 				 "the fabric manager has set up",
 				 path->sl, path->vl, path->mtu, process->adapter->name);
 	return 0;
+}
+
+/* Having no free descriptor, or being shut out of sysfs, says nothing about the link. */
+static bool
+is_news(int result)
+{
+	return result == 0 || result == -ENOKEY || result == -ERANGE || result == -ENETDOWN;
 }
 
 static void
@@ -60,26 +69,26 @@ adopt_path(struct hfi1_process *process, const struct hfi1_path *path)
 	port->path = *path;
 	if (changes_packets(before, path))
 		port->path_generation++;
-	HFI1_STORE(port->pkey, path->pkey);
+	HFI1_STORE(port->tables.pkey, path->pkey);
 	set_max_mtu(port, path->mtu);
 	if (before.lid != 0 && before.lid != path->lid) {
 		hfi1_count(&port->counters, HFI1_LID_CHANGES, 1);
 		HFI1_LOG(WARNING, port->name,
 			 "the LID changed from %u; this port is now peer=%u:%u", before.lid,
-			 path->lid, port->self.control_context);
+			 path->lid, port->tables.self.control_context);
 	} else {
 		HFI1_LOG(NOTICE, port->name,
 			 "on %s as peer=%u:%u, segment %u, job key 0x%04x, P_Key 0x%04x, SL %u, SC "
 			 "%u, VL %u, MTU up to %u",
-			 process->adapter->name, path->lid, port->self.control_context,
-			 port->self.segment, port->pairs[HFI1_CONTROL]->info.base.jkey, path->pkey,
-			 path->sl, path->sc, path->vl, port->max_mtu);
+			 process->adapter->name, path->lid, port->tables.self.control_context,
+			 port->tables.self.segment, port->pairs[HFI1_CONTROL]->info.base.jkey,
+			 path->pkey, path->sl, path->sc, path->vl, port->max_mtu);
 	}
 	HFI1_FOREACH_PAIR(port, pair)
-		(void)hfi1_pair_follow_path(process, pair);
+		hfi1_pair_follow_path(process, pair);
 	hfi1_protocol_reannounce(process);
 	hfi1_service_poll_fast(process, rte_get_tsc_cycles());
-	hfi1_thread_wake(&process->service->rendezvous.thread);
+	hfi1_rendezvous_wake(process);
 }
 
 static void
@@ -91,15 +100,19 @@ reread_table(struct hfi1_process *process)
 	struct hfi1_error error;
 	int result = hfi1_cc_table_read(process->adapter, port->identity.port, port->wanted_sl,
 					&table, &error);
+	const bool is_unread = result != 0 && result != -ENOENT && result != -EINVAL;
 
+	/* A table that could not be read is no reason to drop the one in use. */
+	if (is_unread && port->tables.cc.limit != 0)
+		return;
 	if (result != 0)
 		hfi1_cc_table_builtin(&table);
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	if (result != 0 && result != link->table_result)
 		HFI1_LOG(NOTICE, port->name, "using the built-in congestion table: %s", error.text);
 	link->table_result = result;
-	hfi1_cc_configure(&port->cc, &table, rte_get_tsc_hz(), port->path.speed_mbps);
-	hfi1_port_unlock(port);
+	hfi1_cc_configure(&port->tables.cc, &table, rte_get_tsc_hz(), port->path.speed_mbps);
+	hfi1_port_unlock(process);
 }
 
 static int
@@ -114,32 +127,33 @@ reread(struct hfi1_process *process, struct hfi1_error *error)
 	bool path_due;
 	int result;
 
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	downs = link->downs;
 	path_due = link->is_active && !port->removed &&
 		   (hfi1_is_due(&link->next_path, now,
 				link->path_usable ? HFI1_PATH_PERIOD_US : HFI1_TICK_US) ||
 		    now < link->watch_path_until);
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 	if (!path_due)
 		return 0;
 	result = read_path(process, &path, error);
 
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	if (result == 0)
 		adopt_path(process, &path);
 	if (result == 0 && !link->path_usable && downs != 0)
 		HFI1_LOG(NOTICE, port->name, "the link of %s is active again",
 			 process->adapter->name);
-	link->path_usable = result == 0 && downs == link->downs;
-	table_due = result == 0 && port->cc_enabled &&
+	if (is_news(result))
+		link->path_usable = result == 0 && downs == link->downs;
+	table_due = result == 0 && port->tables.cc_enabled &&
 		    hfi1_is_due(&link->next_table, now, HFI1_CC_TABLE_PERIOD_US);
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 	if (table_due)
 		reread_table(process);
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	hfi1_link_update_activity(process);
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 	return result;
 }
 
@@ -150,9 +164,11 @@ hfi1_link_reread(struct hfi1_process *process)
 
 	if (reread(process, &error) == 0)
 		return;
-	hfi1_port_lock(process->port);
-	hfi1_log_limited(process, "%s. Until then the link is down", error.text);
-	hfi1_port_unlock(process->port);
+	hfi1_port_lock(process);
+	hfi1_log_limited(process, "%s. Until then %s", error.text,
+			 process->service->link.path_usable ? "the port keeps the path that it has"
+							    : "the link is down");
+	hfi1_port_unlock(process);
 }
 
 int
@@ -160,10 +176,10 @@ hfi1_link_init(struct hfi1_process *process, struct hfi1_error *error)
 {
 	struct hfi1_port *port = process->port;
 
-	hfi1_port_lock(port);
+	hfi1_port_lock(process);
 	set_max_mtu(port, HFI1_MAX_PAYLOAD);
 	hfi1_link_watch(process, rte_get_tsc_cycles());
-	hfi1_port_unlock(port);
+	hfi1_port_unlock(process);
 	if (!process->service->link.is_active)
 		HFI1_LOG(WARNING, port->name,
 			 "port %u of %s is not Active, and the link is down until it is; check the "

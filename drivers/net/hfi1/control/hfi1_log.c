@@ -4,7 +4,7 @@
 
 #include <rte_jhash.h>
 
-#include "hfi1_service.h"
+#include "hfi1_service_state.h"
 
 void
 hfi1_log_limited(struct hfi1_process *process, const char *format, ...)

@@ -2,13 +2,16 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* One pass of the service: the event queues, the adapter's events, and what time has made due. */
+#include "hfi1_pass.h"
 
 #include "hfi1_control_message.h"
+#include "hfi1_queue_pair.h"
+#include "hfi1_queue_state.h"
 #include "hfi1_recovery.h"
 #include "hfi1_rx_check.h"
-#include "hfi1_rx_intr.h"
-#include "hfi1_service.h"
+#include "hfi1_rx_wakeup.h"
+#include "hfi1_sequence_sync.h"
+#include "hfi1_service_state.h"
 #include "hfi1_tx.h"
 
 /* Readings of the control context in one pass, so that a storm cannot hold the lock. */
@@ -37,6 +40,19 @@ report_errors(const struct origin *origin)
 }
 
 static void
+take_message(struct hfi1_process *process, const struct hfi1_event *event, uint64_t now)
+{
+	const struct hfi1_control_message *message =
+		&process->port->tables.control_ring[event->detail % HFI1_EQ_SIZE];
+
+	hfi1_protocol_receive(process, event->lid, message, now);
+	if ((message->header.flags & HFI1_WIRE_REFUSAL) != 0)
+		hfi1_discovery_refused(
+			process,
+			(struct hfi1_endpoint){event->lid, message->header.control_context});
+}
+
+static void
 handle_event(void *argument, const struct hfi1_event *event)
 {
 	struct origin *origin = argument;
@@ -57,30 +73,28 @@ handle_event(void *argument, const struct hfi1_event *event)
 		break;
 	case HFI1_EVENT_WRONG_PKEY:
 		hfi1_log_limited(process, HFI1_OTHER_PKEY, event->lid, event->context,
-				 (unsigned int)event->detail, process->port->pkey);
+				 (unsigned int)event->detail, process->port->tables.pkey);
 		break;
 	case HFI1_EVENT_CONTROL:
-		hfi1_protocol_receive(process, event->lid,
-				      &process->port->control_ring[event->detail % HFI1_EQ_SIZE],
-				      origin->now);
+		take_message(process, event, origin->now);
 		break;
 	case HFI1_EVENT_CONGESTED:
 		hfi1_log_limited(
 			process,
 			"congestion on the way to LID %u has reached index %u, the table's "
 			"threshold",
-			event->lid, process->port->cc.log_threshold);
+			event->lid, process->port->tables.cc.log_threshold);
 		break;
 	}
 }
 
-static void
+static bool
 consume_events(struct hfi1_process *process, uint64_t now)
 {
-	const uint64_t cause = hfi1_eq_take_cause(&process->port->cause);
+	const uint64_t cause = hfi1_eq_take_cause(&process->port->tables.cause);
 
 	if (cause == 0)
-		return;
+		return false;
 	HFI1_FOREACH_PAIR(process->port, pair) {
 		struct origin origin = {process, pair, now};
 
@@ -91,6 +105,7 @@ consume_events(struct hfi1_process *process, uint64_t now)
 		origin.errors |= hfi1_eq_take_cause(&pair->rxq.unposted_errors);
 		report_errors(&origin);
 	}
+	return true;
 }
 
 /* What tx_burst accepted must leave although the application never calls again. */
@@ -100,7 +115,8 @@ flush_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, u
 	struct hfi1_txq *txq = &pair->txq;
 	uint32_t bursts = HFI1_LOAD(txq->bursts);
 
-	if (HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen && pair->needs == 0 &&
+	if (HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen &&
+	    hfi1_recovery_can_send(process->port, pair) &&
 	    hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE)) {
 		hfi1_tx_flush(txq, hfi1_context_of(process, pair));
 		hfi1_gate_leave(&txq->common.gate);
@@ -109,60 +125,93 @@ flush_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, u
 	pair->bursts_seen = bursts;
 }
 
-static void
-tend_channels(struct hfi1_process *process, uint64_t now, bool tick)
+/* True if the pair is in the midst of a recovery or a stop. */
+static bool
+tend_pair(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now, bool tick)
 {
-	HFI1_FOREACH_PAIR(process->port, pair) {
-		if (!hfi1_pair_follow_path(process, pair))
-			hfi1_service_poll_fast(process, now);
+	const bool is_stopping =
+		pair->rx.state == HFI1_QUEUE_STOPPING || pair->tx.state == HFI1_QUEUE_STOPPING;
+
+	if (!process->port->removed) {
+		hfi1_pair_follow_path(process, pair);
 		flush_if_abandoned(process, pair, now);
-		hfi1_recovery_check_probe(process, pair, now);
-		if (tick || (pair->rxq.common.gate.closed & HFI1_CLOSED_CHANGE) != 0)
-			hfi1_recovery_check_reception(process, pair, now);
-		if (tick && pair->txq.state != NULL)
-			hfi1_tx_sync_sequences(process, &pair->txq, false);
+		hfi1_recovery_step(process, pair, now);
 	}
+	if (!process->port->removed && tick) {
+		hfi1_recovery_check_reception(process, pair, now);
+		hfi1_sequence_sync_idle(process, pair);
+	}
+	if (is_stopping)
+		hfi1_pair_continue_stops(process, pair, now);
+	return is_stopping || pair->recovery.state == HFI1_RECOVERY_RX_REPAIR;
 }
 
 static void
+follow_settings(struct hfi1_process *process)
+{
+	if (!hfi1_announcement_update(&process->service->announcement, process->port))
+		return;
+	HFI1_FOREACH_PAIR(process->port, pair)
+		hfi1_recovery_update_gates(process->port, pair);
+}
+
+/* Whether the port may have missed keep-alives since the last pass. */
+static bool
+may_have_missed_peers(const struct hfi1_process *process, uint64_t now)
+{
+	const struct hfi1_port *port = process->port;
+
+	return !hfi1_recovery_can_send(port, port->pairs[HFI1_CONTROL]) ||
+	       now - process->service->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US);
+}
+
+static bool
 run_pass(struct hfi1_process *process)
 {
 	struct hfi1_service *service = process->service;
 	struct hfi1_port *port = process->port;
 	const uint64_t now = RTE_MAX(rte_get_tsc_cycles(), service->last_pass);
 	const bool tick = hfi1_is_due(&service->next_tick, now, HFI1_TICK_US);
+	const uint64_t sent = service->protocol.sent;
 	unsigned int rounds = 0;
+	bool worked = false;
 
 	hfi1_link_watch(process, now);
-	if (!port->link_active || port->pairs[HFI1_CONTROL]->needs != 0 ||
-	    now - service->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US))
+	if (may_have_missed_peers(process, now))
 		hfi1_protocol_reset_timeouts(process, now);
 	HFI1_STORE(service->last_pass, now);
+	follow_settings(process);
 	do
-		consume_events(process, now);
-	while (++rounds < MAX_ROUNDS && hfi1_control_is_pending(process) &&
-	       hfi1_control_receive(process, HFI1_GATE_SERVICE) != 0);
+		worked |= consume_events(process, now);
+	while (++rounds < MAX_ROUNDS && hfi1_control_is_pending(&process->dp) &&
+	       hfi1_control_receive(&process->dp, HFI1_GATE_SERVICE) != 0);
 	if (rounds > STORM_ROUNDS)
 		hfi1_service_poll_fast(process, now);
-
-	if (!port->removed)
-		tend_channels(process, now, tick);
+	HFI1_FOREACH_PAIR(port, pair)
+		worked |= tend_pair(process, pair, now, tick);
 	hfi1_protocol_run(process, now);
 	hfi1_discovery_run(process, now);
 	hfi1_link_report(process);
-	hfi1_rx_intr_catch_up(process);
-	if (tick)
-		hfi1_mp_reap_secondaries(process);
+	if (service->protocol.settled && now >= service->discovery.awaited_until)
+		HFI1_RELEASE(port->known_generation, service->announcement.settings_generation);
+	hfi1_rx_wake_sleepers(process);
+	if (tick) {
+		hfi1_secondaries_reap(process);
+		hfi1_secondaries_offer(process);
+	}
 	if (hfi1_is_due(&service->next_aging, now, HFI1_AGE_PERIOD_US))
-		hfi1_mac_table_age(&port->macs);
+		hfi1_mac_table_age(&port->tables.macs);
+	return worked || service->protocol.sent != sent;
 }
 
-void
+bool
 hfi1_service_pass(struct hfi1_process *process)
 {
-	if (process->service == NULL || !hfi1_port_try_lock(process->port))
-		return;
-	if (!process->service->stopped)
-		run_pass(process);
-	hfi1_port_unlock(process->port);
+	bool worked;
+
+	if (process->service == NULL || !hfi1_port_try_lock(process))
+		return false;
+	worked = !process->service->stopped && run_pass(process);
+	hfi1_port_unlock(process);
+	return worked;
 }

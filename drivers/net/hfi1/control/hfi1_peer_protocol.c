@@ -3,32 +3,47 @@
  */
 
 #include "hfi1_control_message.h"
-#include "hfi1_service.h"
+#include "hfi1_service_state.h"
 
 /* A peer that has missed its keep-alive is not waited for. */
 #define OVERDUE_US (HFI1_KEEP_ALIVE_US + HFI1_TICK_US)
 /* Among more, some port is always changing, and all would stay alert and crowd the CPUs. */
 #define FEW_PEERS 16U
 
+static bool
+send_packet(struct hfi1_process *process, const struct hfi1_control_packet *packet)
+{
+	const bool sent = hfi1_control_send(&process->dp, packet, HFI1_GATE_SERVICE);
+
+	process->service->protocol.sent += sent;
+	return sent;
+}
+
+static uint32_t
+own_generation(const struct hfi1_process *process)
+{
+	return process->service->announcement.generation;
+}
+
 static struct hfi1_control_packet
-message_to(const struct hfi1_port *port, struct hfi1_endpoint to, uint32_t incarnation,
+message_to(const struct hfi1_process *process, struct hfi1_endpoint to, uint32_t incarnation,
 	   uint8_t flags)
 {
 	struct hfi1_control_packet message = {
-		.to = to, .opcode = HFI1_OPCODE_CONTROL, .header = port->self};
+		.to = to, .opcode = HFI1_OPCODE_CONTROL, .header = process->port->tables.self};
 
 	message.header.to = incarnation;
 	message.header.flags = flags;
-	message.header.generation = port->generation;
+	message.header.generation = own_generation(process);
 	return message;
 }
 
 bool
 hfi1_protocol_greet(struct hfi1_process *process, struct hfi1_endpoint to)
 {
-	struct hfi1_control_packet message = message_to(process->port, to, 0, 0);
+	struct hfi1_control_packet message = message_to(process, to, 0, 0);
 
-	return hfi1_control_send(process, &message, HFI1_GATE_SERVICE);
+	return send_packet(process, &message);
 }
 
 static bool
@@ -38,17 +53,18 @@ write_to(struct hfi1_process *process, const struct hfi1_peer *peer, uint8_t fla
 	const struct hfi1_peer_info *info = &peer->info;
 	const struct hfi1_port *port = process->port;
 	struct hfi1_control_packet message =
-		message_to(port, (struct hfi1_endpoint){info->lid, info->control_context},
+		message_to(process, (struct hfi1_endpoint){info->lid, info->control_context},
 			   info->incarnation, flags);
 
 	message.takes_16b = (info->steering.flags & HFI1_STEERING_TAKES_16B) != 0;
 	message.header.handle = info->handle;
 	message.header.reply_handle = peer->handle;
 	message.header.acknowledged = peer->generation;
-	if (peer->acknowledged != port->generation && flags == 0)
-		message.announcement =
-			hfi1_peer_is_in_scope(port, peer) ? &port->announcement : &receives_nothing;
-	return hfi1_control_send(process, &message, HFI1_GATE_SERVICE);
+	if (peer->acknowledged != own_generation(process) && flags == 0)
+		message.announcement = hfi1_peer_is_in_scope(port, peer)
+					       ? &process->service->announcement.wire
+					       : &receives_nothing;
+	return send_packet(process, &message);
 }
 
 /* Words why two ports cannot deal with each other, and tells the other if it does not know. */
@@ -58,28 +74,26 @@ reject(struct hfi1_process *process, struct hfi1_endpoint from,
 {
 	struct hfi1_port *port = process->port;
 	struct hfi1_control_packet refusal =
-		message_to(port, from, header->from, HFI1_WIRE_REFUSAL);
+		message_to(process, from, header->from, HFI1_WIRE_REFUSAL);
 	const bool is_answer = (header->flags & HFI1_WIRE_REFUSAL) != 0;
 
 	hfi1_count(&port->counters, HFI1_PEERS_REFUSED, 1);
 	if (header->version != HFI1_WIRE_VERSION)
 		hfi1_log_limited(process, HFI1_OTHER_WIRE, from.lid, from.context, header->version,
 				 HFI1_WIRE_VERSION);
-	else if (header->segment != port->self.segment)
+	else if (header->segment != port->tables.self.segment)
 		hfi1_log_limited(
 			process,
 			"port %u:%u is on segment %u and this one on %u; give both the same "
 			"segment=",
-			from.lid, from.context, header->segment, port->self.segment);
+			from.lid, from.context, header->segment, port->tables.self.segment);
 	else
 		hfi1_log_limited(process,
 				 "%s port %u:%u, having %u peers already; split the segment",
 				 is_answer ? "no room at" : "no room here for", from.lid,
 				 from.context, HFI1_MAX_PEERS);
-	if (is_answer)
-		hfi1_discovery_refused(process, from);
-	else
-		(void)hfi1_control_send(process, &refusal, HFI1_GATE_SERVICE);
+	if (!is_answer)
+		(void)send_packet(process, &refusal);
 }
 
 static void
@@ -89,10 +103,10 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	const struct hfi1_wire_header *header = &message->header;
 	/* One meant for an earlier owner of the context serves as a greeting. */
-	const bool addressed = header->to == process->port->self.from;
+	const bool addressed = header->to == process->port->tables.self.from;
 	const uint32_t acknowledged = addressed ? header->acknowledged : 0;
 	const bool needs_answer =
-		header->generation != peer->generation || acknowledged != process->port->generation;
+		header->generation != peer->generation || acknowledged != own_generation(process);
 
 	if (needs_answer)
 		peer->next_message = 0;
@@ -121,7 +135,7 @@ make_room(struct hfi1_process *process, struct hfi1_endpoint from)
 {
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	const struct hfi1_port *port = process->port;
-	const struct hfi1_endpoint own = {port->path.lid, port->self.control_context};
+	const struct hfi1_endpoint own = {port->path.lid, port->tables.self.control_context};
 	const bool is_own = from.lid == own.lid && from.context == own.context;
 	struct hfi1_peer *there = hfi1_peer_at(protocol, from);
 
@@ -142,7 +156,7 @@ hfi1_protocol_receive(struct hfi1_process *process, uint32_t lid,
 	if (header->from == 0 || lid == 0 || lid >= HFI1_16B_MULTICAST_BASE)
 		return;
 	if (header->version != HFI1_WIRE_VERSION ||
-	    header->segment != process->port->self.segment ||
+	    header->segment != process->port->tables.self.segment ||
 	    (header->flags & HFI1_WIRE_REFUSAL) != 0) {
 		reject(process, from, header);
 		return;
@@ -183,9 +197,9 @@ hfi1_protocol_reannounce(struct hfi1_process *process)
 }
 
 static bool
-is_current(const struct hfi1_port *port, const struct hfi1_peer *peer)
+is_current(const struct hfi1_process *process, const struct hfi1_peer *peer)
 {
-	return peer->acknowledged == port->generation && peer->generation != 0;
+	return peer->acknowledged == own_generation(process) && peer->generation != 0;
 }
 
 static void
@@ -199,7 +213,7 @@ keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now
 		return;
 	if (!write_to(process, peer, 0))
 		hfi1_service_poll_fast(process, now);
-	else if (is_current(process->port, peer) || retry > HFI1_KEEP_ALIVE_US)
+	else if (is_current(process, peer) || retry > HFI1_KEEP_ALIVE_US)
 		peer->next_message = now + hfi1_ticks(HFI1_KEEP_ALIVE_US);
 	else
 		peer->next_message = now + hfi1_ticks(retry);
@@ -212,8 +226,8 @@ hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 	struct hfi1_port *port = process->port;
 	bool settled = true;
 
-	if (protocol->announced != port->generation) {
-		protocol->announced = port->generation;
+	if (protocol->announced != own_generation(process)) {
+		protocol->announced = own_generation(process);
 		hfi1_protocol_reannounce(process);
 		hfi1_service_poll_fast(process, now);
 	}
@@ -237,23 +251,22 @@ hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 		}
 		keep_in_touch(process, peer, now);
 		protocol->next_run = RTE_MIN(protocol->next_run, peer->next_message);
-		settled &= is_current(port, peer) || now - peer->heard > hfi1_ticks(OVERDUE_US);
+		settled &= is_current(process, peer) || now - peer->heard > hfi1_ticks(OVERDUE_US);
 	}
-	port->settled = settled ? port->generation : 0;
+	protocol->settled = settled;
 }
 
-void
+bool
 hfi1_protocol_leave(struct hfi1_process *process)
 {
-	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	const uint64_t deadline = rte_get_tsc_cycles() + hfi1_ticks(HFI1_TX_DRAIN_US);
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 
-	for (uint32_t slot = 0; slot < protocol->used && process->port->link_active; slot++) {
-		const struct hfi1_peer *peer = &protocol->peers[slot];
+	for (; protocol->told_of_leaving < protocol->used && process->port->link_active;
+	     protocol->told_of_leaving++) {
+		const struct hfi1_peer *peer = &protocol->peers[protocol->told_of_leaving];
 
-		while (peer->info.is_live && !write_to(process, peer, HFI1_WIRE_LEAVING) &&
-		       rte_get_tsc_cycles() < deadline)
-			rte_delay_us_sleep(HFI1_PASS_INTERVAL_US);
+		if (peer->info.is_live && !write_to(process, peer, HFI1_WIRE_LEAVING))
+			return false;
 	}
-	hfi1_pair_drain(process, process->port->pairs[HFI1_CONTROL]);
+	return true;
 }

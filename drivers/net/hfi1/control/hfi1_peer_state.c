@@ -2,9 +2,9 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* What the port knows of each peer, and how that reaches the tables which bursts read. */
+#include "hfi1_peer_state.h"
 
-#include "hfi1_service.h"
+#include "hfi1_service_state.h"
 
 static uint32_t
 slot_of(const struct hfi1_peer *peer)
@@ -35,7 +35,7 @@ struct hfi1_peer *
 hfi1_peer_of(struct hfi1_process *process, const struct hfi1_wire_header *header)
 {
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	uint32_t slot = hfi1_peer_table_identify(&process->port->peers, header);
+	uint32_t slot = hfi1_peer_table_identify(&process->port->tables.peers, header);
 
 	if (slot != HFI1_NO_SLOT)
 		return &protocol->peers[slot];
@@ -58,7 +58,7 @@ reclaim_slot(struct hfi1_process *process)
 		    (oldest == HFI1_NO_SLOT || peers[slot].heard < peers[oldest].heard))
 			oldest = slot;
 	}
-	hfi1_mac_table_purge(&process->port->macs, oldest);
+	hfi1_mac_table_purge(&process->port->tables.macs, oldest);
 	return oldest;
 }
 
@@ -79,7 +79,7 @@ hfi1_peer_admit(struct hfi1_process *process, uint32_t incarnation)
 			 .epoch = ++protocol->epoch,
 			 .handle = HFI1_NO_HANDLE},
 	};
-	entry = &process->port->peers.slots[slot];
+	entry = &process->port->tables.peers.slots[slot];
 	HFI1_STORE(entry->congestion, 0);
 	HFI1_STORE(entry->missed, 0);
 	HFI1_RELEASE(entry->identity, hfi1_peer_identity(incarnation, peer->handle));
@@ -130,7 +130,7 @@ entry_for(const struct hfi1_peer *peer, uint64_t mac)
 static void
 claim(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 {
-	(void)hfi1_mac_table_enter(&process->port->macs, entry_for(peer, mac));
+	(void)hfi1_mac_table_enter(&process->port->tables.macs, entry_for(peer, mac));
 }
 
 void
@@ -140,14 +140,14 @@ hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer
 
 	for (uint32_t index = 0; index < peer->address_count; index++) {
 		const uint64_t mac = peer->addresses[index];
-		const uint64_t known = hfi1_mac_table_find(&port->macs, mac);
+		const uint64_t known = hfi1_mac_table_find(&port->tables.macs, mac);
 		const bool is_displaced =
 			(known & HFI1_MAC_OWN) != 0 && known != entry_for(peer, mac);
 		char text[RTE_ETHER_ADDR_FMT_SIZE];
 
 		if (!is_displaced &&
-		    (peer->info.incarnation == port->self.from ||
-		     !is_among(port->filter.unicast, port->filter.unicast_end, mac)))
+		    (peer->info.incarnation == port->tables.self.from ||
+		     !is_among(port->tables.filter.unicast, port->tables.filter.unicast_end, mac)))
 			continue;
 		rte_ether_format_addr(text, sizeof(text), (const struct rte_ether_addr *)&mac);
 		hfi1_log_limited(process,
@@ -162,7 +162,7 @@ static void
 give_up(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 {
 	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	struct hfi1_mac_table *table = &process->port->macs;
+	struct hfi1_mac_table *table = &process->port->tables.macs;
 
 	hfi1_mac_table_disown(table, mac, slot_of(peer));
 	if ((hfi1_mac_table_find(table, mac) & HFI1_MAC_OWN) != 0)
@@ -235,7 +235,7 @@ hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
 void
 hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer)
 {
-	struct hfi1_peer_table *peers = &process->port->peers;
+	struct hfi1_peer_table *peers = &process->port->tables.peers;
 	const struct hfi1_peer_info *info = &peer->info;
 	bool reachable = info->is_live && info->handle != HFI1_NO_HANDLE &&
 			 info->steering.queues != 0 && hfi1_peer_is_in_scope(process->port, peer);

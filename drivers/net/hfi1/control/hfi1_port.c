@@ -5,10 +5,19 @@
 #include "hfi1_port.h"
 
 #include <rte_malloc.h>
-#include <rte_rwlock.h>
+
+#include "hfi1_signals.h"
 
 struct hfi1_process *hfi1_processes[RTE_MAX_ETHPORTS];
-static rte_rwlock_t visitors[RTE_MAX_ETHPORTS];
+/* Not rte_rwlock: a real-time thread that spun for it would starve the holder. */
+static pthread_rwlock_t visitors[RTE_MAX_ETHPORTS];
+
+RTE_INIT(hfi1_init_visitors)
+{
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		visitors[port_id] =
+			(pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
 
 void *
 hfi1_zmalloc_near(size_t size, int numa_node)
@@ -18,64 +27,60 @@ hfi1_zmalloc_near(size_t size, int numa_node)
 	return memory != NULL ? memory : rte_zmalloc("net_hfi1", size, RTE_CACHE_LINE_SIZE);
 }
 
-int
-hfi1_port_init_lock(struct hfi1_port *port)
+void
+hfi1_settings_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
-	pthread_mutexattr_t attributes;
-	int result;
-
-	pthread_mutexattr_init(&attributes);
-	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-	result = pthread_mutex_init(&port->lock, &attributes);
-	pthread_mutexattr_destroy(&attributes);
-	return -result;
-}
-
-/* A secondary process only changes settings under the lock, and half a change is still valid. */
-static bool
-is_taken(struct hfi1_port *port, int result)
-{
-	return result == 0 || (result == EOWNERDEAD && pthread_mutex_consistent(&port->lock) == 0);
+	for (size_t index = 0; index < size; index++)
+		HFI1_STORE(to[index], HFI1_LOAD(from[index]));
 }
 
 void
-hfi1_port_lock(struct hfi1_port *port)
+hfi1_port_lock(struct hfi1_process *process)
 {
-	(void)is_taken(port, pthread_mutex_lock(&port->lock));
+	hfi1_signals_block();
+	pthread_mutex_lock(&process->lock);
 }
 
 bool
-hfi1_port_try_lock(struct hfi1_port *port)
+hfi1_port_try_lock(struct hfi1_process *process)
 {
-	return is_taken(port, pthread_mutex_trylock(&port->lock));
+	hfi1_signals_block();
+	if (pthread_mutex_trylock(&process->lock) == 0)
+		return true;
+	hfi1_signals_restore();
+	return false;
 }
 
 void
-hfi1_port_unlock(struct hfi1_port *port)
+hfi1_port_unlock(struct hfi1_process *process)
 {
-	pthread_mutex_unlock(&port->lock);
+	pthread_mutex_unlock(&process->lock);
+	hfi1_signals_restore();
 }
 
 void
 hfi1_processes_set(uint16_t port_id, struct hfi1_process *process)
 {
-	rte_rwlock_write_lock(&visitors[port_id]);
-	hfi1_processes[port_id] = process;
-	rte_rwlock_write_unlock(&visitors[port_id]);
+	pthread_rwlock_wrlock(&visitors[port_id]);
+	HFI1_STORE(hfi1_processes[port_id], process);
+	pthread_rwlock_unlock(&visitors[port_id]);
 }
 
 bool
 hfi1_processes_visit(uint16_t port_id, void (*visit)(struct hfi1_process *process, void *argument),
 		     void *argument)
 {
-	struct hfi1_process *process;
+	struct hfi1_process *process = NULL;
 
-	if (port_id >= RTE_MAX_ETHPORTS || rte_rwlock_read_trylock(&visitors[port_id]) != 0)
+	if (port_id >= RTE_MAX_ETHPORTS || HFI1_LOAD(hfi1_processes[port_id]) == NULL)
 		return false;
-	process = hfi1_processes[port_id];
-	if (process != NULL)
-		visit(process, argument);
-	rte_rwlock_read_unlock(&visitors[port_id]);
+	hfi1_signals_block();
+	if (pthread_rwlock_tryrdlock(&visitors[port_id]) == 0) {
+		process = hfi1_processes[port_id];
+		if (process != NULL)
+			visit(process, argument);
+		pthread_rwlock_unlock(&visitors[port_id]);
+	}
+	hfi1_signals_restore();
 	return process != NULL;
 }

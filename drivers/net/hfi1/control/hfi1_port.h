@@ -10,102 +10,119 @@
 #include <pthread.h>
 
 #include <ethdev_driver.h>
-#include <rte_cycles.h>
 
-#include "hfi1_devargs.h"
+#include "hfi1_datapath.h"
 #include "hfi1_log.h"
-#include "hfi1_queue_pair.h"
+#include "hfi1_recovery_state.h"
 
-/* A control packet, as it waits for the service. */
-struct hfi1_control_message {
-	struct hfi1_wire_header header;
-	bool has_announcement;
-	struct hfi1_wire_announcement announcement;
+#define HFI1_FABRIC_NAME_SIZE 256
+
+/*
+ *   STOPPED --- start ---> STARTED --- stop ---> STOPPING
+ *      ^                                            |
+ *      +--------------------------------------------+
+ *       no burst is inside, and Tx has drained or the peers know of Rx, or time is up
+ */
+enum hfi1_queue_state {
+	HFI1_QUEUE_STOPPED,
+	HFI1_QUEUE_STARTED,
+	HFI1_QUEUE_STOPPING,
 };
 
-/* Addresses are words as hfi1_mac makes them, and 0 in an empty place. */
-struct hfi1_filter {
-	uint32_t unicast_end;
-	uint32_t multicast_end;
-	bool promiscuous;
-	bool all_multicast;
-	uint64_t unicast[HFI1_MAX_UNICAST];
-	uint64_t multicast[HFI1_MAX_MULTICAST];
-	uint64_t vlans[(RTE_ETHER_MAX_VLAN_ID + 1) / 64];
+/* What the control plane keeps for a queue. */
+struct hfi1_queue_control {
+	/* As the application set it up */
+	uint64_t offloads;
+	uint16_t descriptors;
+	bool deferred;
+
+	enum hfi1_queue_state state;
+	uint32_t stopped_in; /* the generation of the settings that tells the peers */
+	uint64_t stop_by;
 };
 
-struct hfi1_rss {
-	uint64_t types; /* RTE_ETH_RSS_*; 0 while RSS is off */
+/* One of the chip's counters, which only a read of sysfs brings up to date. ethdev calls write it.
+ */
+struct hfi1_chip_counter {
+	uint64_t value;
+	uint64_t at_reset;
+};
+
+struct hfi1_queue_pair {
+	struct hfi1_rxq rxq;
+	struct hfi1_txq txq;
+
+	/* The primary process writes the rest, under the port's lock. */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_context_info info;
+	struct hfi1_queue_control rx;
+	struct hfi1_queue_control tx;
+	struct hfi1_recovery recovery;
+	bool receiving; /* the chip may put packets in the queue */
+	uint32_t bursts_seen;
+	struct hfi1_chip_counter header_overflows;
+};
+
+/*
+ * What ethdev calls set, in any process and with no lock, so that a process which is suspended in
+ * one holds nothing up. The service reads it whenever the generation has changed.
+ */
+struct hfi1_settings {
+	uint32_t generation;
+	uint16_t mtu;
+	bool link_down;
+	bool parse_ptypes;
+	bool filter_vlans;
+	uint16_t reta_queues; /* the queue count that the table was made for */
+	uint16_t hash_kinds;  /* HFI1_HASH_*; 0 while RSS is off */
+	uint64_t rss_types;   /* the same, as RTE_ETH_RSS_* */
 	uint8_t key[HFI1_RSS_KEY_SIZE];
 	uint8_t reta[HFI1_RETA_SIZE];
-	uint16_t reta_queues; /* the queue count that the table was made for */
 };
 
 struct hfi1_port {
-	/* Bursts read these; they change seldom or never. */
-	struct hfi1_wire_header self; /* what every header from this port starts as */
-	uint16_t pkey;
-	bool cc_enabled;
-	bool use_16b;
-	struct hfi1_queue_pair *pairs[HFI1_PAIRS];
+	struct hfi1_tables tables;
+	struct hfi1_settings settings;
+	struct hfi1_chip_counter discards;
 
-	alignas(RTE_CACHE_LINE_SIZE) uint64_t cause;
-
-	/* The rest is written under this lock, which no burst takes. */
-	alignas(RTE_CACHE_LINE_SIZE) pthread_mutex_t lock;
+	/* Fixed at probe */
 	char name[RTE_ETH_NAME_MAX_LEN];
 	char fabric[HFI1_FABRIC_NAME_SIZE]; /* empty on a real adapter */
 	unsigned int unit;
 	struct hfi1_identity identity;
 	uint16_t wanted_pkey;
 	uint8_t wanted_sl;
+
+	/* The primary process writes the rest, under the port's lock. */
+	struct hfi1_queue_pair *pairs[HFI1_PAIRS];
+	uint16_t pair_count; /* pairs from 0 to here may exist */
 	uint16_t max_mtu;
-	uint16_t mtu;
-	uint16_t pair_count; /* channels from 0 to here may be open */
 	struct hfi1_path path;
 	uint32_t path_generation;
+	uint32_t known_generation; /* of the settings, as all live peers have them */
 	bool started;
 	bool loopback;
-	bool set_down;
 	bool removed;
 	bool link_active; /* and its path usable */
-	bool parse_ptypes;
-	bool filter_vlans;
-	struct hfi1_rss rss;
-	uint32_t generation; /* of the announcement */
-	uint32_t settled;    /* the last generation that all live peers have */
-	struct hfi1_wire_announcement announcement;
 	struct hfi1_counters counters;
-	uint64_t discards_at_reset;
-
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_filter filter;
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_cc cc;
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_peer_table peers;
-	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_mac_table macs;
-	struct hfi1_control_message
-		control_ring[HFI1_EQ_SIZE]; /* beside the control context's Rx events */
 };
 
-typedef uint16_t hfi1_unpack_t(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs,
-			       uint16_t count);
-
+/* What one process holds of a port: ethdev's process_private. */
 struct hfi1_process {
+	struct hfi1_datapath dp;
 	struct hfi1_port *port;
-	uint32_t holder; /* what this process puts in a gate */
-	enum hfi1_simd simd;
-	hfi1_pio_write_t *write;
-	hfi1_unpack_t *unpack;
-	bool gfni;
+	pthread_mutex_t lock; /* the port's lock, which no other process shares */
+	uint16_t port_id;
 	struct rte_eth_dev *dev;
 	const struct rte_device *device; /* outlives dev's own pointer to it */
 	struct hfi1_adapter *adapter;
-	int lifeline; /* in a secondary process: its closing tells the primary that it has gone */
 	struct hfi1_service *service;	    /* in the primary process only */
 	struct hfi1_interrupts *interrupts; /* NULL unless the application wants them */
-	struct hfi1_context contexts[HFI1_PAIRS];
+	/* In a secondary process */
+	struct rte_intr_handle *to_primary; /* its liveness socket */
+	struct rte_eth_fp_ops fp_ops;	    /* as ethdev set them at probe */
 };
 
-/* By port id. A queue finds this process's mappings here. */
+/* By port id. */
 extern struct hfi1_process *hfi1_processes[RTE_MAX_ETHPORTS];
 
 static inline struct hfi1_process *
@@ -120,7 +137,7 @@ hfi1_port_of(const struct rte_eth_dev *dev)
 	return dev->data->dev_private;
 }
 
-/* The control channel first, then each open queue pair; NULL after the last. */
+/* The control pair first, then each of the others; NULL after the last. */
 static inline struct hfi1_queue_pair *
 hfi1_pair_after(const struct hfi1_port *port, const struct hfi1_queue_pair *pair)
 {
@@ -136,7 +153,7 @@ hfi1_pair_after(const struct hfi1_port *port, const struct hfi1_queue_pair *pair
 	return NULL;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): it declares channel */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares pair */
 #define HFI1_FOREACH_PAIR(port, pair)                                                              \
 	for (struct hfi1_queue_pair *pair = (port)->pairs[HFI1_CONTROL]; (pair) != NULL;           \
 	     (pair) = hfi1_pair_after(port, pair))
@@ -145,35 +162,33 @@ hfi1_pair_after(const struct hfi1_port *port, const struct hfi1_queue_pair *pair
 static inline struct hfi1_context *
 hfi1_context_of(struct hfi1_process *process, const struct hfi1_queue_pair *pair)
 {
-	return &process->contexts[pair->rxq.common.index];
+	return &process->dp.contexts[pair->rxq.common.index];
 }
 
-/* Microseconds as ticks of the clock that all times here use. */
-static inline uint64_t
-hfi1_ticks(uint64_t microseconds)
+/* Ends a change of anything that the port announces, and returns the new generation. */
+static inline uint32_t
+hfi1_settings_changed(struct hfi1_port *port)
 {
-	/* 2^32 / 10^6, since bursts call this too and may not divide. */
-	return (microseconds * ((rte_get_tsc_hz() * 4295) >> 24)) >> 8;
+	return HFI1_ADD(port->settings.generation, 1) + 1;
 }
 
-/* True once per period, which then starts again. */
+/* Whether the service and all live peers have that generation, or a later one. */
 static inline bool
-hfi1_is_due(uint64_t *due, uint64_t now, uint64_t period_us)
+hfi1_settings_are_known(const struct hfi1_port *port, uint32_t generation)
 {
-	if (now < *due)
-		return false;
-	*due = now + hfi1_ticks(period_us);
-	return true;
+	return (int32_t)(HFI1_ACQUIRE(port->known_generation) - generation) >= 0;
 }
+
+/* For the arrays of the settings, which the other side may be reading or writing. */
+void hfi1_settings_copy(uint8_t *to, const uint8_t *from, size_t size);
 
 /* Falls back to any node, since DPDK may have no memory on the adapter's. */
 void *hfi1_zmalloc_near(size_t size, int numa_node);
 
-/* The lock outlives a process that dies with it. */
-int hfi1_port_init_lock(struct hfi1_port *port);
-void hfi1_port_lock(struct hfi1_port *port);
-bool hfi1_port_try_lock(struct hfi1_port *port);
-void hfi1_port_unlock(struct hfi1_port *port);
+/* Nothing waits under this lock, and no signal handler runs while it is held. */
+void hfi1_port_lock(struct hfi1_process *process);
+bool hfi1_port_try_lock(struct hfi1_process *process);
+void hfi1_port_unlock(struct hfi1_process *process);
 
 /* Adds or removes this process's part of a port. Removal waits for hfi1_processes_visit. */
 void hfi1_processes_set(uint16_t port_id, struct hfi1_process *process);

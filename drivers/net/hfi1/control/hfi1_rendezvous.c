@@ -2,6 +2,8 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
+#include "hfi1_rendezvous.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,22 +11,54 @@
 
 #include <rte_errno.h>
 
-#include "hfi1_service.h"
+#include "hfi1_record.h"
+#include "hfi1_service_state.h"
 #include "hfi1_text.h"
 
 #define NAME_SIZE 32
 #define DRAFT_ENDING ".new"
 
-#define LOG_LIMITED(process, ...)                                                                  \
-	do {                                                                                       \
-		hfi1_port_lock((process)->port);                                                   \
-		hfi1_log_limited(process, __VA_ARGS__);                                            \
-		hfi1_port_unlock((process)->port);                                                 \
-	} while (0)
+struct hfi1_rendezvous {
+	pthread_mutex_t
+		lock; /* guards process, and is never held across a call of the file system */
+	struct hfi1_process *process; /* NULL once the port has closed */
+	struct hfi1_thread thread;
+	uint64_t started;
+
+	/* The thread's own */
+	char directory[PATH_MAX - NAME_MAX];
+	struct hfi1_record written; /* its lid is 0 while there is no file */
+	bool has_visited;
+
+	/* The outcome of the first visit, for the probe */
+	sem_t visited;
+	int result;
+	struct hfi1_error error;
+};
+
+/* Returns the port with its lock taken, or NULL if it has closed. */
+static struct hfi1_process *
+enter_port(struct hfi1_rendezvous *rendezvous)
+{
+	pthread_mutex_lock(&rendezvous->lock);
+	if (rendezvous->process == NULL) {
+		pthread_mutex_unlock(&rendezvous->lock);
+		return NULL;
+	}
+	hfi1_port_lock(rendezvous->process);
+	return rendezvous->process;
+}
+
+static void
+leave_port(struct hfi1_rendezvous *rendezvous)
+{
+	hfi1_port_unlock(rendezvous->process);
+	pthread_mutex_unlock(&rendezvous->lock);
+}
 
 /* One visit to the directory. */
 struct visit {
-	struct hfi1_process *process;
+	struct hfi1_rendezvous *rendezvous;
 	const char *path;
 	int directory;
 	struct hfi1_record own;
@@ -39,21 +73,27 @@ name_record(const struct hfi1_record *record, const char *ending, char name[NAME
 		       record->context, ending);
 }
 
+/* Its lid is 0 if the port should have no record. */
 static struct hfi1_record
-describe_port(struct hfi1_port *port)
+describe_port(struct hfi1_rendezvous *rendezvous)
 {
-	struct hfi1_record record = {
+	const struct hfi1_process *process = enter_port(rendezvous);
+	const struct hfi1_port *port;
+	struct hfi1_record record;
+
+	if (process == NULL)
+		return (struct hfi1_record){0};
+	port = process->port;
+	record = (struct hfi1_record){
 		.version = HFI1_RECORD_VERSION,
-		.context = port->self.control_context,
-		.segment = port->self.segment,
+		.lid = port->removed ? 0 : port->path.lid,
+		.context = port->tables.self.control_context,
+		.segment = port->tables.self.segment,
 		.jkey = port->pairs[HFI1_CONTROL]->info.base.jkey,
+		.pkey = port->path.pkey,
 		.wire = HFI1_WIRE_VERSION,
 	};
-
-	hfi1_port_lock(port);
-	record.lid = port->removed ? 0 : port->path.lid;
-	record.pkey = port->path.pkey;
-	hfi1_port_unlock(port);
+	leave_port(rendezvous);
 	return record;
 }
 
@@ -84,8 +124,9 @@ write_record(const struct visit *visit)
 }
 
 static void
-withdraw_record(struct hfi1_rendezvous *rendezvous)
+withdraw_record(void *argument)
 {
+	struct hfi1_rendezvous *rendezvous = argument;
 	char path[PATH_MAX];
 	char name[NAME_SIZE];
 
@@ -158,16 +199,15 @@ renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
 
 /* None of these mismatches would be seen on the wire. Needs the lock. */
 static void
-consider(const struct visit *visit, const struct hfi1_record *other)
+consider(const struct visit *visit, struct hfi1_process *process, const struct hfi1_record *other)
 {
-	struct hfi1_process *process = visit->process;
 	struct hfi1_service *service = process->service;
 	const struct hfi1_record *own = &visit->own;
 	uint64_t now = rte_get_tsc_cycles();
 
 	if (other->segment != own->segment) {
 		if (service->protocol.live == 0 &&
-		    now - service->rendezvous.started > hfi1_ticks(HFI1_GREET_WARNING_US))
+		    now - visit->rendezvous->started > hfi1_ticks(HFI1_GREET_WARNING_US))
 			hfi1_log_limited(
 				process,
 				"this port is alone on segment %u, and others are on segment "
@@ -193,8 +233,9 @@ consider(const struct visit *visit, const struct hfi1_record *other)
 
 /* A record's name says enough if its port is a peer already. */
 static bool
-names_a_peer(struct hfi1_process *process, const char *name)
+names_a_peer(struct hfi1_rendezvous *rendezvous, const char *name)
 {
+	struct hfi1_process *process;
 	int64_t context;
 	int64_t lid;
 	const char *rest = hfi1_number_scan(name, &lid);
@@ -202,10 +243,12 @@ names_a_peer(struct hfi1_process *process, const char *name)
 
 	if (rest == NULL || *rest != '-' || hfi1_number_scan(rest + 1, &context) == NULL)
 		return false;
-	hfi1_port_lock(process->port);
+	process = enter_port(rendezvous);
+	if (process == NULL)
+		return false;
 	is_peer = hfi1_peer_at(&process->service->protocol, (struct hfi1_endpoint){lid, context}) !=
 		  NULL;
-	hfi1_port_unlock(process->port);
+	leave_port(rendezvous);
 	return is_peer;
 }
 
@@ -231,44 +274,48 @@ remove_if_abandoned(const struct visit *visit, const char *name)
 static void
 look_at(const struct visit *visit, const char *name)
 {
-	struct hfi1_process *process = visit->process;
 	struct hfi1_record record = {0};
+	struct hfi1_process *process;
 	struct hfi1_error error;
 	time_t renewed = 0;
+	bool is_stale;
 	int result;
 
 	if (ends_in(name, HFI1_RECORD_SUFFIX DRAFT_ENDING))
 		remove_if_abandoned(visit, name);
 	if (!ends_in(name, HFI1_RECORD_SUFFIX) || strcmp(name, visit->own_name) == 0 ||
-	    names_a_peer(process, name))
+	    names_a_peer(visit->rendezvous, name))
 		return;
 	result = read_record(visit, name, &record, &renewed, &error);
 	if (result == -ENOENT)
 		return;
-	if (result != 0) {
-		LOG_LIMITED(process, "%s/%s %s", visit->path, name, error.text);
-	} else if (visit->now - renewed > HFI1_LEASE_SECONDS) {
-		/* By now its context may be someone's MPI job. */
+	/* By now its context may be someone's MPI job. */
+	is_stale = result == 0 && visit->now - renewed > HFI1_LEASE_SECONDS;
+	if (is_stale)
 		(void)unlinkat(visit->directory, name, 0);
-		LOG_LIMITED(
+
+	process = enter_port(visit->rendezvous);
+	if (process == NULL)
+		return;
+	if (result != 0)
+		hfi1_log_limited(process, "%s/%s %s", visit->path, name, error.text);
+	else if (is_stale)
+		hfi1_log_limited(
 			process,
 			"%s/%s is stale, since its port has stopped renewing it; it is not greeted",
 			visit->path, name);
-	} else {
-		hfi1_port_lock(process->port);
-		consider(visit, &record);
-		hfi1_port_unlock(process->port);
-	}
+	else
+		consider(visit, process, &record);
+	leave_port(visit->rendezvous);
 }
 
 /* Writing comes first, so of two ports that start together at least one sees the other. */
 static int
-visit_directory(struct hfi1_process *process, struct hfi1_error *error)
+visit_directory(struct hfi1_rendezvous *rendezvous, struct hfi1_error *error)
 {
-	struct hfi1_rendezvous *rendezvous = &process->service->rendezvous;
-	struct visit visit = {.process = process,
+	struct visit visit = {.rendezvous = rendezvous,
 			      .path = rendezvous->directory,
-			      .own = describe_port(process->port)};
+			      .own = describe_port(rendezvous)};
 	DIR *listing = opendir(visit.path);
 	int result = -errno;
 
@@ -292,39 +339,94 @@ visit_directory(struct hfi1_process *process, struct hfi1_error *error)
 	return 0;
 }
 
-static uint32_t
-rendezvous_round(struct hfi1_process *process)
+static void
+visit_first(struct hfi1_rendezvous *rendezvous)
 {
+	/* The application may change its working directory. */
+	char *whole = realpath(rendezvous->directory, NULL);
+
+	if (whole != NULL)
+		(void)rte_strscpy(rendezvous->directory, whole, sizeof(rendezvous->directory));
+	free(whole);
+	rendezvous->result = visit_directory(rendezvous, &rendezvous->error);
+	rendezvous->has_visited = true;
+	sem_post(&rendezvous->visited);
+}
+
+static uint32_t
+rendezvous_round(void *argument)
+{
+	struct hfi1_rendezvous *rendezvous = argument;
 	struct hfi1_error error;
 
-	if (visit_directory(process, &error) != 0)
-		LOG_LIMITED(process,
-			    "%s. Until then the port keeps its peers but finds no new ones",
-			    error.text);
+	if (!rendezvous->has_visited) {
+		visit_first(rendezvous);
+	} else if (visit_directory(rendezvous, &error) != 0 && enter_port(rendezvous) != NULL) {
+		hfi1_log_limited(rendezvous->process,
+				 "%s. Until then the port keeps its peers but finds no new ones",
+				 error.text);
+		leave_port(rendezvous);
+	}
 	return HFI1_RENDEZVOUS_PERIOD_US;
 }
+
+static const struct hfi1_thread_ops directory_thread = {
+	.role = "dir", .round = rendezvous_round, .finish = withdraw_record, .free = free};
 
 int
 hfi1_rendezvous_start(struct hfi1_process *process, const char *directory, struct hfi1_error *error)
 {
-	struct hfi1_rendezvous *rendezvous = &process->service->rendezvous;
-	/* The application may change its working directory. */
-	char *whole = realpath(directory, NULL);
+	struct hfi1_rendezvous *rendezvous = calloc(1, sizeof(*rendezvous));
 	int result;
 
-	(void)snprintf(rendezvous->directory, sizeof(rendezvous->directory), "%s",
-		       whole != NULL ? whole : directory);
-	free(whole);
+	if (rendezvous == NULL)
+		return HFI1_FAIL(error, ENOMEM, "no memory for the rendezvous");
+	pthread_mutex_init(&rendezvous->lock, NULL);
+	sem_init(&rendezvous->visited, 0, 0);
+	rendezvous->process = process;
 	rendezvous->started = rte_get_tsc_cycles();
-	result = visit_directory(process, error);
+	(void)rte_strscpy(rendezvous->directory, directory, sizeof(rendezvous->directory));
+	hfi1_port_lock(process);
+	process->service->rendezvous = rendezvous;
+	hfi1_port_unlock(process);
+
+	result = hfi1_thread_start(&rendezvous->thread, &directory_thread, rendezvous,
+				   process->port_id, error);
 	if (result != 0)
 		return result;
-	return hfi1_thread_start(&rendezvous->thread, "dir", rendezvous_round, process, error);
+	if (!hfi1_semaphore_wait(&rendezvous->visited, HFI1_DIRECTORY_OPEN_US))
+		return HFI1_FAIL(error, ETIMEDOUT,
+				 "the rendezvous directory %.400s does not answer; check its file "
+				 "system, or name another with rendezvous=",
+				 directory);
+	*error = rendezvous->error;
+	return rendezvous->result;
+}
+
+void
+hfi1_rendezvous_wake(struct hfi1_process *process)
+{
+	if (process->service->rendezvous != NULL)
+		hfi1_thread_wake(&process->service->rendezvous->thread);
 }
 
 void
 hfi1_rendezvous_stop(struct hfi1_process *process)
 {
-	hfi1_thread_stop(&process->service->rendezvous.thread);
-	withdraw_record(&process->service->rendezvous);
+	struct hfi1_rendezvous *rendezvous = process->service->rendezvous;
+
+	if (rendezvous == NULL)
+		return;
+	hfi1_port_lock(process);
+	process->service->rendezvous = NULL;
+	hfi1_port_unlock(process);
+	pthread_mutex_lock(&rendezvous->lock);
+	rendezvous->process = NULL;
+	pthread_mutex_unlock(&rendezvous->lock);
+	if (hfi1_thread_stop(&rendezvous->thread, HFI1_DIRECTORY_CLOSE_US))
+		free(rendezvous);
+	else
+		HFI1_LOG(WARNING, process->port->name,
+			 "the rendezvous directory does not answer; this port's record "
+			 "stays there until it does, or until other ports find it stale");
 }

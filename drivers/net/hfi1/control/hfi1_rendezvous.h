@@ -3,27 +3,21 @@
  */
 
 /*
- * The directory in which ports find each other. It has a thread of its own, since a network file
- * system can hang, and the port's keep-alives must go on.
+ * The directory in which ports find each other. Only a thread of its own touches it, since a
+ * network file system can hang, and neither keep-alives nor ethdev calls may hang with it.
  */
 
 #ifndef HFI1_RENDEZVOUS_H
 #define HFI1_RENDEZVOUS_H
 
 #include "hfi1_port.h"
-#include "hfi1_record.h"
-#include "hfi1_thread.h"
 
-struct hfi1_rendezvous {
-	char directory[PATH_MAX - NAME_MAX];
-	struct hfi1_record written; /* its lid is 0 while there is no file */
-	uint64_t started;
-	struct hfi1_thread thread;
-};
-
-/* Writes the port's record and reads the others' before it returns. */
+/* Returns when the port's record is written and the others' are read, or fails in time. */
 int hfi1_rendezvous_start(struct hfi1_process *process, const char *directory,
 			  struct hfi1_error *error);
+/* Has the record renewed at once. Needs the port's lock. */
+void hfi1_rendezvous_wake(struct hfi1_process *process);
+/* The thread uses nothing of the port after this, even if it still hangs. */
 void hfi1_rendezvous_stop(struct hfi1_process *process);
 
 #endif /* HFI1_RENDEZVOUS_H */

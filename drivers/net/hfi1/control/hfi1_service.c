@@ -8,23 +8,27 @@
 
 #include <rte_service_component.h>
 
-#include "hfi1_recovery.h"
+#include "hfi1_queue_state.h"
+#include "hfi1_rendezvous.h"
+#include "hfi1_reset.h"
 
 static void
-pass_if_stale(struct hfi1_process *process, void *argument __rte_unused)
+pass_if_stale(struct hfi1_process *process, void *worked)
 {
 	if (process->service != NULL &&
 	    rte_get_tsc_cycles() - HFI1_LOAD(process->service->last_pass) >=
 		    hfi1_ticks(HFI1_PASS_INTERVAL_US))
-		hfi1_service_pass(process);
+		*(bool *)worked = hfi1_service_pass(process);
 }
 
 static int32_t
 run_on_lcore(void *argument)
 {
 	const struct rte_eth_dev *dev = argument;
+	bool worked = false;
 
-	return hfi1_processes_visit(dev - rte_eth_devices, pass_if_stale, NULL) ? 0 : -EAGAIN;
+	(void)hfi1_processes_visit(dev - rte_eth_devices, pass_if_stale, &worked);
+	return worked ? 0 : -EAGAIN;
 }
 
 /* EAL maps only the services that exist when it starts. The application's own choice stands. */
@@ -87,13 +91,15 @@ unregister_service(struct hfi1_service *service)
 
 /* Calls that may block are made here, where they hold up no other port. */
 static uint32_t
-control_round(struct hfi1_process *process)
+control_round(void *argument)
 {
+	struct hfi1_process *process = argument;
 	struct hfi1_service *service = process->service;
+	bool worked;
 
-	pass_if_stale(process, NULL);
+	pass_if_stale(process, &worked);
 	hfi1_link_reread(process);
-	hfi1_recovery_run(process);
+	hfi1_reset_run(process);
 	if (service->registered && !service->mapped &&
 	    hfi1_is_due(&service->next_mapping, rte_get_tsc_cycles(), US_PER_S))
 		service->mapped = map_to_lcore(service->id);
@@ -101,75 +107,92 @@ control_round(struct hfi1_process *process)
 									  : HFI1_IDLE_SLEEP_US;
 }
 
-int
-hfi1_service_start(struct hfi1_process *process, const struct hfi1_devargs *devargs,
-		   const char *rendezvous, struct hfi1_error *error)
-{
-	int result = 0;
+static const struct hfi1_thread_ops control_thread = {.role = "ctl", .round = control_round};
 
-	hfi1_port_lock(process->port);
-	for (unsigned int peer = 0; peer < devargs->peer_count; peer++)
-		hfi1_discovery_add(process, devargs->peers[peer], HFI1_FOR_EVER);
-	hfi1_port_unlock(process->port);
-	if (rendezvous[0] != '\0')
-		result = hfi1_rendezvous_start(process, rendezvous, error);
+int
+hfi1_service_start(struct hfi1_process *process, const char *rendezvous, struct hfi1_error *error)
+{
+	int result = rendezvous[0] != '\0' ? hfi1_rendezvous_start(process, rendezvous, error) : 0;
+
 	if (result != 0)
 		return result;
 	register_service(process);
-	return hfi1_thread_start(&process->service->thread, "ctl", control_round, process, error);
-}
-
-void
-hfi1_service_stop(struct hfi1_process *process)
-{
-	struct hfi1_service *service = process->service;
-
-	hfi1_thread_stop(&service->thread);
-	hfi1_rendezvous_stop(process);
-	unregister_service(service);
-	hfi1_port_lock(process->port);
-	service->stopped = true;
-	if (process->port->pairs[HFI1_CONTROL] != NULL)
-		hfi1_protocol_leave(process);
-	hfi1_mp_forget_all(process);
-	hfi1_port_unlock(process->port);
-	hfi1_link_cancel_callbacks(process);
+	return hfi1_thread_start(&process->service->thread, &control_thread, process,
+				 process->port_id, error);
 }
 
 static void
 pass_now(struct hfi1_process *process, void *argument __rte_unused)
 {
-	hfi1_service_pass(process);
+	(void)hfi1_service_pass(process);
+}
+
+bool
+hfi1_service_wait(struct hfi1_process *process, uint32_t timeout_us, hfi1_condition_t *condition,
+		  void *argument)
+{
+	const uint64_t deadline = rte_get_tsc_cycles() + hfi1_ticks(timeout_us);
+
+	for (unsigned int round = 0;; round++) {
+		/* Read first, so that a caller that was descheduled still has a last look. */
+		const bool is_late = rte_get_tsc_cycles() > deadline;
+		bool holds;
+
+		for (uint16_t port_id = 0; round != 0 && port_id < RTE_MAX_ETHPORTS; port_id++)
+			(void)hfi1_processes_visit(port_id, pass_now, NULL);
+		hfi1_port_lock(process);
+		holds = condition(process, argument);
+		hfi1_port_unlock(process);
+		if (holds || is_late)
+			return holds;
+		/* Peers in this process answer within a few rounds. */
+		if (round > 5)
+			rte_delay_us_sleep(HFI1_BUSY_SLEEP_US / 4);
+	}
 }
 
 static bool
-is_settled(struct hfi1_process *process, uint64_t since)
+are_known(struct hfi1_process *process, void *generation)
 {
-	const struct hfi1_service *service = process->service;
-	struct hfi1_port *port = process->port;
-	bool settled;
-
-	hfi1_port_lock(port);
-	settled = port->settled == port->generation &&
-		  (service == NULL || (service->last_pass >= since &&
-				       rte_get_tsc_cycles() >= service->discovery.awaited_until));
-	hfi1_port_unlock(port);
-	return settled;
+	return hfi1_settings_are_known(process->port, *(uint32_t *)generation);
 }
 
 void
-hfi1_service_settle(struct hfi1_process *process)
+hfi1_service_announce(struct hfi1_process *process)
 {
-	const uint64_t since = rte_get_tsc_cycles();
+	uint32_t generation = hfi1_settings_changed(process->port);
 
-	/* Peers in this process answer within a few rounds, so those go by without a sleep. */
-	for (unsigned int round = 0;; round++) {
-		for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
-			(void)hfi1_processes_visit(port_id, pass_now, NULL);
-		if (is_settled(process, since) ||
-		    rte_get_tsc_cycles() - since > hfi1_ticks(HFI1_SETTLE_US))
-			return;
-		if (round >= 4)
-			rte_delay_us_sleep(HFI1_BUSY_SLEEP_US / 4);
-	}
+	(void)hfi1_service_wait(process, HFI1_SETTLE_US, are_known, &generation);
+}
+
+/* Tells the peers, and lets the packets that do so leave the ring. */
+static bool
+has_left(struct hfi1_process *process, void *argument __rte_unused)
+{
+	struct hfi1_queue_pair *control = process->port->pairs[HFI1_CONTROL];
+
+	if (!hfi1_protocol_leave(process))
+		return false;
+	hfi1_queue_begin_stop(process, control, &control->tx);
+	hfi1_pair_continue_stops(process, control, rte_get_tsc_cycles());
+	return control->tx.state == HFI1_QUEUE_STOPPED;
+}
+
+bool
+hfi1_service_stop(struct hfi1_process *process)
+{
+	struct hfi1_service *service = process->service;
+	const bool ended = hfi1_thread_stop(&service->thread, HFI1_RESET_WAIT_US);
+
+	hfi1_rendezvous_stop(process);
+	unregister_service(service);
+	hfi1_port_lock(process);
+	service->stopped = true;
+	hfi1_secondaries_reap(process);
+	hfi1_secondaries_forget(process);
+	hfi1_port_unlock(process);
+	if (process->port->pairs[HFI1_CONTROL] != NULL)
+		(void)hfi1_service_wait(process, 2 * HFI1_TX_DRAIN_US, has_left, NULL);
+	hfi1_link_cancel_callbacks(process);
+	return ended;
 }

@@ -7,50 +7,27 @@
 #ifndef HFI1_SERVICE_H
 #define HFI1_SERVICE_H
 
-#include "hfi1_discovery.h"
-#include "hfi1_link.h"
-#include "hfi1_mp.h"
-#include "hfi1_peer_protocol.h"
-#include "hfi1_rendezvous.h"
+#include "hfi1_pass.h"
+#include "hfi1_service_state.h"
 
-/* Under the port's lock, except where the control thread keeps something to itself. */
-struct hfi1_service {
-	uint64_t last_pass;
-	uint64_t poll_fast_until;
-	uint64_t next_tick;
-	uint64_t next_aging;
-	bool stopped;
-	bool registered;
-	bool mapped;
-	uint32_t id;
-	uint64_t next_mapping;
-	struct hfi1_thread thread;
-	struct hfi1_link link;
-	struct hfi1_log_limit log_limit;
-	struct hfi1_secondaries secondaries;
-	struct hfi1_rendezvous rendezvous;
-	struct hfi1_discovery discovery;
-	struct hfi1_peer_protocol protocol;
-};
+/* Needs the control pair and a first look at the path. rendezvous may be empty. */
+int hfi1_service_start(struct hfi1_process *process, const char *rendezvous,
+		       struct hfi1_error *error);
+/*
+ * Takes leave of the peers. No pass runs after this. False if the control thread is stuck in the
+ * kernel, and so may yet use all of the port.
+ */
+bool hfi1_service_stop(struct hfi1_process *process);
 
-/* Needs the control channel and a first look at the path. */
-int hfi1_service_start(struct hfi1_process *process, const struct hfi1_devargs *devargs,
-		       const char *rendezvous, struct hfi1_error *error);
+typedef bool hfi1_condition_t(struct hfi1_process *process, void *argument);
 
-/* Takes leave of the peers. No pass runs after this. */
-void hfi1_service_stop(struct hfi1_process *process);
-
-/* Never blocks, and does nothing if another pass is under way or this process is a secondary. */
-void hfi1_service_pass(struct hfi1_process *process);
-
-/* Waits briefly until the peers that are up have the port's announcement, and it has theirs. */
-void hfi1_service_settle(struct hfi1_process *process);
-
-/* Has the control thread come round often for a while. */
-static inline void
-hfi1_service_poll_fast(struct hfi1_process *process, uint64_t now)
-{
-	HFI1_STORE(process->service->poll_fast_until, now + hfi1_ticks(HFI1_BUSY_LINGER_US));
-}
+/*
+ * How an ethdev call waits: without the port's lock, and running the service of every port of
+ * this process meanwhile. The condition is called with the lock. False if the time ran out.
+ */
+bool hfi1_service_wait(struct hfi1_process *process, uint32_t timeout_us,
+		       hfi1_condition_t *condition, void *argument);
+/* Ends a change of settings, and waits briefly until the peers that are up have them. */
+void hfi1_service_announce(struct hfi1_process *process);
 
 #endif /* HFI1_SERVICE_H */

@@ -4,65 +4,96 @@
 
 #include "hfi1_thread.h"
 
+#include <errno.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
+#include <rte_cycles.h>
 #include <rte_errno.h>
-
 #include <rte_lcore.h>
 
-#include "hfi1_compat.h"
-#include "hfi1_port.h"
+#include "hfi1_atomic.h"
+#include "hfi1_signals.h"
+
+bool
+hfi1_semaphore_wait(sem_t *semaphore, uint32_t timeout_us)
+{
+	struct timespec until;
+	uint64_t nanoseconds;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	nanoseconds = until.tv_nsec + (uint64_t)timeout_us * 1000;
+	until.tv_sec += nanoseconds / NS_PER_S;
+	until.tv_nsec = nanoseconds % NS_PER_S;
+	return TEMP_FAILURE_RETRY(sem_clockwait(semaphore, CLOCK_MONOTONIC, &until)) == 0;
+}
 
 static hfi1_thread_result_t
 run_rounds(void *argument)
 {
 	struct hfi1_thread *thread = argument;
+	const struct hfi1_thread_ops *ops = thread->ops;
 
-	while (!HFI1_ACQUIRE(thread->stopping)) {
-		uint64_t nanoseconds = (uint64_t)thread->round(thread->process) * 1000;
-		struct timespec until;
-
-		clock_gettime(CLOCK_MONOTONIC, &until);
-		nanoseconds += until.tv_nsec;
-		until.tv_sec += nanoseconds / NS_PER_S;
-		until.tv_nsec = nanoseconds % NS_PER_S;
-		(void)sem_clockwait(&thread->alarm, CLOCK_MONOTONIC, &until);
-	}
+	/* They are blocked already. This spares each lock its system calls. */
+	hfi1_signals_block();
+	while (HFI1_ACQUIRE(thread->state) == HFI1_THREAD_RUNNING)
+		(void)hfi1_semaphore_wait(&thread->wake, ops->round(thread->argument));
+	if (ops->finish != NULL)
+		ops->finish(thread->argument);
+	if (HFI1_EXCHANGE(thread->state, HFI1_THREAD_ENDED) != HFI1_THREAD_ABANDONED)
+		sem_post(&thread->ended);
+	else if (ops->free != NULL)
+		ops->free(thread->argument);
 	return 0;
 }
 
 int
-hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		  struct hfi1_process *process, struct hfi1_error *error)
+hfi1_thread_start(struct hfi1_thread *thread, const struct hfi1_thread_ops *ops, void *argument,
+		  uint16_t port_id, struct hfi1_error *error)
 {
 	char name[16];
 	int result;
 
-	sem_init(&thread->alarm, 0, 0);
-	thread->process = process;
-	HFI1_RELEASE(thread->round, round);
-	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", role, process->dev->data->port_id);
+	thread->ops = ops;
+	thread->argument = argument;
+	sem_init(&thread->wake, 0, 0);
+	sem_init(&thread->ended, 0, 0);
+	HFI1_RELEASE(thread->state, HFI1_THREAD_RUNNING);
+	(void)snprintf(name, sizeof(name), "hfi1-%s-%u", ops->role, port_id);
+	hfi1_signals_block();
 	result = rte_thread_create_internal_control(&thread->id, name, run_rounds, thread);
+	hfi1_signals_restore();
 	if (result == 0)
 		return 0;
-	HFI1_STORE(thread->round, NULL);
-	return HFI1_FAIL(error, -result, "cannot start a thread: %s", rte_strerror(-result));
+	HFI1_STORE(thread->state, HFI1_THREAD_NONE);
+	return HFI1_FAIL(error, abs(result), "cannot start a thread: %s",
+			 rte_strerror(abs(result)));
 }
 
 void
 hfi1_thread_wake(struct hfi1_thread *thread)
 {
-	if (HFI1_ACQUIRE(thread->round) != NULL)
-		sem_post(&thread->alarm);
+	if (HFI1_ACQUIRE(thread->state) == HFI1_THREAD_RUNNING)
+		sem_post(&thread->wake);
 }
 
-void
-hfi1_thread_stop(struct hfi1_thread *thread)
+bool
+hfi1_thread_stop(struct hfi1_thread *thread, uint32_t timeout_us)
 {
-	if (thread->round == NULL)
-		return;
-	HFI1_RELEASE(thread->stopping, true);
-	sem_post(&thread->alarm);
-	(void)rte_thread_join(thread->id, NULL);
-	HFI1_STORE(thread->round, NULL);
+	const rte_thread_t id = thread->id;
+	uint32_t state = HFI1_THREAD_RUNNING;
+
+	if (!HFI1_CAS(thread->state, state, HFI1_THREAD_STOPPING))
+		return true;
+	sem_post(&thread->wake);
+	state = HFI1_THREAD_STOPPING;
+	if (!hfi1_semaphore_wait(&thread->ended, timeout_us) &&
+	    HFI1_CAS(thread->state, state, HFI1_THREAD_ABANDONED)) {
+		(void)rte_thread_detach(id);
+		return false;
+	}
+	(void)rte_thread_join(id, NULL);
+	HFI1_STORE(thread->state, HFI1_THREAD_NONE);
+	return true;
 }

@@ -9,31 +9,48 @@
 
 #include <semaphore.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #include <rte_thread.h>
 
 #include "hfi1_error.h"
 
-struct hfi1_process;
-
-/* Returns how many microseconds to sleep. */
-typedef uint32_t hfi1_round_t(struct hfi1_process *process);
-
-struct hfi1_thread {
-	hfi1_round_t *round; /* NULL unless the thread runs */
-	struct hfi1_process *process;
-	rte_thread_t id;
-	sem_t alarm;
-	bool stopping;
+struct hfi1_thread_ops {
+	const char *role; /* the thread is named hfi1-ROLE-PORT */
+	/* Returns how many microseconds to sleep. */
+	uint32_t (*round)(void *argument);
+	/* Optional: runs on the thread after its last round. */
+	void (*finish)(void *argument);
+	/* Optional: runs last of all, if hfi1_thread_stop gave up on the thread. */
+	void (*free)(void *argument);
 };
 
-/* The thread is named hfi1-ROLE-PORT. */
-int hfi1_thread_start(struct hfi1_thread *thread, const char *role, hfi1_round_t *round,
-		      struct hfi1_process *process, struct hfi1_error *error);
+enum hfi1_thread_state {
+	HFI1_THREAD_NONE,
+	HFI1_THREAD_RUNNING,
+	HFI1_THREAD_STOPPING,
+	HFI1_THREAD_ENDED,
+	HFI1_THREAD_ABANDONED,
+};
+
+struct hfi1_thread {
+	const struct hfi1_thread_ops *ops;
+	void *argument;
+	rte_thread_t id;
+	sem_t wake;
+	sem_t ended;
+	uint32_t state; /* enum hfi1_thread_state */
+};
+
+/* No signal handler ever runs on the thread. */
+int hfi1_thread_start(struct hfi1_thread *thread, const struct hfi1_thread_ops *ops, void *argument,
+		      uint16_t port_id, struct hfi1_error *error);
 
 /* These do nothing to a thread that does not run. */
 void hfi1_thread_wake(struct hfi1_thread *thread);
-void hfi1_thread_stop(struct hfi1_thread *thread);
+/* False if it did not end in time. It then goes on using its structure and its argument. */
+bool hfi1_thread_stop(struct hfi1_thread *thread, uint32_t timeout_us);
+
+/* False if the time ran out. */
+bool hfi1_semaphore_wait(sem_t *semaphore, uint32_t timeout_us);
 
 #endif /* HFI1_THREAD_H */

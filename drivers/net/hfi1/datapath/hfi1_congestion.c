@@ -15,48 +15,48 @@
 
 /* Dropped rather than waited for, as in Linux ud.c return_cnp. */
 static void
-notify(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
+notify(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
        const struct hfi1_peer_entry *peer)
 {
 	const struct hfi1_wire_header *marked = packet->software;
-	struct hfi1_control_packet message = {
+	struct hfi1_control_packet outgoing = {
 		.to = {packet->slid, marked->control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
 		.takes_16b = packet->is_16b,
-		.header = process->port->self,
+		.header = dp->tables->self,
 	};
 	bool sent;
 
-	message.header.to = marked->from;
-	message.header.handle = HFI1_LOAD(peer->handle);
-	sent = hfi1_notifier_admit(&rxq->notifier, &process->port->cc, rte_get_tsc_cycles()) &&
-	       hfi1_control_send(process, &message, process->holder);
+	outgoing.header.to = marked->from;
+	outgoing.header.handle = HFI1_LOAD(peer->handle);
+	sent = hfi1_notifier_admit(&rxq->notifier, &dp->tables->cc, rte_get_tsc_cycles()) &&
+	       hfi1_control_send(dp, &outgoing, dp->holder);
 	hfi1_count(&rxq->counters, sent ? HFI1_NOTIFICATIONS_SENT : HFI1_NOTIFICATIONS_DROPPED, 1);
 }
 
 /* Linux driver.c hfi1_process_ecn_slowpath */
 void
-hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rxq,
+hfi1_congestion_slow_path(struct hfi1_datapath *dp, struct hfi1_rxq *rxq,
 			  const struct hfi1_packet *packet)
 {
-	struct hfi1_port *port = process->port;
-	uint32_t slot = hfi1_peer_table_identify(&port->peers, packet->software);
+	struct hfi1_tables *tables = dp->tables;
+	uint32_t slot = hfi1_peer_table_identify(&tables->peers, packet->software);
 	struct hfi1_peer_entry *peer;
 
 	if ((packet->marks & HFI1_MARK_FECN) != 0)
 		hfi1_count(&rxq->counters, HFI1_FECN_SEEN, 1);
 	if ((packet->marks & HFI1_MARK_BACKLOG) != 0)
 		hfi1_count(&rxq->counters, HFI1_BACKLOG_MARKS, 1);
-	if (!port->cc_enabled || slot == HFI1_NO_SLOT || packet->multicast)
+	if (!tables->cc_enabled || slot == HFI1_NO_SLOT || packet->multicast)
 		return;
-	peer = &port->peers.slots[slot];
+	peer = &tables->peers.slots[slot];
 
 	if ((packet->marks & (HFI1_MARK_FECN | HFI1_MARK_BACKLOG)) != 0 &&
 	    packet->opcode == HFI1_OPCODE_FRAMES)
-		notify(process, rxq, packet, peer);
+		notify(dp, rxq, packet, peer);
 	if ((packet->marks & HFI1_MARK_BECN) != 0) {
 		hfi1_count(&rxq->counters, HFI1_NOTIFICATIONS_RECEIVED, 1);
-		if (hfi1_cc_raise(&port->cc, &peer->congestion, rte_get_tsc_cycles()))
+		if (hfi1_cc_raise(&tables->cc, &peer->congestion, rte_get_tsc_cycles()))
 			hfi1_rx_post(rxq, (struct hfi1_event){.type = HFI1_EVENT_CONGESTED,
 							      .lid = packet->slid,
 							      .detail = slot});
@@ -66,19 +66,20 @@ hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rxq,
 bool
 hfi1_congestion_admit(struct hfi1_txq *txq, uint32_t slot)
 {
-	struct hfi1_port *port = txq->common.port;
+	struct hfi1_tables *tables = txq->common.tables;
 
-	return hfi1_cc_admit(&port->cc, &port->peers.slots[slot].congestion,
+	return hfi1_cc_admit(&tables->cc, &tables->peers.slots[slot].congestion,
 			     &txq->state->peers[slot].pacer, rte_get_tsc_cycles());
 }
 
 /* The checksum is adjusted (RFC 1624), so a wrong one stays wrong. */
 static void
-adjust_ipv4_checksum(struct rte_ipv4_hdr *ip, uint8_t added)
+adjust_ipv4_checksum(uint8_t *ip, uint8_t added)
 {
-	uint32_t sum = (uint16_t)~rte_be_to_cpu_16(ip->hdr_checksum) + (uint32_t)added;
+	uint8_t *field = ip + offsetof(struct rte_ipv4_hdr, hdr_checksum);
+	uint32_t sum = (uint16_t)~rte_be_to_cpu_16(hfi1_load16(field)) + (uint32_t)added;
 
-	ip->hdr_checksum = rte_cpu_to_be_16(~(sum + (sum >> 16)));
+	hfi1_store16(field, rte_cpu_to_be_16(~(sum + (sum >> 16))));
 }
 
 static bool
@@ -101,7 +102,7 @@ mark_frame(struct rte_mbuf *frame)
 		return false;
 	ip[1] |= ECN_CE << shift;
 	if (ipv4)
-		adjust_ipv4_checksum((struct rte_ipv4_hdr *)ip, ECN_CE - ecn);
+		adjust_ipv4_checksum(ip, ECN_CE - ecn);
 	return true;
 }
 

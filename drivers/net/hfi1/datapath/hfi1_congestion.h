@@ -7,32 +7,32 @@
 #ifndef HFI1_CONGESTION_H
 #define HFI1_CONGESTION_H
 
+#include "hfi1_datapath.h"
 #include "hfi1_decode.h"
-#include "hfi1_port.h"
 
 /* Beside HFI1_MARK_FECN and HFI1_MARK_BECN: the packet found a lossy queue deep. */
 #define HFI1_MARK_BACKLOG 4U
 
-void hfi1_congestion_slow_path(struct hfi1_process *process, struct hfi1_rxq *rxq,
+void hfi1_congestion_slow_path(struct hfi1_datapath *dp, struct hfi1_rxq *rxq,
 			       const struct hfi1_packet *packet);
 
 /* The one test, for every kind of packet that is ours: Linux hfi.h process_ecn */
 static inline void
-hfi1_congestion_check(struct hfi1_process *process, struct hfi1_rxq *rxq,
+hfi1_congestion_check(struct hfi1_datapath *dp, struct hfi1_rxq *rxq,
 		      const struct hfi1_packet *packet)
 {
 	if (unlikely(packet->marks != 0)) {
 		/* Only the copy escapes, so the caller's descriptor can stay in registers. */
 		struct hfi1_packet copy = *packet;
 
-		hfi1_congestion_slow_path(process, rxq, &copy);
+		hfi1_congestion_slow_path(dp, rxq, &copy);
 	}
 }
 
 static inline bool
-hfi1_is_congested(const struct hfi1_port *port, uint32_t slot)
+hfi1_is_congested(const struct hfi1_tables *tables, uint32_t slot)
 {
-	return HFI1_LOAD(port->peers.slots[slot].congestion) != 0;
+	return HFI1_LOAD(tables->peers.slots[slot].congestion) != 0;
 }
 
 /* Whether a queue may send a batch to a congested peer now. */

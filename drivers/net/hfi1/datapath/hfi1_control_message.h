@@ -7,7 +7,7 @@
 #ifndef HFI1_CONTROL_MESSAGE_H
 #define HFI1_CONTROL_MESSAGE_H
 
-#include "hfi1_port.h"
+#include "hfi1_datapath.h"
 
 struct hfi1_control_packet {
 	struct hfi1_endpoint to;
@@ -18,17 +18,16 @@ struct hfi1_control_packet {
 };
 
 /* Never waits: false if the context is busy, out of credits or cannot reach that LID. */
-bool hfi1_control_send(struct hfi1_process *process, const struct hfi1_control_packet *message,
+bool hfi1_control_send(struct hfi1_datapath *dp, const struct hfi1_control_packet *outgoing,
 		       uint32_t holder);
 
 static inline bool
-hfi1_control_is_pending(const struct hfi1_process *process)
+hfi1_control_is_pending(const struct hfi1_datapath *dp)
 {
-	return hfi1_receive_is_pending(&process->port->pairs[HFI1_CONTROL]->rxq.receive,
-				       &process->contexts[HFI1_CONTROL]);
+	return hfi1_receive_is_pending(&dp->control_rxq->receive, &dp->contexts[HFI1_CONTROL]);
 }
 
 /* Acts on notifications and posts the rest to the service. Returns how many entries it read. */
-uint32_t hfi1_control_receive(struct hfi1_process *process, uint32_t holder);
+uint32_t hfi1_control_receive(struct hfi1_datapath *dp, uint32_t holder);
 
 #endif /* HFI1_CONTROL_MESSAGE_H */

@@ -20,6 +20,10 @@
 #define HFI1_MAX_VLAN_TAGS 2U
 #define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
 
+/* The longer of the two plain stacks of headers, TCP and UDP on IPv4. */
+#define HFI1_PLAIN_HEADERS                                                                         \
+	(RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
+
 /* A frame may start at any address, and DPDK's unaligned_uint16_t is aligned on x86. */
 static inline uint16_t
 hfi1_load16(const void *at)
@@ -28,6 +32,12 @@ hfi1_load16(const void *at)
 
 	memcpy(&value, at, sizeof(value));
 	return value;
+}
+
+static inline void
+hfi1_store16(void *at, uint16_t value)
+{
+	memcpy(at, &value, sizeof(value));
 }
 
 static inline uint32_t
@@ -74,28 +84,42 @@ hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
 	}
 }
 
+static inline bool
+hfi1_frame_is_mpls(const struct rte_mbuf *frame)
+{
+	rte_be16_t type;
+
+	(void)hfi1_frame_l2_length(frame, &type);
+	return type == RTE_BE16(RTE_ETHER_TYPE_MPLS) || type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
+}
+
 /* As rte_net_get_ptype, which is only called for frames that are not plain TCP or UDP on IPv4. */
 static inline uint32_t
 hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 {
-	const struct rte_ether_hdr *ether = rte_pktmbuf_mtod(frame, const struct rte_ether_hdr *);
-	const struct rte_ipv4_hdr *ip = (const void *)(ether + 1);
-	const size_t headers = sizeof(*ether) + sizeof(*ip) + sizeof(struct rte_tcp_hdr);
+	const uint8_t *ether = rte_pktmbuf_mtod(frame, const uint8_t *);
+	const uint8_t *ip = ether + RTE_ETHER_HDR_LEN;
+	const uint8_t *protocol = ip + offsetof(struct rte_ipv4_hdr, next_proto_id);
 	uint32_t type;
 
-	if (frame->data_len >= headers && ether->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
-	    ip->version_ihl == RTE_IPV4_VHL_DEF &&
-	    (ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK | RTE_IPV4_HDR_MF_FLAG)) ==
-		    0 &&
-	    (ip->next_proto_id == IPPROTO_TCP || ip->next_proto_id == IPPROTO_UDP)) {
-		lengths->l2_len = sizeof(*ether);
-		lengths->l3_len = sizeof(*ip);
+	if (frame->data_len >= HFI1_PLAIN_HEADERS &&
+	    hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type)) ==
+		    RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
+	    ip[0] == RTE_IPV4_VHL_DEF &&
+	    (hfi1_load16(ip + offsetof(struct rte_ipv4_hdr, fragment_offset)) &
+	     RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK | RTE_IPV4_HDR_MF_FLAG)) == 0 &&
+	    (*protocol == IPPROTO_TCP || *protocol == IPPROTO_UDP)) {
+		lengths->l2_len = RTE_ETHER_HDR_LEN;
+		lengths->l3_len = sizeof(struct rte_ipv4_hdr);
 		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 |
-		       (ip->next_proto_id == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
+		       (*protocol == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	}
 	*lengths = (struct rte_net_hdr_lens){0};
 	type = rte_net_get_ptype(frame, lengths,
 				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
+	/* rte_net_get_ptype never finds the end of a label stack, and so never says MPLS. */
+	if (type == RTE_PTYPE_L2_ETHER && hfi1_frame_is_mpls(frame))
+		return RTE_PTYPE_L2_ETHER_MPLS;
 	if (HFI1_PTYPE_CONFUSES_VLAN && lengths->l2_len == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
 		return (type & ~RTE_PTYPE_L2_MASK) | RTE_PTYPE_L2_ETHER_VLAN;
 	return type;
@@ -117,12 +141,13 @@ hfi1_ip_addresses_size(bool ipv4)
 
 /* The length of an IP packet as its header states it. */
 static inline uint32_t
-hfi1_ip_length(const void *header, bool ipv4)
+hfi1_ip_length(const uint8_t *header, bool ipv4)
 {
 	if (ipv4)
-		return rte_be_to_cpu_16(((const struct rte_ipv4_hdr *)header)->total_length);
+		return rte_be_to_cpu_16(
+			hfi1_load16(header + offsetof(struct rte_ipv4_hdr, total_length)));
 	return sizeof(struct rte_ipv6_hdr) +
-	       rte_be_to_cpu_16(((const struct rte_ipv6_hdr *)header)->payload_len);
+	       rte_be_to_cpu_16(hfi1_load16(header + offsetof(struct rte_ipv6_hdr, payload_len)));
 }
 
 /* Adds the pseudo-header to the sum of a TCP or UDP segment. */

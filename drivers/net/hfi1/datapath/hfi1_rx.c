@@ -18,7 +18,7 @@ count_gap(struct hfi1_rxq *rxq, uint32_t slot, uint32_t gap)
 	if (gap > INT32_MAX)
 		return;
 	hfi1_count(&rxq->counters, HFI1_RX_MISSED, gap);
-	HFI1_ADD(rxq->common.port->peers.slots[slot].missed, gap);
+	HFI1_ADD(rxq->common.tables->peers.slots[slot].missed, gap);
 }
 
 static inline void
@@ -68,44 +68,43 @@ set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 		.left = header->frames,
 		.length = header->length,
 		.slot = slot,
-		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rxq->common.port->cc_enabled,
+		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rxq->common.tables->cc_enabled,
 	};
 }
 
 /* Points the cursor at the head entry's frames, if it has any for this port. */
 static inline void
-open_packet(struct hfi1_process *process, struct hfi1_rxq *rxq, uint64_t rhf,
-	    const enum hfi1_chip chip)
+open_packet(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, uint64_t rhf, const enum hfi1_chip chip)
 {
-	const struct hfi1_port *port = rxq->common.port;
+	const struct hfi1_tables *tables = rxq->common.tables;
 	const bool scanned = rxq->scanned != 0;
 	const struct hfi1_wire_header *header;
 	struct hfi1_packet packet;
 	uint32_t slot;
 
 	rxq->scanned -= scanned;
-	if (!hfi1_rx_decode(rxq, &process->contexts[rxq->common.index], rhf, chip, &packet))
+	if (!hfi1_rx_decode(rxq, &dp->contexts[rxq->common.index], rhf, chip, &packet))
 		return;
-	if (unlikely(!hfi1_rx_is_ours(port, &packet, HFI1_OPCODE_FRAMES))) {
+	if (unlikely(!hfi1_rx_is_ours(tables, &packet, HFI1_OPCODE_FRAMES))) {
 		struct hfi1_packet copy = packet;
 
 		hfi1_rx_reject(rxq, &copy, HFI1_OPCODE_FRAMES);
 		return;
 	}
 	header = packet.software;
-	slot = hfi1_peer_table_identify(&port->peers, header);
+	slot = hfi1_peer_table_identify(&tables->peers, header);
 	if (unlikely(slot == HFI1_NO_SLOT)) {
 		/* It knows this port's incarnation, so it is a peer that the port has forgotten. */
 		report_sender(rxq, HFI1_RX_UNKNOWN_SENDER, packet.slid, header->control_context);
-	} else if (unlikely(packet.slid != HFI1_LOAD(port->peers.slots[slot].lid) &&
-			    packet.slid != HFI1_LOAD(port->peers.slots[slot].earlier_lid))) {
+	} else if (unlikely(packet.slid != HFI1_LOAD(tables->peers.slots[slot].lid) &&
+			    packet.slid != HFI1_LOAD(tables->peers.slots[slot].earlier_lid))) {
 		report_sender(rxq, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
 		return;
 	} else {
 		follow_sequence(rxq, slot, header);
 	}
 	if (!scanned)
-		hfi1_congestion_check(process, rxq, &packet);
+		hfi1_congestion_check(dp, rxq, &packet);
 	hfi1_count(&rxq->counters, HFI1_RX_PACKETS, header->frames != 0);
 	/* A copy, so that the values which are checked are those which are used. */
 	set_cursor(rxq, &packet,
@@ -128,9 +127,9 @@ decode_ahead(const struct hfi1_rxq *rxq, const struct hfi1_context *context,
 
 /* Answers marks that wait behind a backlog, each once: Linux driver.c __prescan_rxq */
 static inline void
-prescan(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
+prescan(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
-	const struct hfi1_context *context = &process->contexts[rxq->common.index];
+	const struct hfi1_context *context = &dp->contexts[rxq->common.index];
 	const struct hfi1_receive *receive = &rxq->receive;
 	const uint32_t entries = receive->queue_size >> receive->entry_shift;
 	struct hfi1_hdrq_position position = rxq->scanned != 0 ? rxq->scan : receive->head;
@@ -150,19 +149,13 @@ prescan(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_re
 			    hfi1_notifier_backlog(&rxq->notifier, depth))
 				packet.marks |= HFI1_MARK_BACKLOG;
 			if (packet.marks != 0 &&
-			    hfi1_rx_is_ours(rxq->common.port, &packet, HFI1_OPCODE_FRAMES))
-				hfi1_congestion_check(process, rxq, &packet);
+			    hfi1_rx_is_ours(rxq->common.tables, &packet, HFI1_OPCODE_FRAMES))
+				hfi1_congestion_check(dp, rxq, &packet);
 		}
 		position = hfi1_receive_next(receive, position);
 	}
 	rxq->scan = position;
 	rxq->scanned = scanned;
-}
-
-static inline uint16_t
-context_number(const struct hfi1_rxq *rxq)
-{
-	return rxq->common.port->pairs[rxq->common.index]->info.sizes.ctxt;
 }
 
 static __rte_noinline void
@@ -173,7 +166,7 @@ trace_header(const struct hfi1_rxq *rxq, const struct hfi1_context *context, uin
 	uint32_t index = hfi1_rhf_eager_index(rhf, chip);
 
 	hfi1_trace_rx_header(hfi1_decode_errors(receive, context, receive->head, rhf, chip),
-			     rxq->common.port_id, context_number(rxq),
+			     rxq->common.port_id, rxq->common.context,
 			     hfi1_rhf_header_size(rhf, chip), HFI1_GET(HFI1_RHF_LENGTH_DW, rhf) * 4,
 			     index, (rhf & HFI1_RHF_USE_EAGER) != 0 && index != receive->eager_head,
 			     HFI1_GET(HFI1_RHF_TYPE, rhf));
@@ -182,32 +175,32 @@ trace_header(const struct hfi1_rxq *rxq, const struct hfi1_context *context, uin
 static __rte_noinline void
 trace_burst(const struct hfi1_rxq *rxq, bool slow, uint16_t frames)
 {
-	hfi1_trace_rx_burst(rxq->common.port_id, context_number(rxq), slow,
+	hfi1_trace_rx_burst(rxq->common.port_id, rxq->common.context, slow,
 			    rxq->receive.mode.by_tail, frames);
 }
 
 /* False if the queue is empty. */
 static inline bool
-take_entry(struct hfi1_process *process, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
+take_entry(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_receive_mode mode)
 {
-	const struct hfi1_context *context = &process->contexts[rxq->common.index];
+	const struct hfi1_context *context = &dp->contexts[rxq->common.index];
 	uint64_t rhf;
 
 	if (!hfi1_receive_peek(&rxq->receive, context, rxq->receive.head, &rhf, mode))
 		return false;
 	if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_header)))
 		trace_header(rxq, context, rhf);
-	open_packet(process, rxq, rhf, mode.chip);
+	open_packet(dp, rxq, rhf, mode.chip);
 	hfi1_receive_retire(&rxq->receive, context, rhf, mode);
 	return true;
 }
 
 static inline uint16_t
-receive(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs, uint16_t count,
+receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs, uint16_t count,
 	const struct hfi1_receive_mode mode, const bool slow)
 {
-	const uint8_t *eager = process->contexts[rxq->common.index].eager;
-	const uint32_t work = HFI1_LOAD(rxq->work);
+	const uint8_t *eager = dp->contexts[rxq->common.index].eager;
+	const uint32_t offloads = HFI1_LOAD(rxq->offloads);
 	uint32_t steps = count + HFI1_RX_SPARE_ENTRIES;
 	bool backlog = true;
 	uint16_t done = 0;
@@ -216,39 +209,41 @@ receive(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mb
 		uint16_t left;
 		uint16_t got;
 
-		if (rxq->cursor.left == 0 && !take_entry(process, rxq, mode)) {
+		if (rxq->cursor.left == 0 && !take_entry(dp, rxq, mode)) {
 			backlog = false;
 			break;
 		}
 		left = rxq->cursor.left;
 		if (unlikely(left == 0))
 			continue;
-		got = process->unpack(rxq, eager, mbufs + done, count - done);
+		got = dp->unpack(rxq, eager, mbufs + done, count - done);
 		if (unlikely(rxq->cursor.left == left))
 			break;
 		if (unlikely(rxq->cursor.marked))
 			hfi1_count(&rxq->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
-		done += work != 0 ? hfi1_rx_offload(rxq, work, mbufs + done, got) : got;
+		done += offloads != 0 ? hfi1_rx_offload(rxq, offloads, mbufs + done, got) : got;
 	}
-	if (backlog && rxq->common.port->cc_enabled)
-		prescan(process, rxq, mode);
+	HFI1_STORE(rxq->mid_packet, rxq->cursor.left != 0);
+	if (backlog && rxq->common.tables->cc_enabled)
+		prescan(dp, rxq, mode);
 	if (done != 0) {
 		hfi1_count(&rxq->counters, HFI1_RX_FRAMES, done);
+		HFI1_STORE(rxq->counters.value[HFI1_RX_BYTES], rxq->bytes);
 		if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_burst)))
 			trace_burst(rxq, slow, done);
 	}
 	return done;
 }
 
-typedef uint16_t handler_t(struct hfi1_process *process, struct hfi1_rxq *rxq,
-			   struct rte_mbuf **mbufs, uint16_t count);
+typedef uint16_t handler_t(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
+			   uint16_t count);
 
 #define DEFINE_FAST_HANDLER(name, chip, by_tail)                                                   \
-	static uint16_t name(struct hfi1_process *process, struct hfi1_rxq *rxq,                   \
+	static uint16_t name(struct hfi1_datapath *dp, struct hfi1_rxq *rxq,                       \
 			     struct rte_mbuf **mbufs, uint16_t count)                              \
 	{                                                                                          \
-		return receive(process, rxq, mbufs, count,                                         \
-			       (struct hfi1_receive_mode){chip, by_tail}, false);                  \
+		return receive(dp, rxq, mbufs, count, (struct hfi1_receive_mode){chip, by_tail},   \
+			       false);                                                             \
 	}
 
 DEFINE_FAST_HANDLER(hfi1_rx_opa100_sequence, HFI1_CHIP_OPA100, false)
@@ -261,13 +256,12 @@ DEFINE_FAST_HANDLER(hfi1_rx_cn5000_tail, HFI1_CHIP_CN5000, true)
  * good order bring the fast handler back, as in Linux driver.c handle_receive_interrupt.
  */
 static uint16_t
-hfi1_rx_slow(struct hfi1_process *process, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
+hfi1_rx_slow(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 	     uint16_t count)
 {
-	uint16_t done = receive(process, rxq, mbufs, count, rxq->receive.mode, true);
+	uint16_t done = receive(dp, rxq, mbufs, count, rxq->receive.mode, true);
 
-	if (done != 0 && HFI1_LOAD(rxq->common.port->link_active) &&
-	    HFI1_LOAD(rxq->common.port->pairs[rxq->common.index]->needs) == 0)
+	if (done != 0 && HFI1_LOAD(rxq->healthy))
 		HFI1_STORE(rxq->handler, rxq->fast_handler);
 	return done;
 }
@@ -290,21 +284,20 @@ uint16_t
 hfi1_rx_burst(void *queue, struct rte_mbuf **mbufs, uint16_t count)
 {
 	struct hfi1_rxq *rxq = queue;
-	struct hfi1_process *process = hfi1_processes[rxq->common.port_id];
+	struct hfi1_datapath *dp = hfi1_datapaths[rxq->common.port_id];
 	uint16_t done;
 
-	if (unlikely(HFI1_ACQUIRE(process->contexts[rxq->common.index].file) == NULL) ||
-	    !hfi1_gate_enter(&rxq->common.gate, process->holder))
+	if (!hfi1_queue_enter(dp, &rxq->common))
 		return 0;
-	done = handlers[HFI1_LOAD(rxq->handler)](process, rxq, mbufs, count);
+	done = handlers[HFI1_LOAD(rxq->handler)](dp, rxq, mbufs, count);
 	hfi1_gate_leave(&rxq->common.gate);
 	return done;
 }
 
 uint32_t
-hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq)
+hfi1_rx_waiting_frames(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 {
-	const struct hfi1_context *context = &process->contexts[rxq->common.index];
+	const struct hfi1_context *context = &dp->contexts[rxq->common.index];
 	const struct hfi1_receive *receive = &rxq->receive;
 	struct hfi1_hdrq_position position = receive->head;
 	uint32_t frames = rxq->cursor.left;
@@ -317,7 +310,7 @@ hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq)
 
 		if (decode_ahead(rxq, context, position, rhf, receive->mode.chip, &packet) &&
 		    packet.payload_size != 0 &&
-		    hfi1_rx_is_ours(rxq->common.port, &packet, HFI1_OPCODE_FRAMES))
+		    hfi1_rx_is_ours(rxq->common.tables, &packet, HFI1_OPCODE_FRAMES))
 			frames += ((const struct hfi1_wire_header *)packet.software)->frames;
 		position = hfi1_receive_next(receive, position);
 	}
@@ -325,15 +318,30 @@ hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq)
 }
 
 void
-hfi1_rx_discard(struct hfi1_process *process, struct hfi1_rxq *rxq)
+hfi1_rx_discard(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 {
 	uint32_t entries = rxq->receive.queue_size >> rxq->receive.entry_shift;
 
+	/* Nobody sends frames to a queue that was never set up, or to the control queue. */
+	if (HFI1_ACQUIRE(rxq->peers) == NULL)
+		return;
 	do {
 		hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
 		rxq->cursor.left = 0;
-	} while (entries-- != 0 && take_entry(process, rxq, rxq->receive.mode));
+	} while (entries-- != 0 && take_entry(dp, rxq, rxq->receive.mode));
 	rxq->scanned = 0;
+	HFI1_STORE(rxq->mid_packet, false);
+	hfi1_receive_publish(&rxq->receive, &dp->contexts[rxq->common.index]);
+}
+
+int
+hfi1_rx_restart(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
+{
+	hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
+	rxq->cursor.left = 0;
+	HFI1_STORE(rxq->mid_packet, false);
+	rxq->scanned = 0;
+	return hfi1_receive_restart(&rxq->receive, &dp->contexts[rxq->common.index]);
 }
 
 hfi1_unpack_t *

@@ -7,7 +7,7 @@
 #ifndef HFI1_RX_H
 #define HFI1_RX_H
 
-#include "hfi1_port.h"
+#include "hfi1_datapath.h"
 
 /* Any other value of a queue's handler is its fast one. */
 #define HFI1_SLOW_HANDLER 0U
@@ -23,20 +23,23 @@ uint8_t hfi1_rx_fast_handler(struct hfi1_receive_mode mode);
 hfi1_unpack_t *hfi1_rx_unpacker(enum hfi1_simd simd);
 
 /* Filters frames and fills in what the queue's offloads promise. Returns how many remain. */
-uint16_t hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs,
+uint16_t hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs,
 			 uint16_t count);
 
 /* Needs no gate, but may then be wrong for a moment. */
 static inline bool
-hfi1_rx_has_frames(const struct hfi1_process *process, const struct hfi1_rxq *rxq)
+hfi1_rx_has_frames(const struct hfi1_datapath *dp, const struct hfi1_rxq *rxq)
 {
-	return HFI1_LOAD(rxq->cursor.left) != 0 ||
-	       hfi1_receive_is_pending(&rxq->receive, &process->contexts[rxq->common.index]);
+	return HFI1_LOAD(rxq->mid_packet) ||
+	       hfi1_receive_is_pending(&rxq->receive, &dp->contexts[rxq->common.index]);
 }
 
 /* These need the gate. */
-uint32_t hfi1_rx_waiting_frames(struct hfi1_process *process, struct hfi1_rxq *rxq);
+uint32_t hfi1_rx_waiting_frames(struct hfi1_datapath *dp, struct hfi1_rxq *rxq);
 /* Counts all that waits as missed, and forgets it. */
-void hfi1_rx_discard(struct hfi1_process *process, struct hfi1_rxq *rxq);
+void hfi1_rx_discard(struct hfi1_datapath *dp, struct hfi1_rxq *rxq);
+
+/* Starts reception with an empty queue. What was left of an open packet counts as missed. */
+int hfi1_rx_restart(struct hfi1_datapath *dp, struct hfi1_rxq *rxq);
 
 #endif /* HFI1_RX_H */

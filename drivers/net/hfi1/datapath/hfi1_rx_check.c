@@ -37,7 +37,7 @@ report(struct hfi1_rxq *rxq, struct hfi1_event event)
 	if (event.type == HFI1_EVENT_ERROR_ENTRY &&
 	    (event.detail & ~HFI1_LOAD(rxq->unposted_errors)) != 0) {
 		HFI1_SET_BITS(rxq->unposted_errors, event.detail);
-		HFI1_SET_BITS(rxq->common.port->cause, rxq->eq.cause_bit);
+		HFI1_SET_BITS(rxq->common.tables->cause, rxq->eq.cause_bit);
 	}
 }
 
@@ -62,7 +62,7 @@ void
 hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, enum hfi1_opcode opcode)
 {
 	const struct hfi1_wire_header *header = packet->software;
-	const struct hfi1_port *port = rxq->common.port;
+	const struct hfi1_tables *tables = rxq->common.tables;
 	struct hfi1_event event = {.lid = packet->slid, .context = header->control_context};
 
 	if (packet->opcode < HFI1_OPCODE_FRAMES || packet->opcode > HFI1_OPCODE_NOTIFICATION ||
@@ -70,7 +70,7 @@ hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, enum hfi1
 		hfi1_count(&rxq->counters, HFI1_RX_FOREIGN, 1);
 		return;
 	}
-	if (!hfi1_rx_is_partition(port, packet)) {
+	if (!hfi1_rx_is_partition(tables, packet)) {
 		hfi1_count(&rxq->counters, HFI1_RX_WRONG_PKEY, 1);
 		event.type = HFI1_EVENT_WRONG_PKEY;
 		event.detail = packet->pkey;
@@ -79,7 +79,7 @@ hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, enum hfi1
 	}
 	/* Meant for an earlier owner of this context number. Its sender may not know of us yet. */
 	hfi1_count(&rxq->counters, HFI1_RX_STALE, 1);
-	if (header->version == HFI1_WIRE_VERSION && header->segment == port->self.segment &&
+	if (header->version == HFI1_WIRE_VERSION && header->segment == tables->self.segment &&
 	    packet->opcode == opcode) {
 		event.type = HFI1_EVENT_UNKNOWN_SENDER;
 		report(rxq, event);

@@ -7,8 +7,8 @@
 #ifndef HFI1_RX_CHECK_H
 #define HFI1_RX_CHECK_H
 
+#include "hfi1_datapath.h"
 #include "hfi1_decode.h"
-#include "hfi1_events.h"
 
 struct hfi1_error_kind {
 	uint64_t flags;
@@ -42,20 +42,20 @@ hfi1_rx_decode(struct hfi1_rxq *rxq, const struct hfi1_context *context, uint64_
 
 /* The chip admits every partition of the port: Linux chip.c set_partition_keys */
 static inline bool
-hfi1_rx_is_partition(const struct hfi1_port *port, const struct hfi1_packet *packet)
+hfi1_rx_is_partition(const struct hfi1_tables *tables, const struct hfi1_packet *packet)
 {
-	return ((packet->pkey ^ HFI1_LOAD(port->pkey)) & HFI1_PKEY_PARTITION) == 0;
+	return ((packet->pkey ^ HFI1_LOAD(tables->pkey)) & HFI1_PKEY_PARTITION) == 0;
 }
 
 static inline bool
-hfi1_rx_is_ours(const struct hfi1_port *port, const struct hfi1_packet *packet,
+hfi1_rx_is_ours(const struct hfi1_tables *tables, const struct hfi1_packet *packet,
 		enum hfi1_opcode opcode)
 {
 	const struct hfi1_wire_header *header = packet->software;
 
 	return packet->opcode == opcode && header->magic == HFI1_WIRE_MAGIC &&
-	       header->version == HFI1_WIRE_VERSION && header->segment == port->self.segment &&
-	       header->to == port->self.from && hfi1_rx_is_partition(port, packet);
+	       header->version == HFI1_WIRE_VERSION && header->segment == tables->self.segment &&
+	       header->to == tables->self.from && hfi1_rx_is_partition(tables, packet);
 }
 
 /* Counts why hfi1_rx_is_ours said no. */

@@ -95,7 +95,7 @@ check_l4(const struct rte_mbuf *frame, const struct rte_net_hdr_lens *lengths, b
 }
 
 static uint64_t
-check_checksums(const struct rte_mbuf *frame, uint32_t work, uint32_t ptype,
+check_checksums(const struct rte_mbuf *frame, uint32_t offloads, uint32_t ptype,
 		const struct rte_net_hdr_lens *lengths)
 {
 	const bool ipv4 = RTE_ETH_IS_IPV4_HDR(ptype) != 0;
@@ -106,29 +106,29 @@ check_checksums(const struct rte_mbuf *frame, uint32_t work, uint32_t ptype,
 	if ((!ipv4 && !RTE_ETH_IS_IPV6_HDR(ptype)) || lengths->l3_len < least ||
 	    lengths->l2_len + (ipv4 ? lengths->l3_len : least) > frame->data_len)
 		return 0;
-	if (ipv4 && (work & HFI1_RX_IP_CHECKSUM) != 0)
+	if (ipv4 && (offloads & HFI1_RX_IP_CHECKSUM) != 0)
 		flags = rte_raw_cksum(rte_pktmbuf_mtod_offset(frame, const void *, lengths->l2_len),
 				      lengths->l3_len) == UINT16_MAX
 				? RTE_MBUF_F_RX_IP_CKSUM_GOOD
 				: RTE_MBUF_F_RX_IP_CKSUM_BAD;
-	if ((l4 == RTE_PTYPE_L4_TCP && (work & HFI1_RX_TCP_CHECKSUM) != 0) ||
-	    (l4 == RTE_PTYPE_L4_UDP && (work & HFI1_RX_UDP_CHECKSUM) != 0))
+	if ((l4 == RTE_PTYPE_L4_TCP && (offloads & HFI1_RX_TCP_CHECKSUM) != 0) ||
+	    (l4 == RTE_PTYPE_L4_UDP && (offloads & HFI1_RX_UDP_CHECKSUM) != 0))
 		flags |= check_l4(frame, lengths, ipv4, l4 == RTE_PTYPE_L4_TCP);
 	return flags;
 }
 
 static void
-inspect(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf *frame)
+inspect(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf *frame)
 {
 	struct rte_net_hdr_lens lengths;
 	uint32_t ptype = hfi1_frame_parse(frame, &lengths);
 	uint64_t flags;
 
-	if ((work & HFI1_RX_PTYPE) != 0)
+	if ((offloads & HFI1_RX_PTYPE) != 0)
 		frame->packet_type = ptype;
-	if ((work & CHECKSUMS) == 0)
+	if ((offloads & CHECKSUMS) == 0)
 		return;
-	flags = check_checksums(frame, work, ptype, &lengths);
+	flags = check_checksums(frame, offloads, ptype, &lengths);
 	frame->ol_flags |= flags;
 	if ((flags & (RTE_MBUF_F_RX_IP_CKSUM_BAD | RTE_MBUF_F_RX_L4_CKSUM_BAD)) != 0)
 		hfi1_count(&rxq->counters, HFI1_RX_BAD_CHECKSUM, 1);
@@ -136,53 +136,54 @@ inspect(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf *frame)
 
 /* Does for all frames what one look at the first can settle, and returns the work that is left. */
 static uint32_t
-work_in_common(const struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
+offload_in_common(const struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs,
+		  uint16_t count)
 {
 	const struct rte_ether_hdr *ether =
 		rte_pktmbuf_mtod(mbufs[0], const struct rte_ether_hdr *);
 	struct rte_net_hdr_lens lengths;
 	uint32_t ptype;
 
-	if ((work & HFI1_RX_MAC_FILTER) != 0 && (rxq->same & HFI1_SAME_DESTINATION) != 0 &&
-	    passes_mac_filter(&rxq->common.port->filter, mbufs[0]))
-		work &= ~HFI1_RX_MAC_FILTER;
+	if ((offloads & HFI1_RX_MAC_FILTER) != 0 && (rxq->same & HFI1_SAME_DESTINATION) != 0 &&
+	    passes_mac_filter(&rxq->common.tables->filter, mbufs[0]))
+		offloads &= ~HFI1_RX_MAC_FILTER;
 	if ((rxq->same & HFI1_SAME_KIND) == 0 || hfi1_is_vlan_type(ether->ether_type))
-		return work;
-	work &= ~HFI1_RX_VLAN_FILTER;
-	if ((work & (HFI1_RX_PTYPE | CHECKSUMS)) != HFI1_RX_PTYPE)
-		return work;
+		return offloads;
+	offloads &= ~HFI1_RX_VLAN_FILTER;
+	if ((offloads & (HFI1_RX_PTYPE | CHECKSUMS)) != HFI1_RX_PTYPE)
+		return offloads;
 	ptype = hfi1_frame_parse(mbufs[0], &lengths);
 	/* Other types depend on bytes that were not compared. */
 	if ((ptype & RTE_PTYPE_L3_MASK) != RTE_PTYPE_L3_IPV4 && ptype != RTE_PTYPE_L2_ETHER)
-		return work;
+		return offloads;
 	for (uint16_t index = 0; index < count; index++)
 		mbufs[index]->packet_type = ptype;
-	return work & ~HFI1_RX_PTYPE;
+	return offloads & ~HFI1_RX_PTYPE;
 }
 
 uint16_t
-hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t work, struct rte_mbuf **mbufs, uint16_t count)
+hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs, uint16_t count)
 {
-	const struct hfi1_filter *filter = &rxq->common.port->filter;
+	const struct hfi1_filter *filter = &rxq->common.tables->filter;
 	uint16_t kept = 0;
 
 	if (count != 0)
-		work = work_in_common(rxq, work, mbufs, count);
-	if (work == 0)
+		offloads = offload_in_common(rxq, offloads, mbufs, count);
+	if (offloads == 0)
 		return count;
 
 	for (uint16_t index = 0; index < count; index++) {
 		struct rte_mbuf *frame = mbufs[index];
 
-		if (((work & HFI1_RX_MAC_FILTER) != 0 && !passes_mac_filter(filter, frame)) ||
-		    ((work & HFI1_RX_VLAN_FILTER) != 0 && !passes_vlan_filter(filter, frame))) {
+		if (((offloads & HFI1_RX_MAC_FILTER) != 0 && !passes_mac_filter(filter, frame)) ||
+		    ((offloads & HFI1_RX_VLAN_FILTER) != 0 && !passes_vlan_filter(filter, frame))) {
 			hfi1_count(&rxq->counters, HFI1_RX_FILTERED, 1);
-			hfi1_count(&rxq->counters, HFI1_RX_BYTES, -(uint64_t)frame->pkt_len);
+			rxq->bytes -= frame->pkt_len;
 			rte_pktmbuf_free(frame);
 			continue;
 		}
-		if ((work & (HFI1_RX_PTYPE | CHECKSUMS)) != 0)
-			inspect(rxq, work, frame);
+		if ((offloads & (HFI1_RX_PTYPE | CHECKSUMS)) != 0)
+			inspect(rxq, offloads, frame);
 		mbufs[kept++] = frame;
 	}
 	return kept;

@@ -75,7 +75,7 @@ hfi1_rx_unpack_one(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf *
 		set_hashes(cursor, eager, mbufs, 1);
 	hfi1_rx_learn_each(rxq, mbufs, 1);
 	rxq->same = 0;
-	hfi1_count(&rxq->counters, HFI1_RX_BYTES, length);
+	rxq->bytes += length;
 	advance(cursor, 1, size);
 	return 1;
 }

@@ -21,7 +21,7 @@ static inline void
 learn(struct hfi1_rxq *rxq, uint64_t mac)
 {
 	if (likely(rxq->cursor.slot != HFI1_NO_SLOT) &&
-	    unlikely(!hfi1_mac_table_learn(&rxq->common.port->macs, mac, rxq->cursor.slot)))
+	    unlikely(!hfi1_mac_table_learn(&rxq->common.tables->macs, mac, rxq->cursor.slot)))
 		hfi1_count(&rxq->counters, HFI1_RX_UNLEARNT, 1);
 }
 

@@ -16,8 +16,6 @@ struct frame_start {
 };
 
 #define PROTOCOL_OFFSET (RTE_ETHER_HDR_LEN + offsetof(struct rte_ipv4_hdr, fragment_offset))
-/* A shorter frame may lack the header that its protocol promises. */
-#define WHOLE_HEADERS (RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr) + sizeof(struct rte_tcp_hdr))
 
 static inline struct frame_start
 start_of(const uint8_t *frame)
@@ -99,7 +97,7 @@ unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbuf
 		hfi1_mbuf_init(mbuf, rearm, ol_flags, length);
 		differing.ether |= start_of(from).ether ^ first.ether;
 		differing.protocol |= start_of(from).protocol ^ first.protocol;
-		has_short |= length < WHOLE_HEADERS;
+		has_short |= length < HFI1_PLAIN_HEADERS;
 		bytes += length;
 		do {
 			hfi1_block_copy(to, from, NULL);
@@ -114,7 +112,7 @@ unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbuf
 	else
 		learn(rxq, hfi1_mac(start + RTE_ETHER_ADDR_LEN));
 	rxq->same = what_is_same(differing, has_short);
-	hfi1_count(&rxq->counters, HFI1_RX_BYTES, bytes);
+	rxq->bytes += bytes;
 	advance(cursor, count, from - start);
 	return count;
 }

@@ -31,7 +31,7 @@ build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table)
 }
 
 static inline void
-write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hfi1_planned *packet)
+write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct hfi1_planned *packet)
 {
 	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
 	struct hfi1_tx_peer *peer = packet->peer;
@@ -47,9 +47,9 @@ write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hf
 		packet->sges[0] = (struct hfi1_sge){table, build_table(packet, hashes, table)};
 		blocks += HFI1_BLOCKS(packet->sges[0].length);
 	}
-	hfi1_send_packet(&txq->send, &process->contexts[txq->common.index], process->write,
-			 &peer->pio_header, peer->info.steering.contexts[packet->queue],
-			 packet->sges + !has_table, packet->frames + has_table, blocks);
+	hfi1_send_packet(&txq->send, &dp->contexts[txq->common.index], dp->write, &peer->pio_header,
+			 peer->info.steering.contexts[packet->queue], packet->sges + !has_table,
+			 packet->frames + has_table, blocks);
 	peer->sequences[packet->queue] += packet->frames;
 	HFI1_STORE(peer->sent, peer->sent + 1);
 	if (unlikely(packet->paced)) {
@@ -61,18 +61,18 @@ write_packet(struct hfi1_txq *txq, const struct hfi1_process *process, struct hf
 
 /* Sends a prefix of the frames to one slot or, given HFI1_NO_SLOT, where their addresses lead. */
 static inline struct outcome
-send_batch(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
+send_batch(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct rte_mbuf *const *frames,
 	   uint32_t count, uint32_t slot, bool is_copy)
 {
 	/* With fewer, look for more first: a packet cut short costs another header. */
 	uint32_t wanted =
 		PACKET_OVERHEAD_BLOCKS + RTE_MAX(txq->pack_blocks, HFI1_BLOCKS(frames[0]->pkt_len));
-	bool is_short = !hfi1_tx_reserve(txq, &process->contexts[txq->common.index],
+	bool is_short = !hfi1_tx_reserve(txq, &dp->contexts[txq->common.index],
 					 RTE_MIN(wanted, txq->send.credits));
 	const uint32_t fill = txq->send.fill;
 	struct hfi1_plan plan = {
 		.txq = txq,
-		.process = process,
+		.dp = dp,
 		.packets = txq->state->packets,
 		.credits = hfi1_send_available(&txq->send),
 		.is_copy = is_copy,
@@ -83,7 +83,7 @@ send_batch(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_
 	txq->state->batch++;
 	outcome.taken = hfi1_plan_batch(&plan, frames, count, slot);
 	for (uint32_t packet = 0; packet < plan.packet_count; packet++) {
-		write_packet(txq, process, &plan.packets[packet]);
+		write_packet(txq, dp, &plan.packets[packet]);
 		outcome.sent += plan.packets[packet].frames;
 		outcome.bytes += plan.packets[packet].bytes;
 	}
@@ -99,29 +99,29 @@ send_batch(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_
 }
 
 static __rte_noinline struct outcome
-send_copy(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
+send_copy(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct rte_mbuf *const *frames,
 	  uint32_t count, uint32_t slot, bool is_copy)
 {
-	return send_batch(txq, process, frames, count, slot, is_copy);
+	return send_batch(txq, dp, frames, count, slot, is_copy);
 }
 
 static uint64_t
-flood_budget(const struct hfi1_port *port)
+flood_budget(const struct hfi1_tables *tables)
 {
 	return hfi1_ticks(HFI1_FLOOD_BUDGET_US +
-			  HFI1_FLOOD_PEER_US * HFI1_LOAD(port->peers.reachable_count));
+			  HFI1_FLOOD_PEER_US * HFI1_LOAD(tables->peers.reachable_count));
 }
 
 /* deadline is 0 until a copy of this burst first has to wait. */
 static struct outcome
-copy_to_peer(struct hfi1_txq *txq, const struct hfi1_process *process,
-	     struct rte_mbuf *const *frames, uint32_t count, uint32_t slot, uint64_t *deadline)
+copy_to_peer(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct rte_mbuf *const *frames,
+	     uint32_t count, uint32_t slot, uint64_t *deadline)
 {
 	struct outcome total = {0};
 
 	while (total.taken < count) {
-		struct outcome outcome = send_copy(txq, process, frames + total.taken,
-						   count - total.taken, slot, true);
+		struct outcome outcome =
+			send_copy(txq, dp, frames + total.taken, count - total.taken, slot, true);
 
 		total.taken += outcome.taken;
 		total.sent += outcome.sent;
@@ -129,9 +129,9 @@ copy_to_peer(struct hfi1_txq *txq, const struct hfi1_process *process,
 		if (outcome.taken != 0)
 			continue;
 		if (*deadline == 0)
-			*deadline = rte_get_tsc_cycles() + flood_budget(process->port);
+			*deadline = rte_get_tsc_cycles() + flood_budget(dp->tables);
 		if (rte_get_tsc_cycles() > *deadline || hfi1_gate_is_closed(&txq->common.gate) ||
-		    !hfi1_peer_table_is_reachable(&process->port->peers, slot))
+		    !hfi1_peer_table_is_reachable(&dp->tables->peers, slot))
 			break;
 		rte_pause();
 	}
@@ -140,39 +140,39 @@ copy_to_peer(struct hfi1_txq *txq, const struct hfi1_process *process,
 
 /* The fabric gives user contexts no multicast: Linux chip.c set_up_context_variables */
 static __rte_noinline struct outcome
-flood(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf *const *frames,
+flood(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct rte_mbuf *const *frames,
       uint32_t count, uint64_t *deadline)
 {
-	struct hfi1_port *port = txq->common.port;
-	uint32_t first = hfi1_peer_table_next(&port->peers, txq->flood_start);
+	struct hfi1_tables *tables = txq->common.tables;
+	uint32_t first = hfi1_peer_table_next(&tables->peers, txq->flood_start);
 	struct outcome outcome = {.blocked = true};
 	uint32_t peer_count = 1;
 	uint32_t run = 1;
 	uint32_t copies;
 
 	if (first == HFI1_NO_SLOT)
-		first = hfi1_peer_table_next(&port->peers, 0);
+		first = hfi1_peer_table_next(&tables->peers, 0);
 	if (first == HFI1_NO_SLOT)
 		return outcome;
 	/* Refusing now loses nothing, whereas a copy that had to wait might be dropped. */
-	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
-		if (hfi1_is_congested(port, slot) && !hfi1_congestion_admit(txq, slot))
+	HFI1_FOREACH_REACHABLE(&tables->peers, slot) {
+		if (hfi1_is_congested(tables, slot) && !hfi1_congestion_admit(txq, slot))
 			return outcome;
 	}
-	while (run < count && hfi1_plan_lookup(port, frames[run]) == HFI1_NO_SLOT)
+	while (run < count && hfi1_plan_lookup(tables, frames[run]) == HFI1_NO_SLOT)
 		run++;
 
-	outcome = send_copy(txq, process, frames, run, first, false);
+	outcome = send_copy(txq, dp, frames, run, first, false);
 	if (outcome.taken == 0)
 		return outcome;
 	txq->flood_start = first + 1;
 	copies = outcome.sent;
-	HFI1_FOREACH_REACHABLE(&port->peers, slot) {
+	HFI1_FOREACH_REACHABLE(&tables->peers, slot) {
 		struct outcome copy;
 
 		if (slot == first)
 			continue;
-		copy = copy_to_peer(txq, process, frames, outcome.taken, slot, deadline);
+		copy = copy_to_peer(txq, dp, frames, outcome.taken, slot, deadline);
 		copies += copy.sent;
 		peer_count++;
 		/* A frame is an error only if it is too long for every peer. */
@@ -204,28 +204,29 @@ finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct outcom
 }
 
 static inline uint16_t
-send_burst(struct hfi1_txq *txq, const struct hfi1_process *process, struct rte_mbuf **frames,
+send_burst(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct rte_mbuf **frames,
 	   uint32_t count)
 {
-	struct hfi1_port *port = txq->common.port;
+	struct hfi1_tables *tables = txq->common.tables;
+	const uint64_t limit = HFI1_LOAD(txq->limit_byte_time);
 	uint64_t flood_deadline = 0;
 	uint32_t done = 0;
 
 	while (done < count) {
 		/* With one peer there is nothing to look up, and a flood is one copy. */
-		uint32_t only = HFI1_ACQUIRE(port->peers.only);
+		uint32_t only = HFI1_ACQUIRE(tables->peers.only);
 		uint32_t batch = RTE_MIN(count - done, HFI1_BATCH);
 		struct outcome outcome;
 
-		if (unlikely(txq->limit_byte_time != 0) &&
-		    !hfi1_pacer_admit(&txq->limiter, txq->limit_byte_time, rte_get_tsc_cycles()))
+		if (unlikely(limit != 0) &&
+		    !hfi1_pacer_admit(&txq->limiter, limit, rte_get_tsc_cycles()))
 			break;
-		if (only == HFI1_NO_SLOT && hfi1_plan_lookup(port, frames[done]) == HFI1_NO_SLOT)
-			outcome = flood(txq, process, frames + done, batch, &flood_deadline);
+		if (only == HFI1_NO_SLOT && hfi1_plan_lookup(tables, frames[done]) == HFI1_NO_SLOT)
+			outcome = flood(txq, dp, frames + done, batch, &flood_deadline);
 		else
-			outcome = send_batch(txq, process, frames + done, batch, only, false);
+			outcome = send_batch(txq, dp, frames + done, batch, only, false);
 		finish_batch(txq, frames + done, &outcome);
-		if (unlikely(txq->limit_byte_time != 0))
+		if (unlikely(limit != 0))
 			txq->limiter.bytes += outcome.bytes;
 		done += outcome.taken;
 		if (outcome.blocked)
@@ -238,16 +239,15 @@ uint16_t
 hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
 {
 	struct hfi1_txq *txq = queue;
-	struct hfi1_process *process = hfi1_processes[txq->common.port_id];
-	const struct hfi1_context *context = &process->contexts[txq->common.index];
+	struct hfi1_datapath *dp = hfi1_datapaths[txq->common.port_id];
+	const struct hfi1_context *context = &dp->contexts[txq->common.index];
 	uint16_t done;
 
-	if (unlikely(HFI1_ACQUIRE(context->file) == NULL) ||
-	    !hfi1_gate_enter(&txq->common.gate, process->holder))
+	if (!hfi1_queue_enter(dp, &txq->common))
 		return 0;
-	if (txq->common.port->cc_enabled && unlikely(hfi1_control_is_pending(process)))
-		(void)hfi1_control_receive(process, process->holder);
-	done = send_burst(txq, process, frames, count);
+	if (txq->common.tables->cc_enabled && unlikely(hfi1_control_is_pending(dp)))
+		(void)hfi1_control_receive(dp, dp->holder);
+	done = send_burst(txq, dp, frames, count);
 	hfi1_tx_flush(txq, context);
 	HFI1_STORE(txq->bursts, txq->bursts + 1);
 	hfi1_gate_leave(&txq->common.gate);

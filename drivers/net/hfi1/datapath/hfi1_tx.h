@@ -7,7 +7,7 @@
 #ifndef HFI1_TX_H
 #define HFI1_TX_H
 
-#include "hfi1_events.h"
+#include "hfi1_datapath.h"
 #include "hfi1_hash.h"
 
 /* A Tx queue's own copy of how to reach one peer, and its sequences towards that peer. */
@@ -71,7 +71,7 @@ static inline struct hfi1_tx_peer *
 hfi1_tx_peer_get(struct hfi1_txq *txq, uint32_t slot)
 {
 	struct hfi1_tx_peer *peer = &txq->state->peers[slot];
-	uint32_t generation = HFI1_LOAD(txq->common.port->peers.slots[slot].generation);
+	uint32_t generation = HFI1_LOAD(txq->common.tables->peers.slots[slot].generation);
 
 	if (unlikely(peer->stamp != hfi1_tx_peer_stamp(txq, generation)) &&
 	    !hfi1_tx_peer_refresh(txq, slot))
@@ -97,9 +97,9 @@ hfi1_tx_flush(struct hfi1_txq *txq, const struct hfi1_context *context)
 }
 
 /*
- * Tells each peer that the queue has stopped sending to how many frames it should have had, so
- * that a loss at the end is counted too. Called each tick, or with all set, to tell them now.
+ * Sends a peer a sequence sync, a packet with no frames, so that it can count a loss at the end of
+ * the traffic. Needs the gate. False if it must be tried again.
  */
-void hfi1_tx_sync_sequences(struct hfi1_process *process, struct hfi1_txq *txq, bool all);
+bool hfi1_tx_sync(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot);
 
 #endif /* HFI1_TX_H */

@@ -18,7 +18,7 @@
 
 struct hfi1_plan {
 	struct hfi1_txq *txq;
-	const struct hfi1_process *process;
+	const struct hfi1_datapath *dp;
 	struct hfi1_planned *packets;
 	uint32_t packet_count;
 	uint32_t credits;
@@ -41,14 +41,14 @@ hfi1_mbuf_shape(const struct rte_mbuf *frame)
 
 /* The slot that a frame's destination is behind, or HFI1_NO_SLOT if it must be flooded. */
 static inline uint32_t
-hfi1_plan_lookup(struct hfi1_port *port, const struct rte_mbuf *frame)
+hfi1_plan_lookup(struct hfi1_tables *tables, const struct rte_mbuf *frame)
 {
 	struct rte_ether_addr copy;
 	const void *mac = hfi1_frame_read(frame, 0, sizeof(copy), &copy);
 	uint32_t slot =
-		mac == NULL ? HFI1_NO_SLOT : hfi1_mac_table_lookup(&port->macs, hfi1_mac(mac));
+		mac == NULL ? HFI1_NO_SLOT : hfi1_mac_table_lookup(&tables->macs, hfi1_mac(mac));
 
-	return hfi1_peer_table_is_reachable(&port->peers, slot) ? slot : HFI1_NO_SLOT;
+	return hfi1_peer_table_is_reachable(&tables->peers, slot) ? slot : HFI1_NO_SLOT;
 }
 
 /* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
@@ -118,6 +118,7 @@ struct hfi1_run {
 	__m128i mac_mask;
 	const struct rte_mempool *pool;
 	size_t data_off;
+	bool any_pool;
 	bool any_mac;
 };
 
@@ -128,7 +129,7 @@ hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32
 
 	return likely(_mm_testz_si128(hfi1_mbuf_shape(frame) ^ run->shape, run->shape_mask)) &&
 	       likely(frame->pkt_len == length) && likely(frame->data_len == (uint16_t)length) &&
-	       likely(frame->pool == run->pool) &&
+	       (run->any_pool || likely(frame->pool == run->pool)) &&
 	       (run->any_mac ||
 		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
 }
@@ -163,6 +164,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 		.mac_mask = _mm_set_epi64x(0, mac_mask),
 		.pool = first->pool,
 		.data_off = first->data_off,
+		.any_pool = plan->txq->fast_free,
 		.any_mac = mac_mask == 0,
 	};
 	const uint32_t span = RTE_MIN(packet->peer->max_frame, readable) - RTE_ETHER_HDR_LEN;
@@ -213,7 +215,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
 		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & txq->checksums) == 0;
 
-	if (!plain || !RTE_MBUF_DIRECT(frame) || frame->pool != plan->pool ||
+	if (!plain || !RTE_MBUF_DIRECT(frame) || (frame->pool != plan->pool && !txq->fast_free) ||
 	    rte_mbuf_refcnt_read(frame) != 1)
 		plan->pool = NULL;
 	if (unlikely(length > peer->max_frame) && !hfi1_plan_fits_tagged(txq, peer, frame)) {
@@ -235,8 +237,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
 	}
 	hashed = steering->hash_kinds != 0 &&
-		 hfi1_hash_frame(frame, steering->hash_kinds, &peer->key, plan->process->gfni,
-				 &hash);
+		 hfi1_hash_frame(frame, steering->hash_kinds, &peer->key, plan->dp->gfni, &hash);
 	if (hashed)
 		queue = steering->reta[hash % HFI1_RETA_SIZE];
 
@@ -260,12 +261,12 @@ hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t
 {
 	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_MAC_ADDRESS) : 0;
 	struct hfi1_txq *txq = plan->txq;
-	struct hfi1_port *port = txq->common.port;
+	struct hfi1_tables *tables = txq->common.tables;
 	uint32_t done = 0;
 
 	while (done < count) {
 		uint32_t slot =
-			given != HFI1_NO_SLOT ? given : hfi1_plan_lookup(port, frames[done]);
+			given != HFI1_NO_SLOT ? given : hfi1_plan_lookup(tables, frames[done]);
 		struct hfi1_tx_peer *peer;
 		uint32_t taken;
 
@@ -278,7 +279,7 @@ hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t
 		if (unlikely(peer == NULL))
 			break;
 		peer->planned_in = txq->state->batch;
-		if (unlikely(hfi1_is_congested(port, slot)) &&
+		if (unlikely(hfi1_is_congested(tables, slot)) &&
 		    peer->paced_in != txq->state->batch) {
 			if (!hfi1_congestion_admit(txq, slot) && !plan->is_copy) {
 				plan->held = true;

@@ -2,21 +2,21 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A Tx queue's routes: kept current, and tallied when they fall idle. */
+/* A Tx queue's own view of each peer: its ready-made header and its sequences. */
 
 #include "hfi1_tx.h"
 
 bool
 hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 {
-	const struct hfi1_port *port = txq->common.port;
+	const struct hfi1_tables *tables = txq->common.tables;
 	struct hfi1_tx_peer *peer = &txq->state->peers[slot];
 	struct hfi1_destination to;
 	struct hfi1_wire_header *header;
 	struct hfi1_peer_info info;
 	uint32_t generation;
 
-	if (!hfi1_peer_entry_read(&port->peers.slots[slot], &info, &generation))
+	if (!hfi1_peer_entry_read(&tables->peers.slots[slot], &info, &generation))
 		return false;
 	if (info.epoch != peer->info.epoch)
 		memset(peer->sequences, 0, sizeof(peer->sequences));
@@ -29,11 +29,10 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 		hfi1_hash_prepare(&peer->key, info.steering.key);
 
 	to.lid = info.lid;
-	to.is_16b = port->use_16b && (info.steering.flags & HFI1_STEERING_TAKES_16B) != 0;
-	hfi1_pio_header_init(&peer->pio_header, &hfi1_tx_channel(txq)->info, &txq->path, to,
-			     HFI1_OPCODE_FRAMES);
+	to.is_16b = tables->use_16b && (info.steering.flags & HFI1_STEERING_TAKES_16B) != 0;
+	hfi1_pio_header_init(&peer->pio_header, txq->info, &txq->path, to, HFI1_OPCODE_FRAMES);
 	header = hfi1_pio_header_software(&peer->pio_header);
-	*header = port->self;
+	*header = tables->self;
 	header->flags = info.steering.hash_kinds != 0 ? HFI1_WIRE_HASHES : 0;
 	header->handle = info.handle;
 	header->to = info.incarnation;
@@ -42,10 +41,10 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 }
 
 /* Sent through the queue's own ring, so that it cannot overtake the frames that it counts. */
-static bool
-send_syncs(struct hfi1_process *process, struct hfi1_txq *txq, uint32_t slot)
+bool
+hfi1_tx_sync(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
 {
-	const struct hfi1_context *context = &process->contexts[txq->common.index];
+	const struct hfi1_context *context = &dp->contexts[txq->common.index];
 	struct hfi1_tx_peer *peer = hfi1_tx_peer_get(txq, slot);
 	struct hfi1_wire_header *header;
 
@@ -62,44 +61,8 @@ send_syncs(struct hfi1_process *process, struct hfi1_txq *txq, uint32_t slot)
 		if (!hfi1_tx_reserve(txq, context, hfi1_pio_header_blocks(&peer->pio_header, 0)))
 			return false;
 		header->sequence = peer->sequences[queue];
-		hfi1_send_packet(&txq->send, context, process->write, &peer->pio_header,
+		hfi1_send_packet(&txq->send, context, dp->write, &peer->pio_header,
 				 peer->info.steering.contexts[queue], NULL, 0, 0);
 	}
 	return true;
-}
-
-/* A tally may be lost too, so it is repeated, at doubling intervals. */
-static bool
-sync_is_due(struct hfi1_tx_peer *peer, uint32_t generation)
-{
-	uint32_t sent = HFI1_LOAD(peer->sent);
-	bool idle = sent == peer->synced_sent && generation == peer->synced_stamp;
-
-	peer->idle_ticks = idle ? peer->idle_ticks + 1 : 0;
-	peer->synced_sent = sent;
-	peer->synced_stamp = generation;
-	return sent != 0 && rte_is_power_of_2(peer->idle_ticks);
-}
-
-void
-hfi1_tx_sync_sequences(struct hfi1_process *process, struct hfi1_txq *txq, bool all)
-{
-	const struct hfi1_peer_table *peers = &process->port->peers;
-
-	HFI1_FOREACH_REACHABLE(peers, slot) {
-		struct hfi1_tx_peer *peer = &txq->state->peers[slot];
-		bool sent = false;
-
-		if (all ? HFI1_LOAD(peer->sent) == 0
-			: !sync_is_due(peer, peers->slots[slot].generation))
-			continue;
-		if (hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE)) {
-			sent = (HFI1_LOAD(txq->common.gate.closed) & ~HFI1_CLOSED_STOPPED) == 0 &&
-			       send_syncs(process, txq, slot);
-			hfi1_tx_flush(txq, &process->contexts[txq->common.index]);
-			hfi1_gate_leave(&txq->common.gate);
-		}
-		if (!sent)
-			peer->idle_ticks = 0;
-	}
 }

@@ -23,12 +23,6 @@ gather(const struct rte_mbuf *segment, uint8_t *to)
 	return left == 0;
 }
 
-static void
-put_checksum(uint8_t *at, uint16_t checksum)
-{
-	memcpy(at, &checksum, sizeof(checksum));
-}
-
 static bool
 fill_l4(uint8_t *ip, uint32_t available, uint32_t ip_header_size, bool ipv4, bool tcp)
 {
@@ -41,11 +35,11 @@ fill_l4(uint8_t *ip, uint32_t available, uint32_t ip_header_size, bool ipv4, boo
 
 	if (total > available || total < ip_header_size + field + sizeof(checksum))
 		return false;
-	put_checksum(l4 + field, 0);
+	hfi1_store16(l4 + field, 0);
 	checksum = ~hfi1_l4_sum(ip, ipv4, tcp ? IPPROTO_TCP : IPPROTO_UDP, length,
 				rte_raw_cksum(l4, length));
 	/* In UDP, 0 means that there is none. */
-	put_checksum(l4 + field, checksum == 0 && !tcp ? UINT16_MAX : checksum);
+	hfi1_store16(l4 + field, checksum == 0 && !tcp ? UINT16_MAX : checksum);
 	return true;
 }
 
@@ -66,8 +60,8 @@ fill_checksums(const struct rte_mbuf *frame, uint64_t asked, uint8_t *bytes)
 	if (ipv4 && (asked & RTE_MBUF_F_TX_IP_CKSUM) != 0) {
 		uint8_t *field = ip + offsetof(struct rte_ipv4_hdr, hdr_checksum);
 
-		put_checksum(field, 0);
-		put_checksum(field, ~rte_raw_cksum(ip, frame->l3_len));
+		hfi1_store16(field, 0);
+		hfi1_store16(field, ~rte_raw_cksum(ip, frame->l3_len));
 	}
 	if (l4 != (frame->ol_flags & RTE_MBUF_F_TX_L4_MASK) ||
 	    (l4 != RTE_MBUF_F_TX_TCP_CKSUM && l4 != RTE_MBUF_F_TX_UDP_CKSUM))

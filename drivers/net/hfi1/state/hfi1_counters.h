@@ -79,7 +79,7 @@ enum hfi1_counter {
 	HFI1_COUNTERS
 };
 
-/* Only the holder of a gate, or of the port's lock, adds to the counters behind it. */
+/* Only the holder of a gate, or of the port's lock, writes these. A value never falls. */
 struct hfi1_counters {
 	uint64_t value[HFI1_COUNTERS];
 	uint64_t at_reset[HFI1_COUNTERS];

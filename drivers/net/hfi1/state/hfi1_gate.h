@@ -3,26 +3,26 @@
  */
 
 /*
- * A gate admits one user at a time to half a context. A burst enters or gives up; it never
- * queues. Whoever must get in closes the gate first, so that a polling loop cannot starve it.
+ * A gate admits one user at a time to a queue. A burst enters or gives up; it never queues.
+ * The service closes a gate that it must have, so that a polling loop cannot starve it.
  */
 
 #ifndef HFI1_GATE_H
 #define HFI1_GATE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
-#include <rte_branch_prediction.h>
 #include <rte_pause.h>
 
 #include "hfi1_atomic.h"
 
 struct hfi1_gate {
 	uint32_t holder; /* 0, the number of a burst's process, or HFI1_GATE_SERVICE */
-	uint32_t closed; /* one bit for each reason */
+	bool closed;	 /* written by hfi1_recovery_update_gates alone */
 };
 
+#define HFI1_GATE_PRIMARY 1U
+/* Only the primary process uses this, so its holder cannot die unnoticed. */
 #define HFI1_GATE_SERVICE UINT32_MAX
 /* The service stays a microsecond or so. Sitting that out spares the caller a refused burst. */
 #define HFI1_GATE_PATIENCE 1024U
@@ -45,7 +45,7 @@ hfi1_gate_leave(struct hfi1_gate *gate)
 static inline bool
 hfi1_gate_is_closed(const struct hfi1_gate *gate)
 {
-	return HFI1_ACQUIRE(gate->closed) != 0;
+	return HFI1_ACQUIRE(gate->closed);
 }
 
 /* Takes the gate if it is open. */
@@ -67,17 +67,6 @@ hfi1_gate_enter(struct hfi1_gate *gate, uint32_t holder)
 		return false;
 	}
 	return true;
-}
-
-/* Closes the gate for a reason, or withdraws that reason. One thread at a time may call this. */
-static inline void
-hfi1_gate_close(struct hfi1_gate *gate, uint32_t reason, bool closed)
-{
-	uint32_t before = HFI1_LOAD(gate->closed);
-	uint32_t after = closed ? before | reason : before & ~reason;
-
-	if (after != before)
-		HFI1_RELEASE(gate->closed, after);
 }
 
 #endif /* HFI1_GATE_H */

@@ -52,6 +52,13 @@
 #define HFI1_ANSWER_US 100000U
 /* Silence that is worth a log line. */
 #define HFI1_GREET_WARNING_US 2000000U
+/* A burst takes microseconds. One that takes this long is suspended, or interrupted by a signal. */
+#define HFI1_BURST_WAIT_US 1000000U
+/* A reset blocks for up to twice SEND_CTXT_HALT_TIMEOUT: Linux file_ops.c ctxt_reset */
+#define HFI1_RESET_WAIT_US 4000000U
+/* How long a probe and a close wait for the rendezvous directory's file system. */
+#define HFI1_DIRECTORY_OPEN_US 5000000U
+#define HFI1_DIRECTORY_CLOSE_US 1000000U
 /* How long a call waits for the peers to learn of a change. */
 #define HFI1_SETTLE_US 300000U
 /* P_Key, MTU and SL changes raise no event: Linux mad.c sets only the LID and LMC bits. */

@@ -26,6 +26,12 @@ enum hfi1_opcode {
 	HFI1_OPCODE_NOTIFICATION = 0xEA,
 };
 
+/* Where a port's control context is. */
+struct hfi1_endpoint {
+	uint32_t lid;
+	uint8_t context;
+};
+
 /* A ticket is a slot in its issuer's table of peers, and a count of that slot's uses. */
 #define HFI1_HANDLE_SLOT 10, 0
 #define HFI1_HANDLE_USE 15, 11

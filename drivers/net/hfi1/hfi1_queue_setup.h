@@ -2,10 +2,10 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* ethdev's queues: the halves of the port's channels. */
+/* ethdev's setting up of queues, and what it asks about them. */
 
-#ifndef HFI1_QUEUE_H
-#define HFI1_QUEUE_H
+#ifndef HFI1_QUEUE_SETUP_H
+#define HFI1_QUEUE_SETUP_H
 
 #include "hfi1_compat.h"
 #include "hfi1_port.h"
@@ -31,15 +31,4 @@ int hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_b
 int hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps);
 hfi1_queue_count_t hfi1_rx_queue_count(void *queue);
 
-/* hfi1_queue_state.c */
-
-/* Start those that are set up and not deferred; stop all. They take the port's lock. */
-int hfi1_queues_start(struct rte_eth_dev *dev);
-void hfi1_queues_stop(struct rte_eth_dev *dev);
-
-int hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
-int hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
-
-#endif /* HFI1_QUEUE_H */
+#endif /* HFI1_QUEUE_SETUP_H */

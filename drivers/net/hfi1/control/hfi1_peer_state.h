@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * What the service knows of each peer, and how that reaches the tables which bursts read. All of
+ * it needs the port's lock.
+ */
+
+#ifndef HFI1_PEER_STATE_H
+#define HFI1_PEER_STATE_H
+
+#include <sys/queue.h>
+
+#include "hfi1_port.h"
+
+/* A peer that has gone keeps its slot for as long as possible: its frames may be queued. */
+struct hfi1_peer {
+	LIST_ENTRY(hfi1_peer) by_endpoint; /* while it is live */
+	uint64_t heard;
+	uint64_t next_message;
+	uint32_t generation;   /* of the peer's announcement in the view; 0 for none */
+	uint32_t acknowledged; /* this port's generation that the peer has */
+	uint16_t handle;       /* this port's, for the peer */
+	struct hfi1_peer_info info;
+	uint32_t address_count;
+	uint64_t addresses[HFI1_MAX_UNICAST];
+};
+
+#define HFI1_ENDPOINT_BUCKETS 1024U
+
+struct hfi1_peer_protocol {
+	uint32_t used; /* slots */
+	uint32_t live;
+	uint32_t told_of_leaving; /* slots */
+	uint32_t epoch;
+	uint32_t announced; /* the port's generation that is being spread */
+	bool settled;	    /* all live peers have that generation, and this port has theirs */
+	uint64_t sent;	    /* messages */
+	uint64_t next_run;
+	uint64_t listening_since;
+	LIST_HEAD(, hfi1_peer) endpoints[HFI1_ENDPOINT_BUCKETS];
+	struct hfi1_peer peers[HFI1_PEER_SLOTS];
+};
+
+struct hfi1_peer *hfi1_peer_at(struct hfi1_peer_protocol *protocol, struct hfi1_endpoint endpoint);
+struct hfi1_peer *hfi1_peer_of(struct hfi1_process *process, const struct hfi1_wire_header *header);
+/* Needs a slot that is not live. */
+struct hfi1_peer *hfi1_peer_admit(struct hfi1_process *process, uint32_t incarnation);
+/* Makes it the live peer at that endpoint. */
+void hfi1_peer_place(struct hfi1_process *process, struct hfi1_peer *peer,
+		     struct hfi1_endpoint endpoint);
+void hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
+		      const struct hfi1_wire_announcement *announcement);
+/* Call it when the peer has just been heard, so that a dead one's addresses are not reported. */
+void hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer *peer);
+/* Copies its info to the table that bursts read. */
+void hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer);
+void hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer);
+
+/* In loopback mode a port deals with itself alone, and otherwise with all but itself. */
+static inline bool
+hfi1_peer_is_in_scope(const struct hfi1_port *port, const struct hfi1_peer *peer)
+{
+	return (peer->info.incarnation == port->tables.self.from) == port->loopback;
+}
+
+#endif /* HFI1_PEER_STATE_H */

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_queue_state.h"
+
+#include "hfi1_recovery.h"
+#include "hfi1_rx.h"
+#include "hfi1_sequence_sync.h"
+#include "hfi1_service_state.h"
+#include "hfi1_tx.h"
+
+static void
+set_state(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+	  struct hfi1_queue_control *queue, enum hfi1_queue_state state)
+{
+	queue->state = state;
+	hfi1_recovery_update_gates(process->port, pair);
+}
+
+int
+hfi1_rxq_start(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+{
+	struct hfi1_rxq *rxq = &pair->rxq;
+	int result;
+
+	if (pair->rx.state != HFI1_QUEUE_STOPPED ||
+	    !hfi1_gate_take(&rxq->common.gate, HFI1_GATE_SERVICE))
+		return -EBUSY;
+	result = hfi1_rx_restart(&process->dp, rxq);
+	hfi1_gate_leave(&rxq->common.gate);
+	if (result != 0)
+		return result;
+	pair->receiving = true;
+	if (HFI1_LOAD(rxq->healthy))
+		HFI1_STORE(rxq->handler, rxq->fast_handler);
+	set_state(process, pair, &pair->rx, HFI1_QUEUE_STARTED);
+	return 0;
+}
+
+void
+hfi1_txq_start(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+{
+	set_state(process, pair, &pair->tx, HFI1_QUEUE_STARTED);
+}
+
+void
+hfi1_queue_begin_stop(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+		      struct hfi1_queue_control *queue)
+{
+	const bool is_rx = queue == &pair->rx;
+
+	if (queue->state != HFI1_QUEUE_STARTED)
+		return;
+	queue->stop_by =
+		rte_get_tsc_cycles() + hfi1_ticks(is_rx ? HFI1_SETTLE_US : HFI1_TX_DRAIN_US);
+	if (is_rx)
+		queue->stopped_in = hfi1_settings_changed(process->port);
+	set_state(process, pair, queue, HFI1_QUEUE_STOPPING);
+}
+
+/* Lets what is in the ring leave until the deadline, and counts what stays. */
+static bool
+finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+{
+	const struct hfi1_context *context = hfi1_context_of(process, pair);
+	struct hfi1_txq *txq = &pair->txq;
+	uint32_t left = txq->send.fill - txq->send.freed;
+
+	if (hfi1_recovery_can_send(process->port, pair) && !hfi1_send_is_halted(context)) {
+		left = hfi1_send_outstanding(&txq->send, context);
+		if (left != 0 && now < pair->tx.stop_by)
+			return false;
+		hfi1_tx_flush(txq, context);
+	}
+	hfi1_count(&txq->counters, HFI1_TX_BLOCKS_LEFT, left);
+	return true;
+}
+
+/* Keeps room in the queue until the peers have stopped sending, so that all is counted. */
+static bool
+finish_rx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+{
+	const struct hfi1_context *context = hfi1_context_of(process, pair);
+	const bool done = hfi1_settings_are_known(process->port, pair->rx.stopped_in) ||
+			  now >= pair->rx.stop_by;
+
+	if (done) {
+		(void)hfi1_context_disable_receive(context);
+		pair->receiving = false;
+	}
+	hfi1_rx_discard(&process->dp, &pair->rxq);
+	return done;
+}
+
+typedef bool finish_t(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now);
+
+static bool
+continue_stop(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+	      struct hfi1_queue_control *queue, struct hfi1_gate *gate, finish_t *finish,
+	      uint64_t now)
+{
+	bool done;
+
+	if (queue->state != HFI1_QUEUE_STOPPING || !hfi1_gate_take(gate, HFI1_GATE_SERVICE))
+		return false;
+	done = finish(process, pair, now);
+	hfi1_gate_leave(gate);
+	if (done)
+		set_state(process, pair, queue, HFI1_QUEUE_STOPPED);
+	return done;
+}
+
+void
+hfi1_pair_continue_stops(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+{
+	if (continue_stop(process, pair, &pair->tx, &pair->txq.common.gate, finish_tx, now))
+		hfi1_sequence_sync_now(process, pair);
+	(void)continue_stop(process, pair, &pair->rx, &pair->rxq.common.gate, finish_rx, now);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The part of recovery that blocks in the kernel. */
+
+#ifndef HFI1_RESET_H
+#define HFI1_RESET_H
+
+#include "hfi1_port.h"
+
+/* Resets one context that awaits it. For the control thread; takes the port's lock. */
+void hfi1_reset_run(struct hfi1_process *process);
+
+#endif /* HFI1_RESET_H */

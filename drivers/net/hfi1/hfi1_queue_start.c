@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_queue_start.h"
+
+#include <rte_errno.h>
+
+#include "hfi1_filter.h"
+#include "hfi1_mp.h"
+#include "hfi1_queue_state.h"
+#include "hfi1_service.h"
+
+#define STUCK "a thread or secondary process is still inside a burst"
+
+static bool
+is_stopped(struct hfi1_process *process __rte_unused, void *queue)
+{
+	return ((const struct hfi1_queue_control *)queue)->state == HFI1_QUEUE_STOPPED;
+}
+
+static int
+refuse_busy(const struct hfi1_process *process)
+{
+	return HFI1_REFUSE(process->port->name, EBUSY,
+			   "the queue has not stopped, since " STUCK
+			   "; resume or end that, and try again");
+}
+
+int
+hfi1_queue_await_stop(struct hfi1_process *process, struct hfi1_queue_control *queue)
+{
+	return hfi1_service_wait(process, HFI1_RESET_WAIT_US, is_stopped, queue)
+		       ? 0
+		       : refuse_busy(process);
+}
+
+struct start {
+	struct hfi1_queue_pair *pair;
+	int result;
+};
+
+static bool
+try_start_rx(struct hfi1_process *process, void *argument)
+{
+	struct start *start = argument;
+	struct hfi1_queue_pair *pair = start->pair;
+
+	if (pair->rx.state == HFI1_QUEUE_STOPPED)
+		pair->rxq.scatter = (pair->rx.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	start->result = hfi1_rxq_start(process, pair);
+	return start->result != -EBUSY;
+}
+
+static int
+start_rx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_port *port = process->port;
+	struct start start = {port->pairs[queue]};
+
+	/* A queue that was set up before the last configuration has that one's offloads too. */
+	start.pair->rx.offloads |= dev->data->dev_conf.rxmode.offloads;
+	hfi1_filter_apply(port);
+	if (!hfi1_service_wait(process, HFI1_RESET_WAIT_US, try_start_rx, &start))
+		return refuse_busy(process);
+	if (start.result != 0)
+		return HFI1_REFUSE(port->name, -start.result,
+				   "cannot start Rx queue %u: %s; see the kernel's log", queue,
+				   rte_strerror(-start.result));
+	dev->data->scattered_rx |= start.pair->rxq.scatter;
+	dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
+	return 0;
+}
+
+static int
+start_tx(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_queue_pair *pair = process->port->pairs[queue];
+	const uint64_t offloads = pair->tx.offloads | dev->data->dev_conf.txmode.offloads;
+	int result = hfi1_queue_await_stop(process, &pair->tx);
+
+	if (result != 0)
+		return result;
+	hfi1_port_lock(process);
+	pair->txq.checksums =
+		((offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM) != 0 ? RTE_MBUF_F_TX_IP_CKSUM : 0) |
+		((offloads & RTE_ETH_TX_OFFLOAD_TCP_CKSUM) != 0 ? RTE_MBUF_F_TX_TCP_CKSUM : 0) |
+		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0);
+	pair->txq.fast_free = (offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
+	hfi1_txq_start(process, pair);
+	hfi1_port_unlock(process);
+	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
+	return 0;
+}
+
+int
+hfi1_queues_start(struct rte_eth_dev *dev)
+{
+	const struct hfi1_port *port = hfi1_port_of(dev);
+	int result = 0;
+
+	dev->data->scattered_rx = 0;
+	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
+		if (dev->data->rx_queues[queue] != NULL && !port->pairs[queue]->rx.deferred)
+			result = start_rx(dev, queue);
+	}
+	for (uint16_t queue = 0; queue < dev->data->nb_tx_queues && result == 0; queue++) {
+		if (dev->data->tx_queues[queue] != NULL && !port->pairs[queue]->tx.deferred)
+			result = start_tx(dev, queue);
+	}
+	return result;
+}
+
+/* The queues that one call stops, by bit. */
+struct stop {
+	uint64_t rx;
+	uint64_t tx;
+	uint64_t give_up_at; /* on queues that a burst holds */
+	bool is_stuck;
+};
+
+static bool
+is_stop_over(struct hfi1_process *process, void *argument)
+{
+	struct stop *stop = argument;
+	const uint64_t now = rte_get_tsc_cycles();
+
+	stop->is_stuck = false;
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		const unsigned int index = pair->rxq.common.index;
+
+		if (index == HFI1_CONTROL ||
+		    !(((stop->rx >> index & 1) != 0 && pair->rx.state != HFI1_QUEUE_STOPPED) ||
+		      ((stop->tx >> index & 1) != 0 && pair->tx.state != HFI1_QUEUE_STOPPED)))
+			continue;
+		/* A reset is sure to end, unlike a burst. */
+		if (pair->recovery.state == HFI1_RECOVERY_RESETTING)
+			stop->give_up_at = now + hfi1_ticks(HFI1_BURST_WAIT_US);
+		stop->is_stuck = true;
+	}
+	return !stop->is_stuck || now > stop->give_up_at;
+}
+
+/* If a burst does not return in time, the service finishes the stop when it does. */
+static void
+stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct stop stop = {rx, tx, rte_get_tsc_cycles() + hfi1_ticks(HFI1_BURST_WAIT_US)};
+
+	hfi1_port_lock(process);
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		const unsigned int index = pair->rxq.common.index;
+
+		if (index != HFI1_CONTROL && (rx >> index & 1) != 0) {
+			hfi1_queue_begin_stop(process, pair, &pair->rx);
+			dev->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
+		}
+		if (index != HFI1_CONTROL && (tx >> index & 1) != 0) {
+			hfi1_queue_begin_stop(process, pair, &pair->tx);
+			dev->data->tx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
+		}
+	}
+	hfi1_port_unlock(process);
+	(void)hfi1_service_wait(process, HFI1_RESET_WAIT_US, is_stop_over, &stop);
+	if (stop.is_stuck)
+		HFI1_LOG(WARNING, process->port->name,
+			 STUCK "; its queue takes no new burst, and finishes stopping "
+			       "when that one returns");
+}
+
+void
+hfi1_queues_stop(struct rte_eth_dev *dev)
+{
+	stop_queues(dev, UINT64_MAX, UINT64_MAX);
+}
+
+static int
+require_primary(const struct rte_eth_dev *dev)
+{
+	return hfi1_require_primary(dev, "start and stop queues");
+}
+
+int
+hfi1_rx_queue_start(struct rte_eth_dev *dev, uint16_t queue)
+{
+	int result = require_primary(dev);
+
+	if (result == 0)
+		result = start_rx(dev, queue);
+	if (result == 0)
+		hfi1_service_announce(hfi1_process_of(dev));
+	return result;
+}
+
+int
+hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue)
+{
+	int result = require_primary(dev);
+
+	if (result == 0)
+		stop_queues(dev, RTE_BIT64(queue), 0);
+	return result;
+}
+
+int
+hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue)
+{
+	int result = require_primary(dev);
+
+	return result != 0 ? result : start_tx(dev, queue);
+}
+
+int
+hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue)
+{
+	int result = require_primary(dev);
+
+	if (result == 0)
+		stop_queues(dev, 0, RTE_BIT64(queue));
+	return result;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * What bursts know of their port. It lies in memory that all processes share, and is read with
+ * no lock. Each member says who writes it.
+ */
+
+#ifndef HFI1_TABLES_H
+#define HFI1_TABLES_H
+
+#include <rte_ether.h>
+
+#include "hfi1_cc.h"
+#include "hfi1_eq.h"
+#include "hfi1_peer_table.h"
+
+/* A control packet, as it waits for the service. */
+struct hfi1_control_message {
+	struct hfi1_wire_header header;
+	bool has_announcement;
+	struct hfi1_wire_announcement announcement;
+};
+
+/* Addresses are words as hfi1_mac makes them, and 0 in an empty place. */
+struct hfi1_filter {
+	uint32_t unicast_end;
+	uint32_t multicast_end;
+	bool promiscuous;
+	bool all_multicast;
+	uint64_t unicast[HFI1_MAX_UNICAST];
+	uint64_t multicast[HFI1_MAX_MULTICAST];
+	uint64_t vlans[(RTE_ETHER_MAX_VLAN_ID + 1) / 64];
+};
+
+struct hfi1_tables {
+	/* Fixed at probe. Every header from this port starts as a copy of self. */
+	struct hfi1_wire_header self;
+	bool cc_enabled;
+	bool use_16b;
+	/* The service */
+	uint16_t pkey;
+	/* Bursts set a bit for each event queue that they post to, and the service clears them. */
+	alignas(RTE_CACHE_LINE_SIZE) uint64_t cause;
+	/* ethdev calls */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_filter filter;
+	/* The service */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_cc cc;
+	/* The service, but for each peer's congestion index and losses */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_peer_table peers;
+	/* Rx bursts learn addresses; the service enters announced ones, and ages the rest. */
+	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_mac_table macs;
+	/* The holder of the control Rx gate. Each message has the index of its event. */
+	struct hfi1_control_message control_ring[HFI1_EQ_SIZE];
+};
+
+#endif /* HFI1_TABLES_H */
