@@ -132,8 +132,12 @@ hfi1_pacer_admit(struct hfi1_pacer *pacer, uint64_t byte_time, uint64_t now)
 	uint64_t price = price_of(pacer, byte_time);
 	uint64_t elapsed = now - pacer->since;
 
-	if (pacer->bytes == 0)
+	if (pacer->bytes == 0) {
+		/* A new pacer has saved nothing up. */
+		if (pacer->since == 0)
+			pacer->since = now;
 		return true;
+	}
 	if (elapsed < price)
 		return false;
 	/* A caller that comes late keeps up to one batch's worth of what it did not use. */

@@ -4,7 +4,7 @@
 
 /* The stated limits: each is reached, and what lies past it is refused in words or flooded. */
 
-#include "hfi1_control_message.h"
+#include "hfi1_control_rx.h"
 #include "hfi1_service.h"
 #include "hfi1_test_stranger.h"
 

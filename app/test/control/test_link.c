@@ -45,13 +45,20 @@ test_link_is_up_while_a_peer_receives(void)
 	return TEST_SUCCESS;
 }
 
+/* Releases that have no name for 400 Gb/s are told the next speed below. */
+#ifdef RTE_ETH_SPEED_NUM_400G
+#define CN5000_SPEED RTE_ETH_SPEED_NUM_400G
+#else
+#define CN5000_SPEED RTE_ETH_SPEED_NUM_200G
+#endif
+
 static int
 test_speed(void)
 {
 	static const struct {
 		const char *chip;
 		uint32_t speed;
-	} chips[] = {{"opa100", RTE_ETH_SPEED_NUM_100G}, {"cn5000", 4 * RTE_ETH_SPEED_NUM_100G}};
+	} chips[] = {{"opa100", RTE_ETH_SPEED_NUM_100G}, {"cn5000", CN5000_SPEED}};
 
 	for (unsigned int index = 0; index < RTE_DIM(chips); index++) {
 		struct rte_eth_dev_info info;

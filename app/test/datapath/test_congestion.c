@@ -5,7 +5,8 @@
 /* Marks, notifications and pacing between real ports. test_incast.c closes the loop. */
 
 #include "hfi1_congestion.h"
-#include "hfi1_control_message.h"
+#include "hfi1_control_rx.h"
+#include "hfi1_control_tx.h"
 #include "hfi1_service.h"
 #include "hfi1_test_fault.h"
 

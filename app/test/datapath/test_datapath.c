@@ -171,7 +171,7 @@ near_the_wrap(uint16_t from, uint16_t to)
 	const uint32_t blocks = (uint32_t)(-2 * (HFI1_MASK(HFI1_CREDIT_COUNTER) + 1));
 	const uint32_t frames = -1001;
 
-	hfi1_port_lock(sender->port);
+	hfi1_port_lock(sender);
 	txq->send.fill += blocks;
 	txq->send.freed += blocks;
 	txq->send.asked += blocks;
@@ -180,7 +180,7 @@ near_the_wrap(uint16_t from, uint16_t to)
 	peer->sent -= 20;
 	peer->sequences[0] += frames;
 	receiver->pairs[0]->rxq.peers[receiver->tables.peers.only].expected[0] += frames;
-	hfi1_port_unlock(sender->port);
+	hfi1_port_unlock(sender);
 }
 
 static int

@@ -4,6 +4,7 @@
 
 /* The MTU, jumbo frames and scattered reception. */
 
+#include "hfi1_service.h"
 #include "hfi1_test_port.h"
 
 #define JUMBO_MTU 9000U
@@ -89,7 +90,7 @@ static int
 test_jumbo_frames_in_single_mbufs(void)
 {
 	const struct rte_eth_conf conf = {.rxmode.mtu = JUMBO_MTU};
-	struct rte_mempool *pool = test_pool_make(16, JUMBO_FRAME);
+	struct rte_mempool *pool = test_pool_make(16, JUMBO_FRAME + 2 * RTE_VLAN_HLEN);
 	const uint16_t ports[] = {test_port_add(""), test_port_add("")};
 	struct test_flow flow = test_flow(ports[0], ports[1], JUMBO_FRAME - 130);
 	uint8_t bytes[TEST_MAX_FRAME];
@@ -193,7 +194,7 @@ test_the_reported_largest_mtu_works(void)
 static int
 test_mtu_beyond_the_mbufs_is_refused(void)
 {
-	const uint32_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN;
+	const uint32_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN - 2 * RTE_VLAN_HLEN;
 	uint16_t a, b;
 
 	test_port_pair("", 1, NULL, &a, &b);
@@ -202,9 +203,12 @@ test_mtu_beyond_the_mbufs_is_refused(void)
 	EXPECT_EQ(rte_eth_dev_set_mtu(b, most + 1), -EINVAL);
 	EXPECT_EQ(test_logged("more than the %u that the mbufs of Rx queue 0 hold", most), 1);
 	EXPECT_EQ(mtu_of(b), most);
-	EXPECT(gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM, 0));
-	/* A tag does not count against the MTU, but needs room. */
-	EXPECT(!gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM + RTE_VLAN_HLEN, 1));
+	/* Tags do not count against the MTU, and the mbufs have room for them. */
+	EXPECT(gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM, 2));
+	/* A sender that has not yet heard of a smaller MTU may send more. */
+	HFI1_STORE(hfi1_processes[b]->port->settings.mtu, most + RTE_VLAN_HLEN);
+	hfi1_service_announce(hfi1_processes[b]);
+	EXPECT(!gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM + RTE_VLAN_HLEN, 2));
 	EXPECT(test_xstat(b, "rx_too_long_dropped") == 1 && test_stats(b).ierrors == 1);
 
 	EXPECT_OK(rte_eth_dev_stop(b));

@@ -6,14 +6,18 @@
 
 #include <stdlib.h>
 
+#include <rte_malloc.h>
+
 #include "hfi1_hash.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_pair.h"
 #include "hfi1_rx.h"
 #include "hfi1_service.h"
 
-/* The longest that a descheduled burst is waited for again, after a stop has waited for it. */
-#define LAST_WAIT_US HFI1_TICK_US
+#define ANYONE 0U
+
+/* Ports that were closed while a burst was inside. Any more than these are never freed. */
+static struct hfi1_process *closed[RTE_MAX_ETHPORTS];
 
 struct hfi1_process *
 hfi1_process_create(struct rte_eth_dev *dev, struct rte_device *device)
@@ -57,68 +61,112 @@ hfi1_process_publish(struct hfi1_process *process)
 	hfi1_processes_set(process->port_id, process);
 }
 
-/* Who may still use the port after its close. */
-struct users {
-	bool here;
-	bool elsewhere;
-};
+static bool
+holds(const struct hfi1_gate *gate, uint32_t holder)
+{
+	const uint32_t inside = HFI1_ACQUIRE(gate->holder);
+
+	return inside != 0 && (holder == ANYONE || inside == holder);
+}
 
 static bool
-is_unused(struct hfi1_process *process, void *argument)
+has_burst_of(const struct hfi1_process *process, uint32_t holder)
 {
-	struct users *users = argument;
-
-	*users = (struct users){0};
 	HFI1_FOREACH_PAIR(process->port, pair) {
-		const uint32_t holders[] = {HFI1_ACQUIRE(pair->rxq.common.gate.holder),
-					    HFI1_ACQUIRE(pair->txq.common.gate.holder)};
-
-		for (unsigned int index = 0; index < RTE_DIM(holders); index++) {
-			users->here |= holders[index] == process->dp.holder;
-			users->elsewhere |= holders[index] != 0;
-		}
+		if (holds(&pair->rxq.common.gate, holder) || holds(&pair->txq.common.gate, holder))
+			return true;
 	}
-	return !users->here && (process->service == NULL || !users->elsewhere);
+	return false;
 }
 
-/* A secondary process must not read the port once the primary has freed it. */
 static bool
-is_port_there(const struct hfi1_process *process)
+is_idle(struct hfi1_process *process, void *argument __rte_unused)
 {
-	return process->port != NULL && process->dev->data->dev_private == process->port &&
-	       process->dp.control_rxq != NULL;
+	return !has_burst_of(process, process->service != NULL ? ANYONE : process->dp.holder);
 }
 
-/* What a suspended or interrupted burst will touch when it goes on is never freed. */
-void
-hfi1_process_destroy(struct hfi1_process *process)
+static void
+close_adapter(struct hfi1_process *process)
 {
-	const bool is_primary = process->service != NULL;
-	const bool thread_is_stuck = is_primary && !hfi1_service_stop(process);
-	struct users users = {0};
-
-	hfi1_mp_detach(process);
-	hfi1_processes_set(process->port_id, NULL);
-	process->dev->process_private = NULL;
-	if (is_port_there(process))
-		(void)hfi1_service_wait(process, LAST_WAIT_US, is_unused, &users);
-	users.here |= thread_is_stuck;
-
-	if (is_primary && (users.here || users.elsewhere)) {
-		HFI1_LOG(WARNING, process->port->name,
-			 "the port is closed, but %s, so its memory stays allocated",
-			 thread_is_stuck ? "the kernel has not returned from a reset"
-					 : "a thread or secondary process is still inside a burst");
-		process->dev->data->dev_private = NULL;
-	} else if (is_primary) {
-		hfi1_pairs_free(process->port);
-	}
-	if (users.here)
-		return;
 	for (unsigned int index = 0; index < HFI1_PAIRS; index++)
 		hfi1_context_close(&process->dp.contexts[index]);
 	if (process->adapter != NULL)
 		hfi1_adapter_release(process->adapter);
+	process->adapter = NULL;
+}
+
+static void
+free_process(struct hfi1_process *process)
+{
+	close_adapter(process);
+	if (process->service != NULL)
+		hfi1_pairs_free(process->port);
 	free(process->service);
 	free(process);
+}
+
+void
+hfi1_process_free_closed(void)
+{
+	for (unsigned int index = 0; index < RTE_DIM(closed); index++) {
+		struct hfi1_process *process = HFI1_EXCHANGE(closed[index], NULL);
+		struct hfi1_port *port;
+
+		if (process == NULL)
+			continue;
+		port = process->port;
+		if (!has_burst_of(process, process->dp.holder))
+			close_adapter(process);
+		if (has_burst_of(process, ANYONE)) {
+			HFI1_RELEASE(closed[index], process);
+			continue;
+		}
+		free_process(process);
+		rte_free(port);
+	}
+}
+
+/* A burst that is suspended, or interrupted by a signal handler, will touch the port again. */
+static void
+keep_for_bursts(struct hfi1_process *process)
+{
+	HFI1_LOG(WARNING, process->port->name,
+		 "the port is closed, but a thread or secondary process is still inside a "
+		 "burst, so its memory stays allocated");
+	process->dev->data->dev_private = NULL;
+	for (unsigned int index = 0; index < RTE_DIM(closed); index++) {
+		struct hfi1_process *none = NULL;
+
+		if (HFI1_CAS(closed[index], none, process))
+			break;
+	}
+	hfi1_process_free_closed();
+}
+
+/* A secondary process must not read the port once the primary has freed it. */
+static bool
+may_have_bursts(const struct hfi1_process *process)
+{
+	return process->dp.control_rxq != NULL && process->dev->data->dev_private == process->port;
+}
+
+void
+hfi1_process_destroy(struct hfi1_process *process)
+{
+	const bool thread_is_stuck = process->service != NULL && !hfi1_service_stop(process);
+
+	hfi1_mp_detach(process);
+	hfi1_processes_set(process->port_id, NULL);
+	process->dev->process_private = NULL;
+	if (thread_is_stuck) {
+		HFI1_LOG(WARNING, process->port->name,
+			 "the kernel has not returned from a reset, so the port's contexts stay "
+			 "open until this process ends");
+		process->dev->data->dev_private = NULL;
+	} else if (!may_have_bursts(process) ||
+		   hfi1_service_wait(process, HFI1_TICK_US, is_idle, NULL)) {
+		free_process(process);
+	} else if (process->service != NULL) {
+		keep_for_bursts(process);
+	}
 }

@@ -17,4 +17,7 @@ void hfi1_process_publish(struct hfi1_process *process);
 /* However far its set-up came. In the primary process this frees the shared part too. */
 void hfi1_process_destroy(struct hfi1_process *process);
 
+/* Frees the ports that were closed during a burst, if that has returned by now. */
+void hfi1_process_free_closed(void);
+
 #endif /* HFI1_PROCESS_H */

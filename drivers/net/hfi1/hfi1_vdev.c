@@ -216,6 +216,7 @@ hfi1_probe(struct rte_vdev_device *vdev)
 	int result =
 		is_primary ? hfi1_devargs_parse(rte_vdev_device_args(vdev), &devargs, &error) : 0;
 
+	hfi1_process_free_closed();
 	if (result == 0)
 		result = hfi1_mp_init(&error);
 	if (result == 0)
@@ -229,6 +230,7 @@ hfi1_probe(struct rte_vdev_device *vdev)
 static int
 hfi1_remove(struct rte_vdev_device *vdev)
 {
+	hfi1_process_free_closed();
 	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++) {
 		struct hfi1_process *process = hfi1_processes[port_id];
 		struct rte_eth_dev *dev = &rte_eth_devices[port_id];
@@ -250,4 +252,3 @@ static struct rte_vdev_driver driver = {
 
 RTE_PMD_REGISTER_VDEV(net_hfi1, driver);
 RTE_PMD_REGISTER_PARAM_STRING(net_hfi1, HFI1_DEVARGS_SYNOPSIS);
-RTE_LOG_REGISTER_DEFAULT(hfi1_logtype, NOTICE);

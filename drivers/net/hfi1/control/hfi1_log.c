@@ -6,6 +6,8 @@
 
 #include "hfi1_service_state.h"
 
+RTE_LOG_REGISTER_DEFAULT(hfi1_logtype, NOTICE);
+
 void
 hfi1_log_limited(struct hfi1_process *process, const char *format, ...)
 {

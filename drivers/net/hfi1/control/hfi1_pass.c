@@ -4,7 +4,7 @@
 
 #include "hfi1_pass.h"
 
-#include "hfi1_control_message.h"
+#include "hfi1_control_rx.h"
 #include "hfi1_queue_pair.h"
 #include "hfi1_queue_state.h"
 #include "hfi1_recovery.h"

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_control_message.h"
+#include "hfi1_control_tx.h"
 #include "hfi1_service_state.h"
 
 /* A peer that has missed its keep-alive is not waited for. */

@@ -4,7 +4,7 @@
 
 #include "hfi1_congestion.h"
 
-#include "hfi1_control_message.h"
+#include "hfi1_control_tx.h"
 #include "hfi1_frame.h"
 #include "hfi1_tx.h"
 

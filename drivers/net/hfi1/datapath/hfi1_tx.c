@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_control_message.h"
+#include "hfi1_control_rx.h"
 #include "hfi1_tx_classify.h"
 
 /* Head, table and trailer, at most. */

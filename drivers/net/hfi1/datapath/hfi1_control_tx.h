@@ -2,10 +2,10 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The control context: a port's stable address, for announcements and notifications. */
+/* Sends on the control context: announcements, keep-alives and notifications. */
 
-#ifndef HFI1_CONTROL_MESSAGE_H
-#define HFI1_CONTROL_MESSAGE_H
+#ifndef HFI1_CONTROL_TX_H
+#define HFI1_CONTROL_TX_H
 
 #include "hfi1_datapath.h"
 
@@ -21,13 +21,4 @@ struct hfi1_control_packet {
 bool hfi1_control_send(struct hfi1_datapath *dp, const struct hfi1_control_packet *outgoing,
 		       uint32_t holder);
 
-static inline bool
-hfi1_control_is_pending(const struct hfi1_datapath *dp)
-{
-	return hfi1_receive_is_pending(&dp->control_rxq->receive, &dp->contexts[HFI1_CONTROL]);
-}
-
-/* Acts on notifications and posts the rest to the service. Returns how many entries it read. */
-uint32_t hfi1_control_receive(struct hfi1_datapath *dp, uint32_t holder);
-
-#endif /* HFI1_CONTROL_MESSAGE_H */
+#endif /* HFI1_CONTROL_TX_H */
