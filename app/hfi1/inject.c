@@ -48,6 +48,8 @@ static const struct fault_type {
 	{"lid-change", HFI1_MODEL_LID_CHANGE, TAKES_LID | TAKES_MS,
 	 "give the port this LID or any free one, --ms after the event"},
 	{"fatal", HFI1_MODEL_FATAL, 0, "fail the adapter for good"},
+	{"overheat", HFI1_MODEL_OVERHEAT, 0,
+	 "shut the chip down for its heat: a freeze that never ends"},
 	{"false-eager-full", HFI1_MODEL_FALSE_EAGER_FULL, TAKES_CONTEXT,
 	 "make eager rings read full with no header waiting"},
 	{"loss", HFI1_MODEL_LOSS, OF_PACKETS,

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* Above every character that a command's own option returns. */
-#define FIRST_SETTING 256
+#define OPTION_LIKE 256
+#define FIRST_SETTING 257
 
 void
 setting_spell(const struct hfi1_model_setting *setting, char name[32])
@@ -27,6 +28,7 @@ setting_options_init(struct setting_options *options, const struct option *own,
 	memset(options, 0, sizeof(*options));
 	while (own->name != NULL)
 		*next++ = *own++;
+	*next++ = (struct option){HFI1_MODEL_LIKE, required_argument, NULL, OPTION_LIKE};
 	for (unsigned int i = 0; i < MAX_SETTINGS && (setting = hfi1_model_setting(i)) != NULL;
 	     i++) {
 		if (setting->scope < scope)
@@ -46,8 +48,12 @@ setting_options_next(struct setting_options *options, int argc, char **argv)
 {
 	int option;
 
-	while ((option = next_option(argc, argv, options->table)) >= FIRST_SETTING)
-		options->given[option - FIRST_SETTING] = optarg != NULL ? optarg : "on";
+	while ((option = next_option(argc, argv, options->table)) >= OPTION_LIKE) {
+		if (option == OPTION_LIKE)
+			options->like = optarg;
+		else
+			options->given[option - FIRST_SETTING] = optarg != NULL ? optarg : "on";
+	}
 	return option;
 }
 
@@ -55,16 +61,15 @@ int
 setting_options_apply(const struct setting_options *options, struct hfi1_model_settings *settings,
 		      struct hfi1_error *error)
 {
-	for (unsigned int i = 0; i < MAX_SETTINGS; i++) {
-		int result = options->given[i] == NULL
-				     ? 0
-				     : hfi1_model_settings_set(settings, options->names[i],
-							       options->given[i], error);
+	int result = 0;
 
-		if (result < 0)
-			return result;
-	}
-	return hfi1_model_settings_check(settings, error);
+	if (options->like != NULL)
+		result = hfi1_model_settings_set(settings, HFI1_MODEL_LIKE, options->like, error);
+	for (unsigned int i = 0; i < MAX_SETTINGS && result == 0; i++)
+		if (options->given[i] != NULL)
+			result = hfi1_model_settings_set(settings, options->names[i],
+							 options->given[i], error);
+	return result ?: hfi1_model_settings_check(settings, error);
 }
 
 void
@@ -74,6 +79,10 @@ settings_help(enum hfi1_model_scope scope, const char *prefix, bool with_default
 	struct hfi1_model_settings defaults;
 
 	hfi1_model_settings_default(&defaults);
+	if (scope != HFI1_MODEL_SCOPE_LIVE)
+		help_entry("--" HFI1_MODEL_LIKE " opa100|cn5000",
+			   "as awkward as that adapter: sets chip, rate, lossy, credits and "
+			   "credit-delay, unless they are given");
 	for (unsigned int i = 0; (setting = hfi1_model_setting(i)) != NULL; i++) {
 		char name[32], term[64], value[HFI1_MODEL_TEXT_SIZE], text[512];
 		const char *switch_value = prefix[0] == '-' ? "[=on|off]" : " on|off";

@@ -15,6 +15,7 @@
 struct setting_options {
 	struct option table[MAX_SETTINGS + 8];
 	char names[MAX_SETTINGS][32];
+	const char *like;
 	const char *given[MAX_SETTINGS]; /* by the index of hfi1_model_setting() */
 };
 

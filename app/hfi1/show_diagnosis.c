@@ -162,6 +162,13 @@ diagnose(const struct fabric_view *fabric, const struct hfi1_model_adapter_info 
 		/* A port's contexts share one P_Key, and once is enough. */
 		if (context->pkey != 0 && (i == 0 || context->pkey != context[-1].pkey))
 			compare_pkey(fabric, adapter, context, &listener);
+		if (context->jkey != adapter->settings.jkey)
+			tell(&listener,
+			     "job key mismatch: context %u has 0x%04x, since it was opened as "
+			     "another user or "
+			     "with other privilege; drop privilege before the probe or after queue "
+			     "set-up",
+			     context->number, context->jkey);
 		diagnose_context(context, &listener);
 	}
 	if (adapter->counters[HFI1_MODEL_TX_VIOLATIONS] > 0)

@@ -24,6 +24,20 @@ print_row(const uint64_t *counters, const double *rates)
 	       rates[HFI1_MODEL_RX_BYTES] * 8 / 1e9);
 }
 
+/* Those that make a fabric slower or lossy, if any is set. */
+static void
+print_limits(const struct hfi1_model_adapter_settings *settings)
+{
+	if (settings->rate == 0 && settings->credit_delay == 0 && !settings->lossy)
+		return;
+	printf("    %s", settings->lossy ? "lossy" : "lossless");
+	if (settings->rate != 0)
+		printf(", link rate %u Mb/s", settings->rate);
+	if (settings->credit_delay != 0)
+		printf(", credit delay %u ns", settings->credit_delay);
+	putchar('\n');
+}
+
 static void
 print_adapter(const struct fabric_view *fabric, const struct adapter_view *view)
 {
@@ -35,6 +49,7 @@ print_adapter(const struct fabric_view *fabric, const struct adapter_view *view)
 	       adapter->lid, adapter->settings.jkey, adapter->settings.mtu,
 	       adapter->settings.credits, adapter->context_count, adapter->settings.contexts,
 	       adapter->pid);
+	print_limits(&adapter->settings);
 	printf("    %-7s %-7s %-6s %6s %12s %12s %10s %9s %9s %7s %7s\n", "context", "state",
 	       "P_Key", "queued", "tx packets", "rx packets", "tx drops", "tx pkt/s", "rx pkt/s",
 	       "tx Gb/s", "rx Gb/s");

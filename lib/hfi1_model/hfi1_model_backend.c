@@ -37,6 +37,7 @@ open_file(struct hfi1_adapter *adapter, unsigned int flags, struct hfi1_file **o
 		return -ENOMEM;
 	*file = (struct model_file){
 		.file = {.ops = &hfi1_model_ops, .fd = -1},
+		.slow_paths = MODEL_NO_CONTEXT,
 		.fabric = handle->fabric,
 		.shared = handle->fabric->shared,
 		.adapter = handle->shared,

@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <sched.h>
 
+#include "hfi1_model_adapter.h"
 #include "hfi1_model_context.h"
+#include "hfi1_model_credits.h"
 #include "hfi1_model_ioctl.h"
 #include "hfi1_model_port.h"
 #include "hfi1_model_receive.h"
@@ -14,13 +16,15 @@
 
 /* Linux common.h HFI1_CAP_MASK_DEFAULT */
 #define DEFAULT_FLAGS                                                                              \
-	(HFI1_CAP_SDMA | HFI1_CAP_EXTENDED_PSN | HFI1_CAP_HDRSUPP | HFI1_CAP_MULTI_PKT_EGR |       \
-	 HFI1_CAP_PKEY_CHECK | HFI1_CAP_STATIC_RATE_CTRL | HFI1_CAP_EARLY_CREDIT_RETURN)
+	(HFI1_CAP_EXTENDED_PSN | HFI1_CAP_HDRSUPP | HFI1_CAP_MULTI_PKT_EGR | HFI1_CAP_PKEY_CHECK | \
+	 HFI1_CAP_STATIC_RATE_CTRL | HFI1_CAP_EARLY_CREDIT_RETURN)
 /* OPX opa_user.h opx_hfi1_check_hwversion */
 #define OPA100_HW_VERSION 0x03020710U
 #define CN5000_HW_VERSION 0x04030800U
 /* Linux user_sdma.c hfi1_sdma_comp_ring_size */
 #define SDMA_RING_SIZE 128
+/* Linux hfi1_user.h HFI1_CAP_NO_INTEGRITY */
+#define CAP_NO_INTEGRITY RTE_BIT64(13)
 #define EXPECTED_TIDS 2048
 /* Linux file_ops.c SEND_CTXT_HALT_TIMEOUT */
 #define HALT_TIMEOUT MODEL_SECOND
@@ -32,7 +36,7 @@
 static struct model_shape
 choose_shape(const struct model_file *file, uint32_t port_index)
 {
-	const struct hfi1_model_adapter_settings *settings = &file->adapter->settings;
+	const struct hfi1_model_adapter_settings *settings = &file->handle->settings;
 	bool control = (file->flags & HFI1_OPEN_LOSSY) != 0;
 	bool cn5000 = settings->chip == HFI1_CHIP_CN5000;
 
@@ -45,7 +49,7 @@ choose_shape(const struct model_file *file, uint32_t port_index)
 		.buffer_blocks = (control ? CONTROL_BUFFER_SIZE : settings->eager_buffer_size) /
 				 HFI1_BLOCK_SIZE,
 		.timeout_ms = settings->hol_timeout,
-		.jkey = (uint16_t)settings->jkey,
+		.jkey = hfi1_model_jkey(file->adapter),
 		.cn5000 = cn5000,
 		.cabled = !cn5000 || port_index + 1 == model_cabled_port(file->adapter),
 		.dma_tail = settings->dma_tail != 0,
@@ -67,31 +71,40 @@ assign(struct model_file *file, const struct hfi1_user_info *info)
 	struct model_shape shape = choose_shape(file, info->port_index);
 	int result;
 
-	if (file->view.base != NULL || info->subctxt_cnt > 1 ||
-	    (shape.cn5000 && info->port_index > 1))
+	if (file->view.base != NULL)
 		return -EINVAL;
 	if (info->userversion >> 16 != HFI1_ABI_MAJOR ||
 	    HFI1_ACQUIRE(file->adapter->incarnation) != file->handle->incarnation)
 		return -ENODEV;
+	if (info->subctxt_cnt > 1 || (shape.cn5000 && info->port_index > 1))
+		return -EINVAL;
 	if (is_frozen(file->adapter) || (HFI1_ACQUIRE(file->adapter->flags) & MODEL_FAILED))
 		return -EIO;
 	result = hfi1_model_context_make(file, &shape);
 	return result < 0 ? result : hfi1_model_file_register(file);
 }
 
+/* As from cap_mask, every context of the adapter has the same flags. */
+static uint64_t
+runtime_flags(const struct hfi1_model_adapter_settings *settings)
+{
+	const uint64_t lossless = HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL;
+
+	return DEFAULT_FLAGS | (settings->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
+	       (settings->lossy ? 0 : lossless) | (settings->sdma ? HFI1_CAP_SDMA : 0) |
+	       (settings->integrity ? 0 : CAP_NO_INTEGRITY);
+}
+
 static int
 get_context_info(const struct model_file *file, struct hfi1_ctxt_info *info)
 {
-	/* As from cap_mask, every context of the adapter has the same flags. */
-	const uint64_t lossless = HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL;
 	const struct model_view *view = &file->view;
 	const struct model_shape *shape = &view->shape;
 	unsigned int cpu = 0, node = 0;
 
 	getcpu(&cpu, &node);
 	*info = (struct hfi1_ctxt_info){
-		.runtime_flags = DEFAULT_FLAGS | (shape->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
-				 (file->adapter->settings.lossy ? 0 : lossless),
+		.runtime_flags = runtime_flags(&file->handle->settings),
 		.rcvegr_size = shape->buffer_blocks * HFI1_BLOCK_SIZE,
 		.num_active = 1,
 		.unit = shape->watched ? 0 : view->unit,
@@ -136,13 +149,17 @@ get_base_info(const struct model_view *view, struct hfi1_base_info *info)
 	return 0;
 }
 
-/* Linux file_ops.c set_ctxt_pkey. No fabric manager has given the uncabled port a table. */
+/* Linux file_ops.c set_ctxt_pkey. A port that never had a link has no table. */
 static int
 set_pkey(struct model_file *file, uint16_t pkey)
 {
+	const bool has_table = file->view.shape.cabled && model_is_managed(file->adapter);
+
+	if (!file->handle->settings.check_pkey)
+		return -EPERM;
 	if ((pkey & HFI1_PKEY_PARTITION) == HFI1_PKEY_PARTITION)
 		return -EINVAL;
-	for (unsigned int i = 0; i < HFI1_MODEL_PKEYS && file->view.shape.cabled; i++) {
+	for (unsigned int i = 0; i < HFI1_MODEL_PKEYS && has_table; i++) {
 		if (HFI1_ACQUIRE(file->adapter->settings.pkeys[i]) == pkey) {
 			HFI1_RELEASE(file->view.context->send.pkey, MODEL_PKEY_SET | pkey);
 			return 0;
@@ -197,11 +214,30 @@ reset(struct model_file *file)
 	/* The watcher may be in the midst of the ring. */
 	pthread_mutex_lock(&file->fabric->mutex);
 	hfi1_model_send_reset(view);
-	condition = HFI1_EXCHANGE(view->context->send.condition, 0);
+	/* A context that had halted before a thermal shutdown resets, but the chip stays dead. */
+	condition =
+		HFI1_EXCHANGE(view->context->send.condition,
+			      model_is_overheated(file->adapter) ? MODEL_HALTED | MODEL_FROZEN : 0);
 	pthread_mutex_unlock(&file->fabric->mutex);
 	if (condition & MODEL_FROZEN)
 		hfi1_model_receive_start(file->fabric, view);
 	return 0;
+}
+
+/* Linux file_ops.c manage_rcvq */
+static void
+control_reception(struct model_file *file, bool enable)
+{
+	struct model_view *view = &file->view;
+
+	if (!enable) {
+		hfi1_model_receive_stop(file->fabric, view);
+		return;
+	}
+	/* Even on a running context, where it is wrong until the next packet. */
+	HFI1_RELEASE(view->context->dma_tail[0], 0);
+	if (!model_is_overheated(file->adapter))
+		hfi1_model_receive_start(file->fabric, view);
 }
 
 static int
@@ -219,13 +255,10 @@ apply(struct model_file *file, unsigned long request, void *argument)
 	case HFI1_IOCTL_CTXT_RESET:
 		return reset(file);
 	case HFI1_IOCTL_CREDIT_UPD:
-		hfi1_model_credits_force(view);
+		hfi1_model_credits_force(file);
 		return 0;
 	case HFI1_IOCTL_RECV_CTRL:
-		if (*(int *)argument != 0)
-			hfi1_model_receive_start(file->fabric, view);
-		else
-			hfi1_model_receive_stop(file->fabric, view);
+		control_reception(file, *(int *)argument != 0);
 		return 0;
 	case HFI1_IOCTL_POLL_TYPE:
 		HFI1_RELEASE(view->context->poll_type, *(uint32_t *)argument);

@@ -9,9 +9,13 @@
 int
 hfi1_model_file_register(struct model_file *file)
 {
+	const struct hfi1_model_adapter_settings *settings = &file->handle->settings;
 	struct hfi1_model_fabric *fabric = file->fabric;
 	int result = 0;
 
+	file->slow_paths = (file->view.shape.watched ? MODEL_WATCHED : 0) |
+			   (settings->credit_delay != 0 ? MODEL_DELAYS_CREDITS : 0) |
+			   (settings->integrity ? 0 : MODEL_UNCHECKED);
 	file->random = file->view.incarnation;
 	pthread_mutex_lock(&fabric->mutex);
 	LIST_INSERT_HEAD(&fabric->files, file, link);

@@ -38,6 +38,7 @@ static const char *const adapters[] = {
 	RINGS "jkey = 2\nlossy\ncredits = 17\nheader_entry_size = 64",
 	RINGS "jkey = 3\nhol_timeout = 3600000\nchip = cn5000\ncredits = 1024\nlmc = 1",
 	RINGS "jkey = 4\nlossy\nchip = cn5000\ncredits = 116\ndma_tail",
+	RINGS "jkey = 5\nlossy\nchip = cn5000\ncredits = 116\nintegrity = off\ncredit_delay = 1",
 };
 #define ADAPTERS (sizeof(adapters) / sizeof(adapters[0]))
 

@@ -6,8 +6,10 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <linux/capability.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <rte_bitops.h>
@@ -306,14 +308,20 @@ test_limits_of_the_path(void)
 	return expect_halt(HFI1_MODEL_HALT_NO_PKEY);
 }
 
+/* Each letter is a block: 's' by the SOP window, 'b' by the body window, and '-' left out. */
 static void
 write_windows(const char *windows)
 {
 	const uint8_t *block = (const uint8_t *)rig_build(sender, receiver, 128, 0);
 
-	for (; *windows != '\0'; windows++, block += HFI1_BLOCK_SIZE)
-		rig_write_block(sender, *windows == 's' ? HFI1_MAP_PIO_SOP : HFI1_MAP_PIO_BODY,
-				block);
+	for (; *windows != '\0'; windows++, block += HFI1_BLOCK_SIZE) {
+		if (*windows == '-')
+			sender->written++;
+		else
+			rig_write_block(sender,
+					*windows == 's' ? HFI1_MAP_PIO_SOP : HFI1_MAP_PIO_BODY,
+					block);
+	}
 }
 
 static int
@@ -324,7 +332,7 @@ test_misused_ring(void)
 	RIG_ASSERT_IS(expect_halt(HFI1_MODEL_HALT_SOP), TEST_SUCCESS);
 	write_windows("ssb");
 	RIG_ASSERT_IS(expect_halt(HFI1_MODEL_HALT_SOP), TEST_SUCCESS);
-	write_windows("sb");
+	write_windows("s-b");
 	RIG_ASSERT_IS(expect_halt(HFI1_MODEL_HALT_INCOMPLETE), TEST_SUCCESS);
 	sender->written += 40;
 	write_windows("sbb");
@@ -338,6 +346,149 @@ test_misused_ring(void)
 	rig_drain(receiver);
 	write_windows("sbb");
 	return expect_halt(HFI1_MODEL_HALT_CREDITS);
+}
+
+static int
+test_half_written_packet(void)
+{
+	rig_pair("", &sender, &receiver);
+	write_windows("sb-");
+	RIG_ASSERT(rig_send(sender, receiver, 0, 1));
+	for (unsigned int i = 0; i < 2 * HFI1_MAX_CREDITS; i++)
+		RIG_ASSERT(!rig_flush(sender));
+	RIG_ASSERT(!rig_info(sender)->halted && rig_drain(receiver) == 0);
+	sender->written = 2;
+	rig_write_block(sender, HFI1_MAP_PIO_BODY,
+			rig_build(sender, receiver, 128, 0)->bytes + 120);
+	sender->written = 4;
+	rig_flush(sender);
+	RIG_ASSERT(rig_receive(receiver, &arrival) && arrival.intact && arrival.serial == 0);
+	RIG_ASSERT_IS(rig_drain(receiver), 1);
+
+	write_windows("sb");
+	rig_flush(sender);
+	write_windows("s");
+	return expect_halt(HFI1_MODEL_HALT_SOP);
+}
+
+static int
+test_without_send_checks(void)
+{
+	struct rig_packet *packet;
+	struct hfi1_file *file;
+
+	rig_pair("", &sender, &receiver);
+	for (unsigned int integrity = 0; integrity < 2; integrity++) {
+		struct hfi1_adapter *adapter = rig_plug(
+			integrity ? "check_pkey = off" : "check_pkey = off\nintegrity = off");
+
+		RIG_ASSERT_IS(rig_assign(adapter, 0, &file), 0);
+		sender = rig_map(adapter, file);
+		RIG_ASSERT_IS(rig_ioctl(sender, HFI1_IOCTL_SET_PKEY, RIG_PKEY), -EPERM);
+		RIG_ASSERT_IS(sender->sizes.runtime_flags >> 13 & 1, !integrity);
+		RIG_ASSERT_IS(rig_passes(sender, receiver), !integrity);
+		packet = rig_build(sender, receiver, 128, 0);
+		packet->h9.length_dw = 0;
+		rig_write(sender, packet);
+		RIG_ASSERT_IS(rig_passes(sender, receiver), !integrity);
+		RIG_ASSERT_IS(rig_count(sender, HFI1_MODEL_DROP_FORMAT), !integrity);
+		RIG_ASSERT_IS(rig_info(sender)->halted, integrity);
+	}
+	return TEST_SUCCESS;
+}
+
+static int
+test_tail_dma(void)
+{
+	rig_pair("", &sender, &receiver);
+	RIG_ASSERT_IS(rig_ioctl(receiver, HFI1_IOCTL_RECV_CTRL, 1), 0);
+	RIG_ASSERT(rig_send(sender, receiver, 0, 0));
+	RIG_ASSERT_IS(rig_info(receiver)->tail_writes, 0);
+	RIG_ASSERT_IS(rig_ioctl(receiver, HFI1_IOCTL_RECV_CTRL, 0), 0);
+	RIG_ASSERT_IS(rig_ioctl(receiver, HFI1_IOCTL_RECV_CTRL, 1), 0);
+	RIG_ASSERT(rig_passes(sender, receiver) && rig_passes(sender, receiver));
+	RIG_ASSERT_IS(rig_info(receiver)->tail_writes, 2);
+
+	rig_pair("dma_tail", &sender, &receiver);
+	RIG_ASSERT(rig_passes(sender, receiver) && *receiver->at[HFI1_MAP_DMA_TAIL] != 0);
+	RIG_ASSERT_IS(rig_ioctl(receiver, HFI1_IOCTL_RECV_CTRL, 1), 0);
+	RIG_ASSERT_IS(*receiver->at[HFI1_MAP_DMA_TAIL], 0);
+	return TEST_SUCCESS;
+}
+
+static int
+test_job_key_follows_privilege(void)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[2];
+	struct rig_context *later;
+
+	RIG_ASSERT_IS(syscall(SYS_capget, &header, sets), 0);
+	if (!(sets[0].effective & CAP_TO_MASK(CAP_SYS_ADMIN))) {
+		puts("skipped: needs CAP_SYS_ADMIN, to drop it");
+		return TEST_SKIPPED;
+	}
+	rig_pair("", &sender, &receiver);
+	sets[0].effective ^= CAP_TO_MASK(CAP_SYS_ADMIN);
+	RIG_ASSERT_IS(syscall(SYS_capset, &header, sets), 0);
+	later = rig_open(sender->adapter, 0);
+	receiver = rig_open(rig_plug(NULL), 0);
+	sets[0].effective ^= CAP_TO_MASK(CAP_SYS_ADMIN);
+	RIG_ASSERT_IS(syscall(SYS_capset, &header, sets), 0);
+	RIG_ASSERT(later->base.jkey != sender->base.jkey && !rig_passes(later, sender));
+	RIG_ASSERT(rig_passes(sender, receiver));
+	return TEST_SUCCESS;
+}
+
+static int
+test_delayed_credits(void)
+{
+	uint64_t start;
+
+	rig_pair("credits = 152\ncredit_delay = 20000000", &sender, &receiver);
+	start = rig_milliseconds();
+	for (unsigned int i = 0; i < 152; i++)
+		RIG_ASSERT(rig_send(sender, receiver, 0, i));
+	RIG_ASSERT_IS(rig_drain(receiver), 152);
+	RIG_ASSERT_IS(rig_ioctl(sender, HFI1_IOCTL_CREDIT_UPD, 0), 0);
+	RIG_ASSERT(rig_credits(sender) == 0 || rig_milliseconds() - start >= 20);
+	while (rig_flush(sender))
+		RIG_ASSERT(rig_milliseconds() - start < 10000);
+	RIG_ASSERT(rig_milliseconds() - start >= 20 && rig_credits(sender) >= 150);
+	RIG_ASSERT_IS(rig_ioctl(sender, HFI1_IOCTL_CREDIT_UPD, 0), 0);
+	RIG_ASSERT_IS(rig_credits(sender), 152);
+
+	/* A reset forgets those that were on their way. */
+	RIG_ASSERT(rig_send(sender, receiver, 8192, 0) && rig_drain(receiver) == 1);
+	write_windows("b");
+	RIG_ASSERT_IS(expect_halt(HFI1_MODEL_HALT_SOP), TEST_SUCCESS);
+	while (rig_flush(sender))
+		RIG_ASSERT(rig_milliseconds() - start < 10000);
+	RIG_ASSERT_IS(*sender->at[HFI1_MAP_CREDITS], 0);
+	return TEST_SUCCESS;
+}
+
+/* The count wraps many times, and returns are forced at every point of their way. */
+static int
+test_traffic_with_delayed_credits(void)
+{
+	const uint64_t deadline = rig_milliseconds() + 20000;
+
+	for (unsigned int watched = 0; watched < 2; watched++) {
+		rig_pair("like = opa100\ncredits = 116\ncredit_delay = 20000", &sender, &receiver);
+		sender = rig_open(sender->adapter, watched ? HFI1_MODEL_OPEN_WATCHED : 0);
+		for (uint32_t sent = 0, received = 0; received < 500;) {
+			RIG_ASSERT(rig_milliseconds() < deadline && rig_credits(sender) <= 116);
+			if (sent < 500 && sent - received < 100 &&
+			    rig_send(sender, receiver, sent * 52 % 7000, sent))
+				sent++;
+			else if (rig_receive(receiver, &arrival))
+				RIG_ASSERT(arrival.intact && arrival.serial == received++);
+			else if (!rig_flush(sender))
+				usleep(20);
+		}
+	}
+	return TEST_SUCCESS;
 }
 
 static int
@@ -451,6 +602,12 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_receive_control),
 			RIG_CASE(test_interrupt),
 			RIG_CASE(test_watched_ring),
+			RIG_CASE(test_half_written_packet),
+			RIG_CASE(test_without_send_checks),
+			RIG_CASE(test_tail_dma),
+			RIG_CASE(test_job_key_follows_privilege),
+			RIG_CASE(test_delayed_credits),
+			RIG_CASE(test_traffic_with_delayed_credits),
 			TEST_CASES_END(),
 		},
 };

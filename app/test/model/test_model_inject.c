@@ -146,6 +146,48 @@ test_fatal_error(void)
 }
 
 static int
+test_thermal_shutdown(void)
+{
+	struct rig_context *halted;
+	struct hfi1_file *file;
+
+	rig_pair("", &victim, &peer);
+	halted = rig_open(victim->adapter, 0);
+	INJECT(victim, HFI1_MODEL_HALT, .context = halted->sizes.ctxt);
+	INJECT(victim, HFI1_MODEL_OVERHEAT);
+	INJECT(victim, HFI1_MODEL_FREEZE);
+	RIG_ASSERT_IS(*victim->at[HFI1_MAP_EVENTS], HFI1_EVENT_FROZEN);
+	RIG_ASSERT(victim->at[HFI1_MAP_STATUS][0] == 0x21 && is_active(victim));
+	RIG_ASSERT_IS(rig_reset(victim), -ENOLCK);
+	RIG_ASSERT_IS(rig_assign(victim->adapter, 0, &file), -EIO);
+	RIG_ASSERT(strstr(rig_attribute(victim->adapter, "tempsense"), " 1\n") != NULL);
+	RIG_ASSERT_IS(rig_reset(halted), 0);
+	RIG_ASSERT_IS(rig_ioctl(halted, HFI1_IOCTL_RECV_CTRL, 1), 0);
+	RIG_ASSERT(!rig_passes(halted, peer) && !rig_passes(peer, halted));
+	return TEST_SUCCESS;
+}
+
+static int
+test_cable_out_from_the_start(void)
+{
+	struct hfi1_adapter *adapter;
+	struct hfi1_file *file;
+
+	rig_pair("", &victim, &peer);
+	adapter = rig_plug("chip = cn5000\ncable = off");
+	RIG_ASSERT_IS(rig_assign(adapter, 0, &file), 0);
+	victim = rig_map(adapter, file);
+	RIG_ASSERT(!is_active(victim) && victim->lid == 0);
+	RIG_ASSERT_IS(rig_ioctl(victim, HFI1_IOCTL_SET_PKEY, RIG_PKEY), -ENOENT);
+	INJECT(victim, HFI1_MODEL_LINK_UP);
+	RIG_ASSERT(is_active(victim));
+	RIG_ASSERT(rig_passes(rig_open(adapter, 0), peer));
+	INJECT(victim, HFI1_MODEL_LINK_DOWN);
+	RIG_ASSERT_IS(strcmp(rig_attribute(adapter, "ports/2/lid"), "0x3\n"), 0);
+	return TEST_SUCCESS;
+}
+
+static int
 test_false_eager_full(void)
 {
 	uint64_t *registers;
@@ -256,6 +298,8 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_marks),
 			RIG_CASE(test_loss),
 			RIG_CASE(test_refused_faults),
+			RIG_CASE(test_thermal_shutdown),
+			RIG_CASE(test_cable_out_from_the_start),
 			TEST_CASES_END(),
 		},
 };

@@ -37,6 +37,8 @@ test_refusals(void)
 		{"version = 1\ncredits = 4294967396", "a number from 16 to 1024"},
 		{"version = 1\ncredits = 100k", "\"100k\""},
 		{"version = 1\nlossy\nLOSSY = off", "lossy is given twice"},
+		{"version = 1\nlike = opa200", "like cannot be \"opa200\""},
+		{"version = 1\nlossy\nlike = opa100", "put it first"},
 		{"version = 1\nlossy = maybe", "on|off"},
 		{"version = 1\nheader_entries = 100", "a multiple of 32"},
 		{"version = 1\nheader_entries = 416", "a multiple of 13"},
@@ -64,6 +66,8 @@ test_longest_settings_are_stored(void)
 	memset(settings.adapter.pkeys, 0xab, sizeof(settings.adapter.pkeys));
 	memset(settings.cc.table, 0xcd, sizeof(settings.cc.table));
 	settings.cc.length = HFI1_CC_MAX_ENTRIES;
+	settings.adapter.credit_delay = 1000000000;
+	settings.adapter.integrity = false;
 	RIG_ASSERT_IS(hfi1_model_create(rig_name, &settings, &rig_error), 0);
 	RIG_ASSERT_IS(hfi1_model_open(rig_name, 0, &rig_fabric, &rig_error), 0);
 	hfi1_model_fabric_info(rig_fabric, &info);
@@ -124,6 +128,31 @@ test_cn5000_attributes(void)
 	return TEST_SUCCESS;
 }
 
+static int
+test_contexts_of_each_port(void)
+{
+	struct hfi1_user_info on_port_1 = {.userversion = HFI1_ABI_VERSION};
+	struct hfi1_file *file;
+
+	rig_make("chip = cn5000\ncontexts = 1");
+	adapter = rig_plug(NULL);
+	rig_open(adapter, 0);
+	RIG_ASSERT_IS(rig_assign(adapter, 0, &file), -EBUSY);
+	ASSERT_READS("nctxts", "2\n");
+	ASSERT_READS("nfreectxts", "1\n");
+	ASSERT_READS("ports/2/num_ctxts", "1\n");
+	ASSERT_READS("ports/2/num_freectxts", "0\n");
+	ASSERT_READS("ports/1/num_freectxts", "1\n");
+	ASSERT_READS("ports/2/CCMgtA/cc_table_bin", "no such file");
+	RIG_ASSERT_IS(adapter->ops->open(adapter, 0, &file), 0);
+	RIG_ASSERT_IS(file->ops->ioctl(file, HFI1_IOCTL_ASSIGN_CTXT, &on_port_1), 0);
+	rig_map(adapter, file);
+	ASSERT_READS("ports/1/num_freectxts", "0\n");
+	adapter = rig_plug("");
+	ASSERT_READS("ports/1/num_ctxts", "no such file");
+	return TEST_SUCCESS;
+}
+
 static ssize_t
 read_congestion(const char *name, uint8_t bytes[256])
 {
@@ -164,6 +193,7 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_opa100_attributes),
 			RIG_CASE(test_cn5000_attributes),
 			RIG_CASE(test_congestion_attributes),
+			RIG_CASE(test_contexts_of_each_port),
 			TEST_CASES_END(),
 		},
 };

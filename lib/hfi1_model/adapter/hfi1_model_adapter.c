@@ -3,6 +3,9 @@
  */
 
 #include <errno.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "hfi1_model_adapter.h"
@@ -16,6 +19,9 @@
 /* A locally administered EUI-64 */
 #define GUID_PREFIX (UINT64_C(0x02) << 56)
 #define GUID_FABRIC 55, 16
+#define ADMIN_JKEYS 31U
+#define RESERVED_JKEYS 64U
+#define HIGH_JKEY 0x8000U
 
 uint64_t
 hfi1_model_guid(const struct hfi1_model_fabric *fabric, unsigned int unit)
@@ -25,6 +31,43 @@ hfi1_model_guid(const struct hfi1_model_fabric *fabric, unsigned int unit)
 	for (const char *next = fabric->name; *next != '\0'; next++)
 		hash = (hash ^ (uint8_t)*next) * FNV_PRIME;
 	return GUID_PREFIX | HFI1_PUT(GUID_FABRIC, hash) | (unit + 1);
+}
+
+/* Linux hfi.h generate_jkey */
+static uint16_t
+kernel_jkey(void)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+	const uint16_t key = (uint16_t)getuid();
+
+	(void)syscall(SYS_capget, &header, sets);
+	if (sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN))
+		return key & ADMIN_JKEYS;
+	return key < RESERVED_JKEYS ? key | HIGH_JKEY : key;
+}
+
+uint16_t
+hfi1_model_jkey(const struct model_adapter *adapter)
+{
+	const uint16_t change = model_has_v2(adapter) ? adapter->v2.owner_jkey ^ kernel_jkey() : 0;
+
+	return (uint16_t)adapter->settings.jkey ^ change;
+}
+
+struct hfi1_model_adapter_settings
+hfi1_model_adapter_settings(const struct model_adapter *adapter)
+{
+	struct hfi1_model_settings all;
+
+	hfi1_model_settings_default(&all);
+	memcpy(&all.adapter, &adapter->settings, sizeof(adapter->settings));
+	if (model_has_v2(adapter))
+		memcpy((char *)&all.adapter + sizeof(adapter->settings), &adapter->v2.settings,
+		       sizeof(adapter->v2.settings));
+	else
+		all.adapter.sdma = false;
+	return all.adapter;
 }
 
 void
@@ -132,10 +175,16 @@ hfi1_model_unit_take(struct hfi1_model_fabric *fabric,
 				 fabric->name, HFI1_MODEL_MAX_ADAPTERS);
 	adapter = &shared->adapters[unit];
 	*adapter = (struct model_adapter){
-		.settings = *settings,
+		.flags = settings->cable ? 0 : MODEL_LINK_DOWN,
 		.owner = fabric->user,
 		.pid = getpid(),
+		.v2 = {.incarnation = hfi1_model_next_number(shared),
+		       .owner_jkey = kernel_jkey(),
+		       .was_up = settings->cable != 0},
 	};
+	memcpy(&adapter->settings, settings, sizeof(adapter->settings));
+	memcpy(&adapter->v2.settings, (const char *)settings + sizeof(adapter->settings),
+	       sizeof(adapter->v2.settings));
 	hfi1_model_rate_apply(adapter);
 	HFI1_RELEASE(adapter->lid, hfi1_model_lid_reserve(shared, unit, 0));
 	if (adapter->lid == 0)
@@ -143,6 +192,6 @@ hfi1_model_unit_take(struct hfi1_model_fabric *fabric,
 				 fabric->name);
 	if (unit >= shared->unit_limit)
 		HFI1_RELEASE(shared->unit_limit, unit + 1);
-	HFI1_RELEASE(adapter->incarnation, hfi1_model_next_number(shared));
+	HFI1_RELEASE(adapter->incarnation, adapter->v2.incarnation);
 	return (int)unit;
 }

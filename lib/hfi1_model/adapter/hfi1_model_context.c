@@ -163,6 +163,7 @@ init_context(struct model_file *file, const struct model_shape *shape, unsigned 
 		return result;
 	}
 	view->context->pid = getpid();
+	view->context->v2.version = 2;
 	hfi1_model_send_reset(view);
 	view->context->receive.header_tail = HFI1_PUT(MODEL_TAIL_SEQUENCE, 1);
 	view->context->receive.reception = shape->cabled ? MODEL_RUNNING : MODEL_STOPPED;
@@ -175,10 +176,10 @@ init_context(struct model_file *file, const struct model_shape *shape, unsigned 
 int
 hfi1_model_context_make(struct model_file *file, const struct model_shape *shape)
 {
-	uint32_t slots = RTE_MIN(file->adapter->settings.contexts, HFI1_MODEL_MAX_CONTEXTS);
+	const struct model_slots slots = model_port_slots(file->adapter, shape->cabled);
 	unsigned int unit = file->handle->adapter.unit;
 
-	for (unsigned int slot = 0; slot < slots; slot++) {
+	for (unsigned int slot = slots.first; slot < slots.first + slots.count; slot++) {
 		int fd = make_and_claim(file->fabric, unit, slot), result;
 
 		if (fd == -EBUSY)

@@ -14,7 +14,7 @@
 #include "hfi1_model_receive.h"
 #include "hfi1_model_send.h"
 
-/* Not the next entry, which an idle receiver polls. */
+/* Not the next entry, which an idle receiver polls. Past the end of the queue it does no harm. */
 #define MODEL_PREFETCH_ENTRIES 4U
 
 /* Where a packet goes. */
@@ -134,7 +134,7 @@ model_cn5000_rhf(const struct model_packet *packet, uint32_t buffer, uint32_t se
 	       (packet->errors != 0 ? HFI1_CN5000_RHF_ERROR : 0);
 }
 
-/* The header ends at the RHF, which is stored last: Linux driver.c hfi1_get_header */
+/* The RHF is stored last, since it shows the entry to the receiver. */
 static inline void
 model_write_entry(struct model_view *peer, const struct model_packet *packet,
 		  const struct model_room *room)
@@ -145,10 +145,10 @@ model_write_entry(struct model_view *peer, const struct model_packet *packet,
 	uint32_t sequence = HFI1_GET(MODEL_TAIL_SEQUENCE, receive->header_tail);
 	uint32_t buffer = room->eager ? room->buffer : 0;
 	uint64_t *place = model_rhf(peer, room->entry);
-	uint64_t rhf = HFI1_PUT(HFI1_RHF_LENGTH_DW, packet->length >> 2) |
-		       HFI1_PUT(HFI1_RHF_TYPE, HFI1_RECEIVE_EAGER) |
-		       HFI1_PUT(HFI1_RHF_HEADER_OFFSET_DW,
-				((1U << peer->shape.entry_shift) - HFI1_RHF_SIZE - size) >> 2);
+	const uint8_t *ahead =
+		(uint8_t *)place + (MODEL_PREFETCH_ENTRIES << peer->shape.entry_shift);
+	uint64_t rhf =
+		HFI1_PUT(HFI1_RHF_LENGTH_DW, packet->length >> 2) | peer->rhf_base[packet->is_16b];
 
 	if (room->eager)
 		rhf |= HFI1_RHF_USE_EAGER | HFI1_PUT(HFI1_RHF_EAGER_OFFSET, room->block);
@@ -165,8 +165,7 @@ model_write_entry(struct model_view *peer, const struct model_packet *packet,
 		memcpy((uint8_t *)place - size, packet->header, sizeof(struct hfi1_header_9b));
 	HFI1_RELEASE(*place, rhf);
 	model_tail_advance(receive, room->next_entry);
-	model_prefetch_to_write(model_rhf(
-		peer, model_ring_add(room->entry, MODEL_PREFETCH_ENTRIES, peer->shape.entries)));
+	model_prefetch_to_write(ahead);
 }
 
 static inline void

@@ -18,8 +18,15 @@
  */
 #define HFI1_MODEL_OPEN_WATCHED 0x100U
 
+/* Bits of a file's `slow_paths`. While none is set, a flush takes the fast path. */
+#define MODEL_NO_CONTEXT 1U
+#define MODEL_WATCHED 2U
+#define MODEL_DELAYS_CREDITS 4U
+#define MODEL_UNCHECKED 8U
+
 struct model_file {
 	struct hfi1_file file;
+	unsigned int slow_paths;
 	struct hfi1_model_fabric *fabric;
 	struct model_switch *shared;
 	struct model_adapter *adapter;
@@ -37,6 +44,7 @@ struct model_handle {
 	struct hfi1_adapter adapter;
 	struct hfi1_model_fabric *fabric;
 	struct model_adapter *shared;
+	struct hfi1_model_adapter_settings settings; /* live ones are read from `shared` */
 	uint32_t incarnation;
 	bool owner;
 };

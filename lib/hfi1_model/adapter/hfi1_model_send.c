@@ -15,7 +15,8 @@ hfi1_model_send_reset(struct model_view *view)
 	for (uint64_t *word = view->sop; word < (uint64_t *)view->headers; word++)
 		*word = sentinel;
 	send->position = 0;
-	send->waiting_since = 0;
+	send->wait.since = 0;
+	memset(&view->context->v2.delayed, 0, offsetof(struct model_delayed_credits, returns));
 	HFI1_RELEASE(send->consumed, 0);
 	HFI1_RELEASE(view->context->credits[MODEL_CREDIT_WORD], 0);
 }
@@ -40,22 +41,6 @@ hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason)
 	MODEL_COUNT(file->view.context->send.counters[HFI1_MODEL_TX_VIOLATIONS], 1);
 	HFI1_RELEASE(file->adapter->last_violation, reason);
 	hfi1_model_send_stop(&file->view, MODEL_HALTED | MODEL_HALT_SHOWN, reason);
-}
-
-/* Another thread may be flushing, and the count must never step back. */
-void
-hfi1_model_credits_force(struct model_view *view)
-{
-	const struct model_send *send = &view->context->send;
-	uint64_t *word = &view->context->credits[MODEL_CREDIT_WORD], old, new;
-
-	do {
-		old = HFI1_ACQUIRE(*word);
-		new = HFI1_PUT(HFI1_CREDIT_COUNTER, HFI1_ACQUIRE(send->consumed)) |
-		      HFI1_CREDIT_BY_FORCE;
-		if (HFI1_ACQUIRE(send->condition) & MODEL_HALT_SHOWN)
-			new |= HFI1_CREDIT_HALTED;
-	} while (!MODEL_CAS(*word, old, new));
 }
 
 enum hfi1_model_halt

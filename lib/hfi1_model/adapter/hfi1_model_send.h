@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A send context off the routine path: halt, reset, forced credit return, and the ring's body. */
+/* A send context off the routine path: halt, reset, and the ring's body. */
 
 #ifndef HFI1_MODEL_SEND_H
 #define HFI1_MODEL_SEND_H
@@ -13,7 +13,6 @@
 void hfi1_model_send_reset(struct model_view *view);
 void hfi1_model_send_stop(struct model_view *view, uint32_t condition, enum hfi1_model_halt reason);
 void hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason);
-void hfi1_model_credits_force(struct model_view *view);
 
 /* Says why a ring that should hold a whole packet does not. */
 enum hfi1_model_halt hfi1_model_ring_diagnose(const struct model_view *view, uint32_t body,

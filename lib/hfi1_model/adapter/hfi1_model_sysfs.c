@@ -24,9 +24,10 @@
 
 struct query {
 	struct model_handle *handle;
-	const struct hfi1_model_adapter_settings *settings;
+	const struct model_settings *settings;
 	bool cn5000;
 	bool cabled;
+	bool managed;
 	bool active;
 	unsigned int index; /* of a numbered file, or the counter of a fixed one */
 	size_t length;
@@ -66,19 +67,54 @@ show_gid(struct query *query)
 	show_guid(query);
 }
 
+static unsigned int
+count_free_contexts(const struct query *query, bool cabled)
+{
+	const struct model_handle *handle = query->handle;
+	const struct model_slots slots = model_port_slots(handle->shared, cabled);
+	unsigned int count = 0;
+
+	hfi1_model_contexts_reclaim(handle->fabric, handle->adapter.unit);
+	for (unsigned int i = 0; i < slots.count; i++)
+		count += HFI1_ACQUIRE(handle->shared->contexts[slots.first + i]) == 0;
+	return count;
+}
+
+/* Of both ports together: Cornelis sysfs.c nctxts_show */
 static void
 show_contexts(struct query *query)
 {
-	print(query, "%u\n", query->settings->contexts);
+	const struct model_slots last = model_port_slots(query->handle->shared, false);
+
+	print(query, "%u\n", last.first + last.count);
 }
 
 static void
 show_free_contexts(struct query *query)
 {
-	unsigned int used =
-		hfi1_model_contexts_reclaim(query->handle->fabric, query->handle->adapter.unit);
+	print(query, "%u\n", count_free_contexts(query, true) + count_free_contexts(query, false));
+}
 
-	print(query, "%u\n", query->settings->contexts - used);
+/* Cornelis sysfs.c num_ctxts_show */
+static void
+show_port_contexts(struct query *query)
+{
+	print(query, "%u\n", model_port_slots(query->handle->shared, query->cabled).count);
+}
+
+static void
+show_free_port_contexts(struct query *query)
+{
+	print(query, "%u\n", count_free_contexts(query, query->cabled));
+}
+
+/* Degrees now and at three limits, and whether each was passed: Linux sysfs.c tempsense_show */
+static void
+show_temperature(struct query *query)
+{
+	print(query, "%s\n",
+	      model_is_overheated(query->handle->shared) ? "110.00 0.00 95.00 105.00 0 1 1"
+							 : "50.00 0.00 95.00 105.00 0 0 0");
 }
 
 static void
@@ -116,13 +152,13 @@ show_firmware(struct query *query)
 static void
 show_lid(struct query *query)
 {
-	print(query, "0x%x\n", query->cabled ? HFI1_ACQUIRE(query->handle->shared->lid) : 0);
+	print(query, "0x%x\n", query->managed ? HFI1_ACQUIRE(query->handle->shared->lid) : 0);
 }
 
 static void
 show_lmc(struct query *query)
 {
-	print(query, "%u\n", query->cabled ? query->settings->lmc : 0);
+	print(query, "%u\n", query->managed ? query->settings->lmc : 0);
 }
 
 static void
@@ -141,7 +177,9 @@ show_physical_state(struct query *query)
 static void
 show_rate(struct query *query)
 {
-	uint32_t rate = HFI1_ACQUIRE(query->settings->rate) ?: query->cn5000 ? 400000 : 100000;
+	uint32_t rate = HFI1_ACQUIRE(query->settings->rate)
+				?: query->cn5000 ? MODEL_CN5000_MBPS
+						 : MODEL_OPA100_MBPS;
 
 	if (rate < 1000)
 		rate = 1000;
@@ -155,7 +193,7 @@ show_pkey(struct query *query)
 	uint16_t unmanaged = query->index == 1 ? MANAGEMENT_PKEY : 0;
 
 	print(query, "0x%04x\n",
-	      query->cabled ? HFI1_ACQUIRE(query->settings->pkeys[query->index]) : unmanaged);
+	      query->managed ? HFI1_ACQUIRE(query->settings->pkeys[query->index]) : unmanaged);
 }
 
 static void
@@ -251,6 +289,7 @@ struct attribute {
 	unsigned int files; /* if not 0, the name is followed by each number below this */
 	enum hfi1_model_counter counter;
 	enum hfi1_model_cc_file spelling;
+	bool cn5000_only;
 };
 
 /* Counters: Linux chip.c dev_cntrs, port_cntrs */
@@ -259,6 +298,7 @@ static const struct attribute device_attributes[] = {
 	{"fw_ver", show_firmware},
 	{"nctxts", show_contexts},
 	{"nfreectxts", show_free_contexts},
+	{"tempsense", show_temperature},
 	{"device/numa_node", show_node},
 	{"device/vendor", show_vendor},
 	{"device/device", show_device},
@@ -278,6 +318,8 @@ static const struct attribute port_attributes[] = {
 	{"state", show_state},
 	{"phys_state", show_physical_state},
 	{"rate", show_rate},
+	{"num_ctxts", show_port_contexts, .cn5000_only = true},
+	{"num_freectxts", show_free_port_contexts, .cn5000_only = true},
 	{"gids/0", show_gid},
 	{"pkeys/", show_pkey, HFI1_MODEL_PKEYS},
 	{"sl2sc/", show_sc, SERVICE_LEVELS},
@@ -295,8 +337,16 @@ static const struct attribute port_attributes[] = {
 static bool
 is_served(const struct model_handle *handle, const struct attribute *attribute)
 {
-	uint32_t spelling = handle->fabric->settings.cc.file;
+	const struct hfi1_model_cc_settings *cc = &handle->fabric->settings.cc;
+	const bool cn5000 = handle->settings.chip == HFI1_CHIP_CN5000;
+	const uint32_t spelling = cc->file;
 
+	if (attribute->cn5000_only)
+		return cn5000;
+	/* CN5000 has none (Cornelis sysfs.c cport_attr_port_groups), but a fabric may ask for them.
+	 */
+	if (cn5000 && cc->length == 0 && strstr(attribute->name, "CCMgtA/") != NULL)
+		return false;
 	return attribute->spelling == HFI1_MODEL_CC_FILE_BOTH ||
 	       spelling == HFI1_MODEL_CC_FILE_BOTH || spelling == attribute->spelling;
 }
@@ -346,6 +396,7 @@ hfi1_model_read_attribute(struct hfi1_adapter *adapter, const char *path, void *
 	query.settings = &handle->shared->settings;
 	query.cn5000 = query.settings->chip == HFI1_CHIP_CN5000;
 	query.cabled = port == ports;
+	query.managed = query.cabled && model_is_managed(handle->shared);
 	query.active = query.cabled && !(HFI1_ACQUIRE(handle->shared->flags) & MODEL_LINK_DOWN);
 	query.length = 0;
 	attribute->show(&query);

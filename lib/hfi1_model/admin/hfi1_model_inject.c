@@ -208,6 +208,7 @@ inject(const struct target *target, struct hfi1_error *error)
 			each_context(target, 0, lose_link);
 		return 1;
 	case HFI1_MODEL_LINK_UP:
+		HFI1_RELEASE(adapter->v2.was_up, true);
 		if (!(HFI1_ACQUIRE(adapter->flags) & MODEL_FAILED))
 			HFI1_CLEAR_BITS(adapter->flags, MODEL_LINK_DOWN);
 		each_context(target, 0, write_status);
@@ -215,7 +216,13 @@ inject(const struct target *target, struct hfi1_error *error)
 	case HFI1_MODEL_HALT:
 		return each_context(target, number, halt);
 	case HFI1_MODEL_FREEZE:
-		HFI1_RELEASE(adapter->frozen_until, model_now() + duration(target));
+		if (!model_is_overheated(adapter))
+			HFI1_RELEASE(adapter->frozen_until, model_now() + duration(target));
+		each_context(target, 0, freeze);
+		return 1;
+	case HFI1_MODEL_OVERHEAT:
+		/* Nothing ends this freeze: Linux chip.c handle_temp_err */
+		HFI1_RELEASE(adapter->frozen_until, MODEL_FOR_EVER);
 		each_context(target, 0, freeze);
 		return 1;
 	case HFI1_MODEL_LID_CHANGE:
@@ -277,7 +284,7 @@ hfi1_model_inject(struct hfi1_model_fabric *fabric, const struct hfi1_model_faul
 static int
 change(struct model_adapter *adapter, const char *name, const char *value, struct hfi1_error *error)
 {
-	struct hfi1_model_settings settings = {.adapter = adapter->settings};
+	struct hfi1_model_settings settings = {.adapter = hfi1_model_adapter_settings(adapter)};
 	const struct hfi1_model_adapter_settings *changed = &settings.adapter;
 	int result = hfi1_model_settings_set(&settings, name, value, error)
 			     ?: hfi1_model_adapter_settings_check(changed, error);

@@ -21,6 +21,7 @@ enum hfi1_model_fault_kind {
 	HFI1_MODEL_FREEZE,	     /* the chip stays frozen for `milliseconds` */
 	HFI1_MODEL_LID_CHANGE,	     /* to `lid`; the value follows the event by `milliseconds` */
 	HFI1_MODEL_FATAL,	     /* for good */
+	HFI1_MODEL_OVERHEAT,	     /* frozen for good, with nothing in the status page */
 	HFI1_MODEL_FALSE_EAGER_FULL, /* of `context` */
 	/* These apply to packets on their way to the adapter, by `context`, `share` and `count`. */
 	HFI1_MODEL_LOSS,

@@ -101,12 +101,14 @@ describe_context(const struct model_view *view, struct hfi1_model_context_info *
 {
 	const struct model_context *context = view->context;
 	uint32_t condition = HFI1_ACQUIRE(context->send.condition);
+	uint64_t tail_dma_from = view->shape.dma_tail ? 1 : HFI1_ACQUIRE(context->v2.tail_dma_from);
 	uint8_t reception = HFI1_ACQUIRE(context->receive.reception);
 
 	*info = (struct hfi1_model_context_info){
 		.number = view->slot + MODEL_FIRST_CONTEXT,
 		.pid = context->pid,
 		.pkey = (uint16_t)HFI1_ACQUIRE(context->send.pkey),
+		.jkey = view->shape.jkey,
 		.lossy = view->shape.lossy != 0,
 		.receiving = reception == MODEL_RUNNING || reception == MODEL_RESTARTING,
 		.stalled = HFI1_ACQUIRE(context->receive.stall) != MODEL_MOVING,
@@ -116,6 +118,8 @@ describe_context(const struct model_view *view, struct hfi1_model_context_info *
 		.queued = hfi1_model_receive_queued(view),
 	};
 	hfi1_model_context_count(context, info->counters);
+	if (tail_dma_from != 0)
+		info->tail_writes = info->counters[HFI1_MODEL_RX_PACKETS] - (tail_dma_from - 1);
 }
 
 int
@@ -136,9 +140,10 @@ hfi1_model_adapter_info(struct hfi1_model_fabric *fabric, unsigned int unit,
 		.lid = HFI1_ACQUIRE(adapter->lid),
 		.port = model_cabled_port(adapter),
 		.link_up = !(HFI1_ACQUIRE(adapter->flags) & MODEL_LINK_DOWN),
-		.failed = (HFI1_ACQUIRE(adapter->flags) & MODEL_FAILED) != 0,
+		.failed = (HFI1_ACQUIRE(adapter->flags) & MODEL_FAILED) ||
+			  model_is_overheated(adapter),
 		.last_violation = bounded_halt(HFI1_ACQUIRE(adapter->last_violation)),
-		.settings = adapter->settings,
+		.settings = hfi1_model_adapter_settings(adapter),
 	};
 	for (unsigned int i = 0; i < HFI1_MODEL_COUNTERS; i++)
 		info->counters[i] = HFI1_ACQUIRE(adapter->closed_counters[i]);

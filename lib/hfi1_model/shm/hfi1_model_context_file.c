@@ -57,11 +57,23 @@ locate(const struct model_view *view, enum hfi1_map_type type)
 	return (uint8_t *)view->base + hfi1_model_region(&view->shape, type).offset;
 }
 
+/* The header ends at the RHF: Linux driver.c hfi1_get_header */
+static uint64_t
+rhf_base(const struct model_shape *shape, size_t header_size)
+{
+	const size_t offset = (1U << shape->entry_shift) - HFI1_RHF_SIZE - header_size;
+
+	return HFI1_PUT(HFI1_RHF_TYPE, HFI1_RECEIVE_EAGER) |
+	       HFI1_PUT(HFI1_RHF_HEADER_OFFSET_DW, offset >> 2);
+}
+
 static void
-locate_rings(struct model_view *view, unsigned int unit, unsigned int slot)
+init_view(struct model_view *view, unsigned int unit, unsigned int slot)
 {
 	view->unit = (uint16_t)unit;
 	view->slot = (uint16_t)slot;
+	view->rhf_base[0] = rhf_base(&view->shape, sizeof(struct hfi1_header_9b));
+	view->rhf_base[1] = rhf_base(&view->shape, sizeof(struct hfi1_header_16b));
 	view->sop = locate(view, HFI1_MAP_PIO_SOP);
 	view->body = locate(view, HFI1_MAP_PIO_BODY);
 	view->headers = locate(view, HFI1_MAP_HEADER_QUEUE);
@@ -107,7 +119,7 @@ hfi1_model_context_map(const struct hfi1_model_fabric *fabric, unsigned int unit
 	if (view->incarnation == incarnation) {
 		view->shape = view->context->shape;
 		if (is_valid(&view->shape) && file_size(&view->shape) <= view->size) {
-			locate_rings(view, unit, slot);
+			init_view(view, unit, slot);
 			return 0;
 		}
 	}
@@ -133,7 +145,7 @@ hfi1_model_context_create(const struct hfi1_model_fabric *fabric, unsigned int u
 	if (result < 0)
 		return result;
 	view->context->shape = view->shape = *shape;
-	locate_rings(view, unit, slot);
+	init_view(view, unit, slot);
 	return 0;
 }
 

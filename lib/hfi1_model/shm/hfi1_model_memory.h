@@ -29,6 +29,7 @@ struct model_view {
 	uint16_t unit;
 	uint16_t slot; /* the context's number less MODEL_FIRST_CONTEXT */
 	struct model_shape shape;
+	uint64_t rhf_base[2]; /* what all its 9B entries have in common, and all 16B ones */
 	uint8_t *headers;
 	uint8_t *eager;
 	uint64_t *errors;

@@ -42,12 +42,50 @@ model_unit_of_lid(const struct model_switch *shared, uint32_t lid)
 }
 
 static inline unsigned int
-model_vl_of_sc(const struct hfi1_model_adapter_settings *settings, unsigned int sc)
+model_vl_of_sc(const struct model_settings *settings, unsigned int sc)
 {
 	if (sc == MODEL_MANAGEMENT_LANE)
 		return MODEL_MANAGEMENT_LANE;
 	return (HFI1_ACQUIRE(settings->vl) + sc - HFI1_ACQUIRE(settings->sc)) &
 	       (MODEL_DATA_LANES - 1);
+}
+
+static inline bool
+model_has_v2(const struct model_adapter *adapter)
+{
+	return adapter->v2.incarnation == HFI1_ACQUIRE(adapter->incarnation);
+}
+
+/* False while the cable has never been in. */
+static inline bool
+model_is_managed(const struct model_adapter *adapter)
+{
+	return !(HFI1_ACQUIRE(adapter->flags) & MODEL_LINK_DOWN) || !model_has_v2(adapter) ||
+	       HFI1_ACQUIRE(adapter->v2.was_up);
+}
+
+static inline bool
+model_is_overheated(const struct model_adapter *adapter)
+{
+	return HFI1_ACQUIRE(adapter->frozen_until) == MODEL_FOR_EVER;
+}
+
+struct model_slots {
+	unsigned int first;
+	unsigned int count;
+};
+
+/* Each port has contexts of its own: Cornelis init.c get_num_user_contexts */
+static inline struct model_slots
+model_port_slots(const struct model_adapter *adapter, bool cabled)
+{
+	const unsigned int count = RTE_MIN(adapter->settings.contexts, HFI1_MODEL_MAX_CONTEXTS);
+
+	if (cabled)
+		return (struct model_slots){0, count};
+	if (adapter->settings.chip != HFI1_CHIP_CN5000)
+		return (struct model_slots){count, 0};
+	return (struct model_slots){count, RTE_MIN(count, HFI1_MODEL_MAX_CONTEXTS - count)};
 }
 
 #endif /* HFI1_MODEL_PORT_H */

@@ -14,6 +14,10 @@
 #define LINEAR_ENTRIES 128U
 /* Multipliers rise in quarters of a packet's own time. */
 #define LINEAR_SHIFT 2U
+/* What each of 64 user contexts gets: Linux pio.c init_sc_pools_and_sizes */
+#define SILICON_CREDITS 220U
+/* An estimate: the stores cross the bus, the packet leaves, and the credit word crosses back. */
+#define SILICON_CREDIT_DELAY_NS 2000U
 #define BLANKS " \t\r\n"
 
 struct word {
@@ -52,11 +56,12 @@ static const struct word cc_files[] = {{"both", HFI1_MODEL_CC_FILE_BOTH},
 				       {"cc_settings_bin", HFI1_MODEL_CC_FILE_SETTINGS},
 				       {NULL}};
 
-#define FIELD(scope, name, member, argument, help)                                                 \
-	{name, argument, help, scope}, offsetof(struct hfi1_model_settings, member)
-#define ADAPTER(name, ...) FIELD(HFI1_MODEL_SCOPE_ADAPTER, #name, adapter.name, __VA_ARGS__)
-#define LIVE(name, ...) FIELD(HFI1_MODEL_SCOPE_LIVE, #name, adapter.name, __VA_ARGS__)
-#define CC(name, ...) FIELD(HFI1_MODEL_SCOPE_FABRIC, "cc_" #name, cc.name, __VA_ARGS__)
+#define FIELD(version, scope, name, member, argument, help)                                        \
+	{name, argument, help, scope, version}, offsetof(struct hfi1_model_settings, member)
+#define ADAPTER(name, ...) FIELD(1, HFI1_MODEL_SCOPE_ADAPTER, #name, adapter.name, __VA_ARGS__)
+#define ADAPTER_V2(name, ...) FIELD(2, HFI1_MODEL_SCOPE_ADAPTER, #name, adapter.name, __VA_ARGS__)
+#define LIVE(name, ...) FIELD(1, HFI1_MODEL_SCOPE_LIVE, #name, adapter.name, __VA_ARGS__)
+#define CC(name, ...) FIELD(1, HFI1_MODEL_SCOPE_FABRIC, "cc_" #name, cc.name, __VA_ARGS__)
 
 /* Ring limits: Linux chip.c hfi1_validate_rcvhdrcnt, init.c hfi1_setup_eagerbufs */
 static const struct field fields[] = {
@@ -82,6 +87,13 @@ static const struct field fields[] = {
 	 250, NUMBER, 1, 3600000, 1},
 	{ADAPTER(jkey, "KEY", "job key"), 0x4a17, HEX, 0, UINT16_MAX, 1},
 	{ADAPTER(lmc, "BITS", "low LID bits that a port ignores"), 0, NUMBER, 0, MODEL_MAX_LMC, 1},
+	{ADAPTER_V2(credit_delay, "NS", "time before the credits of a sent packet come back"), 0,
+	 NUMBER, 0, 1000000000, 1},
+	{ADAPTER_V2(cable, NULL, "start with the cable in"), 1, WORD, .words = switches},
+	{ADAPTER_V2(check_pkey, NULL, "allow SET_PKEY"), 1, WORD, .words = switches},
+	{ADAPTER_V2(integrity, NULL, "check the headers of sent packets"), 1, WORD,
+	 .words = switches},
+	{ADAPTER_V2(sdma, NULL, "offer SDMA"), 1, WORD, .words = switches},
 	{LIVE(mtu, "BYTES", "largest payload of a packet"), HFI1_MAX_PAYLOAD, NUMBER, 256,
 	 HFI1_MAX_PAYLOAD, 4},
 	{LIVE(sc, "SC", "service class of SL 0; the other SLs follow on"), 0, NUMBER, 0, 31, 1},
@@ -269,12 +281,31 @@ set_value(struct hfi1_model_settings *settings, const struct field *field, const
 	return true;
 }
 
+static int
+set_like(struct hfi1_model_settings *settings, const char *chip, struct hfi1_error *error)
+{
+	struct hfi1_model_adapter_settings *adapter = &settings->adapter;
+
+	if (!set_value(settings, &fields[hfi1_model_setting_find("chip", error)], chip))
+		return HFI1_FAIL(error, EINVAL,
+				 HFI1_MODEL_LIKE " cannot be \"%.40s\"; give one of opa100|cn5000",
+				 chip);
+	adapter->rate = adapter->chip == HFI1_CHIP_CN5000 ? MODEL_CN5000_MBPS : MODEL_OPA100_MBPS;
+	adapter->lossy = true;
+	adapter->credits = SILICON_CREDITS;
+	adapter->credit_delay = SILICON_CREDIT_DELAY_NS;
+	return 0;
+}
+
 int
 hfi1_model_settings_set(struct hfi1_model_settings *settings, const char *name, const char *value,
 			struct hfi1_error *error)
 {
-	int index = hfi1_model_setting_find(name, error);
+	int index;
 
+	if (means(name, HFI1_MODEL_LIKE))
+		return set_like(settings, value ?: "", error);
+	index = hfi1_model_setting_find(name, error);
 	if (index < 0)
 		return index;
 	if (value == NULL)

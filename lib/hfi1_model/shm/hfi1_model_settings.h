@@ -20,6 +20,8 @@
 #define MODEL_MAX_LMC 7U
 #define MODEL_MANAGEMENT_LANE 15U
 #define MODEL_DATA_LANES 8U
+#define MODEL_OPA100_MBPS 100000U
+#define MODEL_CN5000_MBPS 400000U
 /* Holds any one value as text, and all settings together. */
 #define HFI1_MODEL_TEXT_SIZE 20480U
 
@@ -43,6 +45,12 @@ struct hfi1_model_adapter_settings {
 	uint32_t vl;   /* of that SC; the other SCs follow on */
 	uint32_t rate; /* Mb/s; 0 for as fast as the CPU goes */
 	uint16_t pkeys[HFI1_MODEL_PKEYS];
+	/* Since version 2 */
+	uint32_t credit_delay; /* nanoseconds */
+	uint32_t cable;
+	uint32_t check_pkey;
+	uint32_t integrity;
+	uint32_t sdma;
 };
 
 enum hfi1_model_cc_file {
@@ -78,12 +86,16 @@ struct hfi1_model_setting {
 	const char *argument; /* placeholder for --help; NULL for an on/off switch */
 	const char *help;
 	enum hfi1_model_scope scope;
+	unsigned int version; /* of the stored settings that first had it */
 };
 
 /* Describes each setting in turn; NULL past the last. */
 const struct hfi1_model_setting *hfi1_model_setting(unsigned int index);
 
 void hfi1_model_settings_default(struct hfi1_model_settings *settings);
+
+/* Not a setting of its own: this name sets several at once, to what that real adapter has. */
+#define HFI1_MODEL_LIKE "like"
 
 /* Letter case, blanks and '-' for '_' do not matter. A refused value changes nothing. */
 int hfi1_model_settings_set(struct hfi1_model_settings *settings, const char *name,

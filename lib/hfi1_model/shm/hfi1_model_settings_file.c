@@ -14,20 +14,36 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define VERSION_KEY "version"
 
+static size_t
+format_settings(const struct hfi1_model_settings *settings, const char *v2_prefix,
+		char text[HFI1_MODEL_TEXT_SIZE])
+{
+	size_t length =
+		(size_t)snprintf(text, HFI1_MODEL_TEXT_SIZE, VERSION_KEY " = %u\n", MODEL_VERSION);
+	const struct hfi1_model_setting *setting;
+	char value[HFI1_MODEL_TEXT_SIZE];
+
+	for (unsigned int i = 0; (setting = hfi1_model_setting(i)) != NULL; i++) {
+		hfi1_model_settings_get(settings, i, value);
+		length += (size_t)snprintf(text + length, HFI1_MODEL_TEXT_SIZE - length,
+					   "%s%s = %s\n", setting->version > 1 ? v2_prefix : "",
+					   setting->name, value);
+	}
+	return length;
+}
+
 size_t
 hfi1_model_settings_format(const struct hfi1_model_settings *settings,
 			   char text[HFI1_MODEL_TEXT_SIZE])
 {
-	size_t length =
-		(size_t)snprintf(text, HFI1_MODEL_TEXT_SIZE, VERSION_KEY " = %u\n", MODEL_VERSION);
-	char value[HFI1_MODEL_TEXT_SIZE];
+	return format_settings(settings, "", text);
+}
 
-	for (unsigned int i = 0; hfi1_model_setting(i) != NULL; i++) {
-		hfi1_model_settings_get(settings, i, value);
-		length += (size_t)snprintf(text + length, HFI1_MODEL_TEXT_SIZE - length,
-					   "%s = %s\n", hfi1_model_setting(i)->name, value);
-	}
-	return length;
+size_t
+hfi1_model_settings_format_stored(const struct hfi1_model_settings *settings,
+				  char text[HFI1_MODEL_TEXT_SIZE])
+{
+	return format_settings(settings, MODEL_V2_PREFIX, text);
 }
 
 static int
@@ -76,8 +92,17 @@ static int
 set_once(struct hfi1_model_settings *settings, const char *name, const char *value, uint64_t *given,
 	 struct hfi1_error *error)
 {
-	int index = hfi1_model_setting_find(name, error);
+	int index;
 
+	if (strcasecmp(name, HFI1_MODEL_LIKE) == 0) {
+		if (*given != 0)
+			return HFI1_FAIL(
+				error, EINVAL,
+				HFI1_MODEL_LIKE
+				" would undo earlier lines; put it first, after the version");
+		return hfi1_model_settings_set(settings, name, value, error);
+	}
+	index = hfi1_model_setting_find(name, error);
 	if (index < 0)
 		return index;
 	if (*given & RTE_BIT64(index))

@@ -5,6 +5,9 @@
 /*
  * What processes share: the switch file, and a file for each context. A process may die after any
  * store, and nothing read from here is used as an index or a length before it is bounded.
+ *
+ * Processes of the first release use the same files, so nothing here may move. What is named v2
+ * lies in bytes that they leave alone.
  */
 
 #ifndef HFI1_MODEL_SHM_H
@@ -62,16 +65,59 @@ enum model_packet_fault_kind {
 #define MODEL_SLOW 4U
 #define MODEL_FAULT(index) (8U << (index))
 
+/* struct hfi1_model_adapter_settings is these two, end to end. */
+struct model_settings {
+	uint32_t chip;
+	uint32_t contexts;
+	uint32_t credits;
+	uint32_t credit_threshold;
+	uint32_t header_entries;
+	uint32_t header_entry_size;
+	uint32_t eager_buffers;
+	uint32_t eager_buffer_size;
+	uint32_t dma_tail;
+	uint32_t lossy;
+	uint32_t hol_timeout;
+	uint32_t jkey;
+	uint32_t lmc;
+	uint32_t mtu;
+	uint32_t sc;
+	uint32_t vl;
+	uint32_t rate;
+	uint16_t pkeys[HFI1_MODEL_PKEYS];
+};
+
+struct model_settings_v2 {
+	uint32_t credit_delay;
+	uint32_t cable;
+	uint32_t check_pkey;
+	uint32_t integrity;
+	uint32_t sdma;
+};
+static_assert(offsetof(struct hfi1_model_adapter_settings, credit_delay) ==
+			      sizeof(struct model_settings) &&
+		      sizeof(struct hfi1_model_adapter_settings) ==
+			      sizeof(struct model_settings) + sizeof(struct model_settings_v2),
+	      "every setting has a place");
+
+struct model_adapter_v2 {
+	uint32_t incarnation; /* the adapter's, unless the first release plugged it in */
+	struct model_settings_v2 settings;
+	uint16_t owner_jkey; /* what the kernel would give the process that plugged it in */
+	uint8_t was_up;	     /* so the fabric manager has given the port its LID and P_Keys */
+};
+
 struct model_adapter {
 	alignas(MODEL_LINE) uint32_t incarnation; /* 0 while the unit is free */
 	uint32_t lid;
 	uint32_t flags;
 	uint32_t byte_ps; /* time that a byte takes on a slow link */
-	struct hfi1_model_adapter_settings settings;
+	struct model_settings settings;
 	uint32_t contexts[HFI1_MODEL_MAX_CONTEXTS]; /* incarnations; 0 while closed */
 	uint32_t owner;				    /* a user; 0 once released */
 	int32_t pid;
-	uint64_t frozen_until;
+	uint64_t frozen_until; /* or MODEL_FOR_EVER, after a thermal shutdown */
+	struct model_adapter_v2 v2;
 
 	alignas(MODEL_LINE) uint64_t egress_idle_at; /* when a slow link has sent all that it has */
 	uint64_t ingress_idle_at;
@@ -79,6 +125,11 @@ struct model_adapter {
 	struct model_packet_fault faults[MODEL_PACKET_FAULTS];
 	uint64_t closed_counters[HFI1_MODEL_COUNTERS];
 };
+
+static_assert(offsetof(struct model_adapter, egress_idle_at) == 512 &&
+		      sizeof(struct model_adapter) == 832,
+	      "layout of version 1");
+#define MODEL_FOR_EVER UINT64_MAX
 
 struct model_switch {
 	struct model_stamp stamp;
@@ -118,6 +169,12 @@ struct model_shape {
 #define MODEL_FROZEN 2U
 #define MODEL_HALT_SHOWN 4U /* in the credit word */
 
+/* Of the packet at the head of a line, for its receiver. */
+struct model_wait {
+	uint64_t since;	   /* 0 unless it waits */
+	uint64_t progress; /* of that receiver at that time */
+};
+
 /* Written by whoever flushes. */
 struct model_send {
 	alignas(2 * MODEL_LINE) uint64_t sentinel; /* marks PIO blocks that are not written */
@@ -128,8 +185,7 @@ struct model_send {
 	uint32_t pkey;	   /* with MODEL_PKEY_SET */
 	uint32_t last_halt;
 	uint64_t counters[HFI1_MODEL_RX_PACKETS];
-	uint64_t waiting_since;	   /* 0 unless a packet waits for its receiver */
-	uint64_t waiting_progress; /* of that receiver at that time */
+	struct model_wait wait;
 	uint64_t resettable_at;
 };
 #define MODEL_PKEY_SET 0x10000U
@@ -174,6 +230,29 @@ struct model_receive {
 #define MODEL_TAIL_BUFFER 31, 16
 #define MODEL_TAIL_BLOCK 15, 0
 
+/* What one flush consumed, on its way to the credit word. */
+struct model_credit_return {
+	uint64_t due;
+	uint32_t consumed;
+	uint32_t word; /* 0 if those packets caused no return */
+};
+
+#define MODEL_CREDIT_RETURNS 128U
+
+struct model_delayed_credits {
+	uint64_t word;	   /* the credit word as it would be with no delay */
+	uint32_t returned; /* `consumed` of the last return that has come due */
+	uint32_t head;
+	uint32_t tail;
+	struct model_credit_return returns[MODEL_CREDIT_RETURNS];
+};
+
+struct model_context_v2 {
+	uint32_t version;	/* 2, or 0 in a context of the first release */
+	uint64_t tail_dma_from; /* 0, or 1 plus the packets received before tail DMA came on */
+	struct model_delayed_credits delayed;
+};
+
 #define MODEL_PAGE_WORDS (HFI1_PAGE_SIZE / sizeof(uint64_t))
 
 /* The start of a context's file. The PIO windows and the receive rings follow. */
@@ -184,6 +263,7 @@ struct model_context {
 	uint32_t poll_type;
 	struct model_send send;
 	struct model_receive receive;
+	struct model_context_v2 v2;
 
 	alignas(HFI1_PAGE_SIZE) uint64_t credits[MODEL_PAGE_WORDS];
 	uint64_t registers[2 * MODEL_PAGE_WORDS];
@@ -192,6 +272,9 @@ struct model_context {
 	uint64_t dma_tail[MODEL_PAGE_WORDS];
 	uint64_t sdma_completions[MODEL_PAGE_WORDS];
 };
+static_assert(offsetof(struct model_context, receive) == 384 &&
+		      offsetof(struct model_context, credits) == HFI1_PAGE_SIZE,
+	      "layout of version 1");
 
 /* Silicon shares these pages between contexts, so a program must heed the token's offset. */
 #define MODEL_CREDIT_WORD 40U

@@ -48,25 +48,41 @@ hfi1_model_switch_contend(struct model_file *file, struct model_view *peer)
 
 /* The timeout counts from the receiver's last sign of life, so a slow one loses nothing. */
 int
-hfi1_model_switch_block(struct model_file *file, struct model_view *peer, enum model_stall cause)
+hfi1_model_switch_block(struct model_file *file, struct model_wait *wait, struct model_view *peer,
+			enum model_stall cause)
 {
-	struct model_send *send = &file->view.context->send;
 	struct model_receive *receive = &peer->context->receive;
 	uint64_t progress, now;
 
+	RTE_SET_USED(file);
 	if (HFI1_ACQUIRE(receive->stall) != MODEL_MOVING)
 		return HFI1_MODEL_DROP_STALLED;
 	progress = HFI1_ACQUIRE(receive->moves) +
 		   HFI1_ACQUIRE(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_PACKETS));
 	now = model_now();
-	if (send->waiting_since == 0 || send->waiting_progress != progress) {
-		send->waiting_since = now;
-		send->waiting_progress = progress;
+	if (wait->since == 0 || wait->progress != progress) {
+		wait->since = now;
+		wait->progress = progress;
 	}
-	if (now - send->waiting_since < peer->shape.timeout_ms * MODEL_MS)
+	if (now - wait->since < peer->shape.timeout_ms * MODEL_MS)
 		return MODEL_WAIT;
 	HFI1_RELEASE(receive->stall, (uint8_t)cause);
 	return HFI1_MODEL_DROP_STALLED;
+}
+
+int
+hfi1_model_switch_overflow(struct model_file *file, struct model_wait *wait,
+			   struct model_view *peer, int verdict)
+{
+	struct model_receive *receive = &peer->context->receive;
+
+	if (!peer->shape.lossy && !(verdict == HFI1_MODEL_DROP_EAGER_FULL && receive->false_full))
+		return hfi1_model_switch_block(file, wait, peer, MODEL_STALLED_FULL);
+	if (verdict == HFI1_MODEL_DROP_HEADER_FULL)
+		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_HEADER_FULL), 1);
+	else
+		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_EAGER_FULL), 1);
+	return verdict;
 }
 
 /* Senders contend for as long as the queue holds packets of more than one adapter. */

@@ -13,8 +13,11 @@
 /* For a receiver whose lock is taken: spins a little, and returns whether it has the lock. */
 bool hfi1_model_switch_contend(struct model_file *file, struct model_view *peer);
 /* The verdict for a packet that its receiver cannot take now: to wait, or to be dropped. */
-int hfi1_model_switch_block(struct model_file *file, struct model_view *peer,
-			    enum model_stall cause);
+int hfi1_model_switch_block(struct model_file *file, struct model_wait *wait,
+			    struct model_view *peer, enum model_stall cause);
+/* A full receiver that is lossless holds the packet back. A lossy one loses it, or its payload. */
+int hfi1_model_switch_overflow(struct model_file *file, struct model_wait *wait,
+			       struct model_view *peer, int verdict);
 
 void hfi1_model_switch_new_sender(const struct model_file *file, struct model_view *peer);
 /* Sets FECN, with a chance that rises with the receiver's queue. */

@@ -17,6 +17,7 @@ FAULTS = {
     "halt": r"context \d+ is halted until process \d+ resets it: a halt was injected",
     "Freeze": "the chip froze",
     "fatal": "failed for good",
+    "overheat": "failed for good",
 }
 
 
@@ -111,6 +112,15 @@ def test_a_violation_is_told(fabric, spawn):
     exchange.start()
     wait_until(lambda: "the source LID is not the port's" in problems(fabric)[1], "a violation")
     assert [adapter["lid"] for adapter in fabric.adapters()] == [1, 0x77]
+
+
+def test_a_fabric_like_silicon(fabric, spawn):
+    fabric.create("--credit-delay", "50000", "--like", "OPA100")
+    Exchange(spawn, fabric).start().verify_round()
+    assert "lossy, link rate 100000 Mb/s, credit delay 50000 ns" in tool("show", fabric).stdout
+    stored = tool("show", fabric, "--settings").stdout
+    assert "credits = 220\n" in stored
+    assert "\ncredit_delay = 50000\n" in stored
 
 
 def test_live_settings_change(fabric, spawn):
