@@ -5,6 +5,7 @@
 # Loads hfi1, brings the ports up, runs the command and powers off.
 
 exchange=/run/realkernel
+: >$exchange/booted
 
 prepare_system() {
 	local index
