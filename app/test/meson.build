@@ -10,6 +10,7 @@ suites = {
             'sysfs',
     ],
     'control': [
+            'counting',
             'limits',
             'link',
             'peers',
@@ -24,9 +25,11 @@ suites = {
             'ecn',
             'incast',
             'mbufs',
+            'moves',
             'offloads',
             'sweep',
             'switching',
+            'tx_queue',
             'wire',
     ],
     'ethdev': [

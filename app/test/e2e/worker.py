@@ -3,9 +3,12 @@
 
 """Drives hfi1-worker, whose commands are described in programs/worker.c."""
 
+import contextlib
 import itertools
 import json
+import os
 import re
+import signal
 import termios
 import tty
 from collections import Counter
@@ -41,13 +44,24 @@ class Worker(Process):
             env=PLUGIN_ENVIRONMENT | {"GLIBC_TUNABLES": PLAIN_MALLOC},
         )
         self.killed = False
+        # Descriptors of the children that it has forked.
+        self._children = []
         modes = termios.tcgetattr(self._terminal)
         modes[tty.LFLAG] &= ~termios.ECHO
         termios.tcsetattr(self._terminal, termios.TCSANOW, modes)
 
     def kill(self):
         self.killed = True
+        while self._children:
+            child = self._children.pop()
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(child, signal.SIGKILL)
+            os.close(child)
         super().kill()
+
+    def fork(self, command="fork"):
+        """Or "daemon". The child ends with kill(), but not with signal()."""
+        self._children.append(os.pidfd_open(self.ask(command)))
 
     def answer(self):
         """Takes it out of the output, which so remains the log."""
@@ -64,12 +78,12 @@ class Worker(Process):
         self.type(" ".join(map(str, words)))
         return self.answer()
 
-    def plug(self, seat, devargs, queues=1):
-        """Returns the port, started."""
+    def plug(self, seat, devargs, queues=1, start=True):
         port = Port(self, seat)
         assert self.ask("plug", seat, port.life, devargs) == 0, self.output[-1000:]
         port.ask("configure", queues)
-        port.ask("start")
+        if start:
+            port.ask("start")
         return port
 
     def census(self):

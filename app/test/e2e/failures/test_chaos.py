@@ -133,16 +133,16 @@ class Chaos:
             return sent - growth(receiver, lambda r: r["unicast"][life] + r["broadcast"][life])
 
         lost = {port: sum(missing(s, port) for s in live if s != port) for port in live}
-        unsent = total("tx_flood_copies_dropped")
+        uncopied, unsent = total("tx_flood_copies_dropped"), total("tx_errors")
         self.figures = Counter(accepted=total("tx_good_packets"), lost=sum(lost.values()))
         # Frames for a port that is off the segment are flooded to the others, if there are any.
         if len(live) == len(self.ports) and (not self.absent or len(live) == 2):
             self.figures["exact rounds"] = 1
-            known = unsent + sum(growth(port, counted) for port in live)
+            known = uncopied + unsent + sum(growth(port, counted) for port in live)
             if sum(lost.values()) != known:
                 return f"{sum(lost.values())} frames are missing, and {known} were counted"
         for port in live:
-            known = growth(port, counted) + unsent * self.broadcasts
+            known = growth(port, counted) + unsent + uncopied * self.broadcasts
             if port.seat not in self.absent and not 0 <= lost[port] <= known:
                 return f"seat {port.seat} lacks {lost[port]} frames, and {known} were counted"
         return None
@@ -167,7 +167,7 @@ class Chaos:
             assert time.monotonic() < deadline, f"{wrong}\n{self.before}\n{self.after}"
             time.sleep(0.1)
         for report in self.after.values():
-            assert report["tx_good_packets"] == report["sent"].total()
+            assert report["tx_good_packets"] + report["tx_errors"] == report["sent"].total()
         # No driver can know of a new LID in time.
         for adapter in self.fabric.adapters():
             assert "source LID" in (adapter["last_violation"] or "source LID")

@@ -208,3 +208,22 @@ def test_a_secondary_may_not_stop_the_port_and_sends_on(scene):
     secondary = scene.secondary()
     assert secondary.ask("stop", 0) == -errno.EPERM
     scene.send_from(secondary)
+
+
+def test_a_secondary_lets_go_of_the_contexts_that_the_primary_gives_up(scene, fabric):
+    secondary = scene.secondary()
+
+    def use_queues(count):
+        for line in ("stop all", f"config all rxq {count}", f"config all txq {count}", "start all"):
+            scene.command(f"port {line}")
+        wait_until(
+            lambda: len(fabric.adapters()[0]["contexts"]) == count + 1,
+            f"the contexts of {count} queues",
+            CALL_SECONDS,
+        )
+
+    secondary.ask("queue", 3)
+    for _ in range(2):
+        use_queues(4)
+        scene.send_from(secondary)
+        use_queues(2)

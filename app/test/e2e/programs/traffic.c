@@ -154,8 +154,11 @@ traffic_send(struct port *port, struct rte_mempool *pool)
 
 	if (count == 0)
 		return 0;
-	if (rte_pktmbuf_alloc_bulk(pool, mbufs, count) != 0)
-		rte_exit(EXIT_FAILURE, "fault: mbufs have leaked\n");
+	if (rte_pktmbuf_alloc_bulk(pool, mbufs, count) != 0) {
+		/* An empty burst gives back the mbufs of frames that have left. */
+		(void)rte_eth_tx_burst(port->id, queue, mbufs, 0);
+		return 0;
+	}
 	for (uint32_t index = 0; index < count; index++) {
 		if (index == 0 || mixes_lengths)
 			length = any_length();
@@ -253,13 +256,19 @@ note_arrival(struct port *port)
 unsigned int
 traffic_receive(struct port *port)
 {
+	const unsigned int bursts = port->dawdle != 0 ? 1 : RECEIVE_BURSTS;
+	const unsigned int most = port->dawdle != 0 ? 1 : MAX_BURST;
+	const uint64_t now = rte_get_tsc_cycles();
 	unsigned int total = 0;
 
+	if (now - port->last_look < port->dawdle)
+		return 0;
+	port->last_look = now;
 	for (uint16_t queue = 0; queue < port->queues; queue++) {
-		for (unsigned int burst = 0; burst < RECEIVE_BURSTS; burst++) {
+		for (unsigned int burst = 0; burst < bursts; burst++) {
 			struct rte_mbuf *mbufs[MAX_BURST];
-			const uint16_t count = rte_eth_rx_burst(port->id, queue, mbufs,
-								1 + rte_rand_max(MAX_BURST));
+			const uint16_t count =
+				rte_eth_rx_burst(port->id, queue, mbufs, 1 + rte_rand_max(most));
 
 			if (count == 0)
 				break;

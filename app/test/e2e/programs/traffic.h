@@ -33,6 +33,8 @@ struct port {
 	unsigned int target_count;
 	uint32_t sent[SEATS][MAX_QUEUES][FLOWS];
 
+	uint64_t dawdle; /* cycles from one frame to the next; 0 to take all that come */
+	uint64_t last_look;
 	struct source *sources[LIVES];
 	uint64_t last_arrival;
 	unsigned int silence_count;

@@ -12,9 +12,16 @@
  *   configure SEAT QUEUES      with a new RSS key
  *   start SEAT, stop SEAT
  *   send SEAT COUNT TO...      that many frames, each to one of those seats
+ *   restart SEAT QUEUE         stops and starts that queue pair
+ *   link SEAT 0|1              sets the link down or up
+ *   dawdle SEAT MICROSECONDS   takes only one frame that often from each queue; 0 ends this
  *   report SEAT                its traffic and extended statistics
  *   peers                      how many each port can reach
  *   census                     what the program holds of DPDK's and the C library's
+ *   spin MILLISECONDS          does not sleep for so long
+ *   daemon                     goes on in a child, and answers with that one's process id
+ *   fork                       leaves an idle child, which lives as long as the terminal
+ *   setuid UID
  */
 
 #include <malloc.h>
@@ -22,6 +29,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <rte_cycles.h>
 #include <rte_dev.h>
 #include <rte_malloc.h>
 #include <rte_random.h>
@@ -30,12 +38,19 @@
 #include "traffic.h"
 
 #define POOL_SIZE 2047U
+/* The Tx queues of a few ports cannot hold a whole pool. */
+#define TX_DESCRIPTORS 128U
 #define IDLE_PAUSE_US 1000U
+/* Under a real-time policy, a spin takes the CPU from everything else. */
+#define MAX_SPIN_MS 10000U
 #define RSS_KEY_SIZE 40U
 
 #define CHECK(call) check(call, #call)
 
-static struct rte_mempool *pool;
+/* Apart, so that frames which wait to leave cannot keep others from arriving. */
+static struct rte_mempool *rx_pool;
+static struct rte_mempool *tx_pool;
+static uint64_t spin_until;
 static struct port *ports[SEATS];
 
 static int
@@ -119,10 +134,19 @@ configure(struct port *port, uint16_t queues)
 	}
 	CHECK(rte_eth_dev_configure(port->id, queues, queues, &conf));
 	for (uint16_t queue = 0; queue < queues; queue++) {
-		CHECK(rte_eth_rx_queue_setup(port->id, queue, 0, SOCKET_ID_ANY, NULL, pool));
-		CHECK(rte_eth_tx_queue_setup(port->id, queue, 0, SOCKET_ID_ANY, NULL));
+		CHECK(rte_eth_rx_queue_setup(port->id, queue, 0, SOCKET_ID_ANY, NULL, rx_pool));
+		CHECK(rte_eth_tx_queue_setup(port->id, queue, TX_DESCRIPTORS, SOCKET_ID_ANY, NULL));
 	}
 	port->queues = queues;
+}
+
+static void
+restart_queue(const struct port *port, uint16_t queue)
+{
+	CHECK(rte_eth_dev_rx_queue_stop(port->id, queue));
+	CHECK(rte_eth_dev_tx_queue_stop(port->id, queue));
+	CHECK(rte_eth_dev_tx_queue_start(port->id, queue));
+	CHECK(rte_eth_dev_rx_queue_start(port->id, queue));
 }
 
 static void
@@ -176,10 +200,10 @@ print_census(void)
 	const struct mallinfo2 libc = mallinfo2();
 	struct rte_malloc_socket_stats heap;
 
-	CHECK(rte_malloc_get_socket_stats(pool->mz->socket_id, &heap));
+	CHECK(rte_malloc_get_socket_stats(rx_pool->mz->socket_id, &heap));
 	printf("= {\"mbufs\": %u, \"services\": %u, \"dpdk_blocks\": %u, \"libc_bytes\": %zu}\n",
-	       rte_mempool_in_use_count(pool), rte_service_get_count(), heap.alloc_count,
-	       libc.uordblks - traffic_memory());
+	       rte_mempool_in_use_count(rx_pool) + rte_mempool_in_use_count(tx_pool),
+	       rte_service_get_count(), heap.alloc_count, libc.uordblks - traffic_memory());
 }
 
 static void
@@ -202,12 +226,52 @@ obey_for_port(const char *command, char *words)
 	} else if (strcmp(command, "stop") == 0) {
 		CHECK(rte_eth_dev_stop(port->id));
 		port->started = false;
+	} else if (strcmp(command, "restart") == 0) {
+		restart_queue(port, take_number(&words, port->queues));
+	} else if (strcmp(command, "link") == 0) {
+		CHECK(take_number(&words, 2) != 0 ? rte_eth_dev_set_link_up(port->id)
+						  : rte_eth_dev_set_link_down(port->id));
+	} else if (strcmp(command, "dawdle") == 0) {
+		port->dawdle = take_number(&words, UINT32_MAX) * (rte_get_tsc_hz() / US_PER_S);
 	} else if (strcmp(command, "send") == 0) {
 		set_targets(port, words);
 	} else {
 		rte_exit(EXIT_FAILURE, "there is no command '%s'\n", command);
 	}
 	printf("= null\n");
+}
+
+static int
+leave_idle_child(void)
+{
+	const pid_t child = CHECK(fork());
+
+	if (child != 0)
+		return child;
+	/* With no events asked for, only a hang-up ends the wait. */
+	(void)poll(&(struct pollfd){.fd = STDIN_FILENO}, 1, -1);
+	_exit(EXIT_SUCCESS);
+}
+
+/* False if the command is not one for the process. */
+static bool
+obey_for_process(const char *command, char *words)
+{
+	int answer = 0;
+
+	if (strcmp(command, "spin") == 0)
+		spin_until = rte_get_tsc_cycles() +
+			     take_number(&words, MAX_SPIN_MS + 1) * (rte_get_tsc_hz() / MS_PER_S);
+	else if (strcmp(command, "daemon") == 0)
+		answer = CHECK(daemon(1, 1)) ?: getpid();
+	else if (strcmp(command, "fork") == 0)
+		answer = leave_idle_child();
+	else if (strcmp(command, "setuid") == 0)
+		CHECK(setuid(take_number(&words, UINT32_MAX)));
+	else
+		return false;
+	printf("= %d\n", answer);
+	return true;
 }
 
 /* A terminal gives one line to each read. False at the end of the input. */
@@ -229,7 +293,7 @@ obey(void)
 		print_peers();
 	else if (strcmp(command, "census") == 0)
 		print_census();
-	else
+	else if (!obey_for_process(command, words))
 		obey_for_port(command, words);
 	return true;
 }
@@ -241,9 +305,19 @@ move_frames(void)
 
 	for (unsigned int seat = 0; seat < SEATS; seat++) {
 		if (ports[seat] != NULL && ports[seat]->started)
-			moved += traffic_send(ports[seat], pool) + traffic_receive(ports[seat]);
+			moved += traffic_send(ports[seat], tx_pool) + traffic_receive(ports[seat]);
 	}
 	return moved;
+}
+
+static struct rte_mempool *
+make_pool(const char *name)
+{
+	struct rte_mempool *pool = rte_pktmbuf_pool_create(
+		name, POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+
+	RTE_VERIFY(pool != NULL);
+	return pool;
 }
 
 int
@@ -262,12 +336,13 @@ main(int argc, char **argv)
 	/* One write for each answer, so that no line of the log can land inside it. */
 	RTE_VERIFY(setvbuf(stdout, answer, _IOLBF, sizeof(answer)) == 0);
 	traffic_init();
-	pool = rte_pktmbuf_pool_create("worker", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
-				       SOCKET_ID_ANY);
-	RTE_VERIFY(pool != NULL);
+	rx_pool = make_pool("rx");
+	tx_pool = make_pool("tx");
 	printf("= null\n");
-	do
+	do {
 		pause.tv_nsec = 1000 * (move_frames() != 0 ? pause_us : pause_us + IDLE_PAUSE_US);
-	while (ppoll(&input, 1, &pause, NULL) <= 0 || obey());
+		if (rte_get_tsc_cycles() < spin_until)
+			pause.tv_nsec = 0;
+	} while (ppoll(&input, 1, &pause, NULL) <= 0 || obey());
 	return rte_eal_cleanup();
 }
