@@ -154,6 +154,26 @@ test_odd_adapters(void)
 	return TEST_SUCCESS;
 }
 
+/* The receive rings hold all that can be on its way, since these receivers drop. */
+static int
+test_adapters_like_silicon(void)
+{
+	static const char *const settings[] = {
+		"like=opa100 credits=116",
+		"like=opa100 credits=1024 credit_delay=20000",
+		"like=cn5000",
+	};
+
+	for (unsigned int index = 0; index < RTE_DIM(settings); index++) {
+		uint16_t a, b;
+
+		test_fabric_make("%s", settings[index]);
+		test_port_pair("", 1, NULL, &a, &b);
+		TEST_ASSERT_SUCCESS(sweep(a, b), "%s", settings[index]);
+	}
+	return TEST_SUCCESS;
+}
+
 static int
 test_every_burst_size(void)
 {
@@ -180,6 +200,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_cn5000_with_16b),
 			TEST_PORT_CASE(test_between_the_chips),
 			TEST_PORT_CASE(test_odd_adapters),
+			TEST_PORT_CASE(test_adapters_like_silicon),
 			TEST_PORT_CASE(test_every_burst_size),
 			TEST_CASES_END(),
 		},

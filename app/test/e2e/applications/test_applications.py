@@ -52,28 +52,35 @@ def wait_for_totals(tester, *totals):
     wait_until(lambda: received() == totals, f"the ports to have received {totals}")
 
 
+def send_in_portions(tester, *shares):
+    """Neither program tries again, so a portion must fit a Tx queue."""
+    for portion in range(1, 11):
+        tester.send_bursts(10)
+        wait_for_totals(tester, *(share * portion * 10 * BURST for share in shares))
+
+
 def interrupt(program):
     program.signal(signal.SIGINT)
     assert program.wait() == 0
 
 
-def test_l2fwd_forwards(example, links, testpmd):
+def test_l2fwd_forwards(fabric, example, links, testpmd):
+    fabric.create("--like=opa100")
     tester = start_tester(testpmd, links, "--eth-peer=1,ff:ff:ff:ff:ff:ff")
     l2fwd = example("l2fwd", [f"{links[0]},mac={ROUTER}", links[1]], "-p3", "-q2")
     l2fwd.expect("entering main loop")
-    tester.send_bursts(100)
-    wait_for_totals(tester, 100 * BURST, 100 * BURST)
+    send_in_portions(tester, 1, 1)
     interrupt(l2fwd)
 
 
-def test_l3fwd_routes(example, links, testpmd):
+def test_l3fwd_routes(fabric, example, links, testpmd):
+    fabric.create("--like=cn5000")
     # It routes 198.18.1.0/24 to port 1. The tester's port 1 does not address it, and is ignored.
     tester = start_tester(testpmd, links, "--tx-ip=198.18.0.1,198.18.1.2")
     vdevs = [f"{links[0]},mac={ROUTER}", links[1]]
     l3fwd = example("l3fwd", vdevs, "-p3", "--config=(0,0,0),(1,0,0)")
     l3fwd.expect("entering main loop")
-    tester.send_bursts(100)
-    wait_for_totals(tester, 0, 100 * BURST)
+    send_in_portions(tester, 0, 1)
     interrupt(l3fwd)
 
 
@@ -117,7 +124,8 @@ def test_an_active_backup_bond_fails_over(fabric, testpmd):
     bond.quit()
 
 
-def test_two_bonds_agree_by_lacp(links, testpmd):
+def test_two_bonds_agree_by_lacp(fabric, links, testpmd):
+    fabric.create("--like=opa100")
     bond = "net_bonding0,mode=4,slave=net_hfi1_0,slave=net_hfi1_1,xmit_policy=l34"
     options = ["--portlist=2", "--forward-mode=flowgen", "--auto-start"]
     near, _ = (testpmd(*links, bond, options=options) for _ in range(2))

@@ -5,6 +5,8 @@
 
 import json
 
+import pytest
+
 TRANSFER = 4 << 20
 
 
@@ -60,7 +62,9 @@ def kernel_counter(host, name):
     return counters["kernel"][name]
 
 
-def test_ping_and_iperf3_cross_a_tap_bridge(fabric, namespace, testpmd, spawn):
+@pytest.mark.parametrize("settings", [[], ["--like=opa100"]], ids=["default", "like-opa100"])
+def test_ping_and_iperf3_cross_a_tap_bridge(fabric, namespace, testpmd, spawn, settings):
+    fabric.create(*settings)
     near, far = (tap_host(namespace, testpmd, fabric, f"192.0.2.{n}") for n in (1, 2))
     ping(near, "192.0.2.2", 1500)
     iperf(spawn, near, far, "192.0.2.2")
@@ -80,6 +84,7 @@ def test_tcp_sees_fecn_as_ce_and_keeps_running(fabric, namespace, testpmd, spawn
 
 
 def test_iperf3_runs_at_mtu_9000(fabric, namespace, testpmd, spawn):
+    fabric.create("--like=cn5000")
     near, far = (jumbo_host(namespace, testpmd, fabric, f"192.0.2.{n}") for n in (1, 2))
     assert near.bridge.info()["MTU"] == "9000"
     ping(near, "192.0.2.2", 9000)

@@ -3,15 +3,18 @@
 
 """Debian's Open vSwitch, with a port on each of two segments and testpmd at the far ends."""
 
+import json
 import os
 import re
 
 import pytest
 from harness import run, wait_until
+from test_bridge import tap_host
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT
 
 VSWITCHD = "/usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
 PORTS = ("opa0", "opa1")
+TRANSFER = 32 << 20
 
 
 class Switch:
@@ -35,6 +38,7 @@ class Switch:
             f'other_config:dpdk-extra="{eal}"',
             f"other_config:pmd-cpu-mask={1 << max(os.sched_getaffinity(0)):x}",
         )
+        self.host = host
         self.daemon = spawn(*host.wrapper, VSWITCHD, env=self._env)
         self.control("add-br", "br0", "--", "set", "bridge", "br0", "datapath_type=netdev")
 
@@ -48,9 +52,17 @@ class Switch:
     def get(self, port, column):
         return self.control("get", "Interface", port, column)
 
-    def received(self, port, queue):
+    def add_port(self, port, devargs):
+        interface = ("Interface", port, "type=dpdk", f'options:dpdk-devargs="{devargs}"')
+        self.control("add-port", "br0", port, "--", "set", *interface)
+        assert self.get(port, "error") == "[]"
+
+    def counter(self, port, name):
         statistics = run("ovs-ofctl", "-O", "OpenFlow14", "dump-ports", "br0", port, env=self._env)
-        return int(re.search(rf"rx_q{queue}_packets=(\d+)", statistics.stdout)[1])
+        return int(re.search(rf"\b{name}=(\d+)", statistics.stdout)[1])
+
+    def received(self, port, queue):
+        return self.counter(port, f"rx_q{queue}_packets")
 
 
 @pytest.fixture
@@ -77,9 +89,7 @@ def test_ovs_switches_through_changes_and_a_peers_death(fabric, switch, testpmd)
             )
 
     for port, link in zip(PORTS, links, strict=True):
-        interface = ("Interface", port, "type=dpdk", f'options:dpdk-devargs="{link}"')
-        switch.control("add-port", "br0", port, "--", "set", *interface)
-        assert switch.get(port, "error") == "[]"
+        switch.add_port(port, link)
     peer = start_peer()
     wait_for_traffic()
 
@@ -102,3 +112,21 @@ def test_ovs_switches_through_changes_and_a_peers_death(fabric, switch, testpmd)
         switch.control("del-port", port)
     assert [adapter["pid"] for adapter in fabric.adapters()] == [peer.pid] * 2
     assert switch.daemon.running
+
+
+def test_a_tcp_stream_through_ovs_is_hardly_ever_refused(fabric, switch, namespace, testpmd, spawn):
+    fabric.create("--like=opa100")
+    switch.add_port("opa0", f"net_hfi1_0,fabric={fabric}")
+    switch.host.run("ip", "-batch", "-", input="address add 192.0.2.1/24 dev br0\nlink set br0 up")
+    far = tap_host(namespace, testpmd, fabric, "192.0.2.2")
+    far.bridge.wait_for_link()
+    switch.host.run("ping", "-c1", "-w20", "192.0.2.2")
+    refused_before = switch.counter("opa0", "ovs_tx_failure_drops")
+
+    spawn(*far.wrapper, "iperf3", "--server", "--one-off").expect("Server listening")
+    command = ("iperf3", "--client", "192.0.2.2", "--bytes", TRANSFER, "--json")
+    assert json.loads(switch.host.run(*command).stdout)["end"]["sum_sent"]["bytes"] >= TRANSFER
+    sent = switch.counter("opa0", "tx_q0_packets") + switch.counter("opa0", "tx_q1_packets")
+    refused = switch.counter("opa0", "ovs_tx_failure_drops") - refused_before
+    assert sent > TRANSFER / 2 / 1500
+    assert refused < sent / 1000

@@ -48,6 +48,7 @@ def test_a_broadcast_finds_the_responder(fabric, responder):
 
 
 def test_testpmd_macswap_answers(fabric, testpmd):
+    fabric.create("--like=opa100")
     peer = testpmd(f"net_hfi1_0,fabric={fabric},mac={PEER}", options=["--forward-mode=macswap"])
     peer.command("start")
 

@@ -84,6 +84,25 @@ def test_frames_circulate_between_two_processes(fabric, testpmd, order):
     assert fabric.files() == []
 
 
+@pytest.mark.parametrize("delay", [0, 2000, 20000])
+@pytest.mark.parametrize("credits", [116, 1024])
+def test_macswap_loses_nothing_where_credits_come_late(fabric, testpmd, credits, delay):
+    fabric.create("--like=opa100", f"--credits={credits}", f"--credit-delay={delay}")
+    # A few bursts go round, which is less than the link carries. 116 credits allow no longer frame.
+    lengths, each = (60, 577, 1514, 7000), 25_000
+    program = testpmd(
+        *(f"net_hfi1_{n},fabric={fabric}" for n in range(2)),
+        options=["--forward-mode=macswap", "--max-pkt-len=7000", "--mbuf-size=8192"],
+    )
+    for length in lengths:
+        program.command(f"set txpkts {length}")
+        program.command("start tx_first 2")
+        program.wait_for_frames(each)
+        assert set(re.findall(r"[RT]X-dropped: +(\d+)", program.command("stop"))) == {"0"}, length
+    for port in range(2):
+        assert_nothing_lost(program.stats(port))
+
+
 BAD_DEVARGS = {
     "fabric={},speed=5": "unknown argument 'speed'",
     "fabric={},segment": "'segment' has no value; give a number from 0 to 65535",

@@ -20,7 +20,8 @@ QUEUES = 4
 # The fabric's settings, the ports' arguments, and how many ports there are.
 SCENES = {
     "opa100": ([], "", 4),
-    "lossy-cn5000": (["--chip=cn5000", "--lossy", "--dma-tail"], "header=16b", 3),
+    "like-cn5000": (["--like=cn5000", "--dma-tail"], "header=16b", 3),
+    "like-opa100": (["--like=opa100", "--credits=116", "--credit-delay=20000"], "", 2),
     "small-rings": (["--credits=61", "--header-entries=64", "--eager-buffers=4"], "cc=off", 2),
 }
 SHORT_ROUNDS, LONG_ROUNDS = 3, 150

@@ -29,7 +29,7 @@ PROMISE_SECONDS = 2
 SHORT, LONG = (3, 300), (20, 2500)
 FABRICS = {
     "lossless": ["--credits=116", "--header-entries=256", "--eager-buffers=4", "--hol-timeout=50"],
-    "lossy": ["--lossy", "--credits=116", "--header-entries=256", "--rate=10000"],
+    "like-opa100": ["--like=opa100", "--credits=116", "--header-entries=256"],
 }
 MANNERS = ["plain", "forks", "daemon", "setuid", "other clock"]
 PAIR, MORTAL, TRIO = range(3)
