@@ -23,6 +23,7 @@ suites = {
             'congestion',
             'datapath',
             'ecn',
+            'flood',
             'incast',
             'mbufs',
             'moves',
