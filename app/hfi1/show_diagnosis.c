@@ -5,6 +5,7 @@
 /* Puts into words what an adapter's state and counters mean. The wire itself says nothing. */
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "command.h"
 #include "hfi1_packet.h"
@@ -132,14 +133,17 @@ compare_jkey(const struct fabric_view *fabric, const struct hfi1_model_adapter_i
 static void
 diagnose_context(const struct hfi1_model_context_info *context, const struct listener *listener)
 {
+	char process[HFI1_MODEL_PROCESS_TEXT_SIZE];
+
 	if (context->halted)
-		tell(listener, "context %u is halted until process %d resets it: %s",
-		     context->number, context->pid, hfi1_model_halt_text(context->last_halt));
+		tell(listener, "context %u is halted until %s resets it: %s", context->number,
+		     hfi1_model_process_text(context->pid, process),
+		     hfi1_model_halt_text(context->last_halt));
 	if (context->stalled)
 		tell(listener,
-		     "context %u is stalled: process %d does not read it, so packets for it are "
+		     "context %u is stalled: %s does not read it, so packets for it are "
 		     "dropped",
-		     context->number, context->pid);
+		     context->number, hfi1_model_process_text(context->pid, process));
 }
 
 void
@@ -147,10 +151,11 @@ diagnose(const struct fabric_view *fabric, const struct hfi1_model_adapter_info 
 	 void (*say)(const char *sentence, void *data), void *data)
 {
 	const struct listener listener = {say, data};
+	char process[HFI1_MODEL_PROCESS_TEXT_SIZE];
 
 	if (adapter->failed)
-		tell(&listener, "the adapter has failed for good; restart process %d",
-		     adapter->pid);
+		tell(&listener, "the adapter has failed for good; restart %s",
+		     hfi1_model_process_text(adapter->pid, process));
 	else if (!adapter->link_up)
 		tell(&listener,
 		     "the link is down; `dpdk-hfi1 inject %s link-up --unit %u` restores it",
@@ -171,6 +176,10 @@ diagnose(const struct fabric_view *fabric, const struct hfi1_model_adapter_info 
 			     context->number, context->jkey);
 		diagnose_context(context, &listener);
 	}
+	if (adapter->unmapped > 0)
+		tell(&listener,
+		     "%" PRIu64 " packets were for a context whose memory could not be mapped: %s",
+		     adapter->unmapped, strerror(adapter->map_error));
 	if (adapter->counters[HFI1_MODEL_TX_VIOLATIONS] > 0)
 		tell(&listener,
 		     "%" PRIu64

@@ -8,6 +8,9 @@
 #include "command.h"
 #include "show.h"
 
+/* Programs report what they have read in steps of so many: Linux driver.c process_rcv_update */
+#define HEAD_BATCH 16U
+
 static void *
 allocate(size_t count, size_t size)
 {
@@ -21,6 +24,7 @@ allocate(size_t count, size_t size)
 static void
 read_fabric(struct fabric_view *view, const char *name)
 {
+	struct hfi1_model_holders holders = {0};
 	struct hfi1_model_fabric *fabric;
 
 	view->result = hfi1_model_open(name, 0, &fabric, &view->error);
@@ -30,10 +34,17 @@ read_fabric(struct fabric_view *view, const char *name)
 	view->time = monotonic_seconds();
 	view->adapters = allocate(view->info.adapters, sizeof(*view->adapters));
 	for (unsigned int unit = 0;
-	     unit < view->info.unit_limit && view->adapter_count < view->info.adapters; unit++)
-		if (hfi1_model_adapter_info(fabric, unit,
-					    &view->adapters[view->adapter_count].info) == 0)
-			view->adapter_count++;
+	     unit < view->info.unit_limit && view->adapter_count < view->info.adapters; unit++) {
+		struct hfi1_model_adapter_info *adapter = &view->adapters[view->adapter_count].info;
+
+		if (hfi1_model_adapter_info(fabric, unit, adapter) < 0)
+			continue;
+		hfi1_model_holders_resolve(&holders, fabric, adapter);
+		for (unsigned int i = 0; i < adapter->context_count; i++)
+			adapter->contexts[i].queued &= ~(HEAD_BATCH - 1);
+		view->adapter_count++;
+	}
+	hfi1_model_holders_free(&holders);
 	hfi1_model_close(fabric);
 }
 

@@ -42,13 +42,14 @@ static void
 print_adapter(const struct fabric_view *fabric, const struct adapter_view *view)
 {
 	const struct hfi1_model_adapter_info *adapter = &view->info;
+	char process[HFI1_MODEL_PROCESS_TEXT_SIZE];
 
 	printf("  adapter %u: %s, link %s, LID %u, job key 0x%04x, MTU %u, %u credits, %u of %u "
-	       "contexts, process %d\n",
+	       "contexts, %s\n",
 	       adapter->unit, hfi1_chip_name(adapter->settings.chip), adapter_state(adapter),
 	       adapter->lid, adapter->settings.jkey, adapter->settings.mtu,
 	       adapter->settings.credits, adapter->context_count, adapter->settings.contexts,
-	       adapter->pid);
+	       hfi1_model_process_text(adapter->pid, process));
 	print_limits(&adapter->settings);
 	printf("    %-7s %-7s %-6s %6s %12s %12s %10s %9s %9s %7s %7s\n", "context", "state",
 	       "P_Key", "queued", "tx packets", "rx packets", "tx drops", "tx pkt/s", "rx pkt/s",

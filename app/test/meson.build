@@ -46,10 +46,12 @@ suites = {
     ],
     'model': [
             'model_adapter',
+            'model_deployment',
             'model_files',
             'model_inject',
             'model_processes',
             'model_settings',
+            'model_stalls',
             'model_switch',
     ],
 }
@@ -182,6 +184,7 @@ static_library('hfi1_model_absent', '../../devtools/in-tree/hfi1_model_absent.c'
 executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
 executable('hfi1-secondary', 'e2e/programs/secondary.c', dependencies: libdpdk)
 shared_library('hanger', 'e2e/programs/hanger.c', dependencies: libc_dep)
+shared_library('drop_privilege', 'e2e/model/drop_privilege.c', dependencies: dpdk_headers_dep)
 shared_library('interrupter', 'e2e/programs/interrupter.c',
         include_directories: pmd_includes,
         dependencies: [libc_dep, dpdk_headers_dep],

@@ -12,6 +12,7 @@
 
 #include "hfi1_model_attach.h"
 #include "hfi1_model_capture.h"
+#include "hfi1_model_holders.h"
 #include "hfi1_model_inject.h"
 #include "hfi1_model_inspect.h"
 #include "hfi1_model_remove.h"

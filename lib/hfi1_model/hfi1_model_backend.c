@@ -59,7 +59,7 @@ close_file(struct hfi1_file *handle)
 		hfi1_model_file_unregister(file);
 		hfi1_model_memory_unmap(&file->view);
 		close(handle->fd);
-		hfi1_model_context_reclaim(fabric, file->view.unit, file->view.slot);
+		hfi1_model_context_reclaim(fabric, file->view.unit, file->view.slot, true);
 		hfi1_model_peers_prune(fabric);
 	}
 	free(file);

@@ -35,8 +35,8 @@
 #else
 #define SPACING 1U
 #endif
-/* The switch, the settings and the directory for users */
-#define FABRIC_FILES 3
+/* The switch, the settings, and the directories for users and for links */
+#define FABRIC_FILES 4
 
 static struct rig_context *sender, *receiver;
 static struct rig_arrival arrival;
@@ -510,6 +510,7 @@ test_survivor_reclaims(void)
 		hfi1_model_fabric_info(rig_fabric, &info);
 		TEST_ASSERT(info.adapters == 0 && rig_count_entries(rig_path("")) == FABRIC_FILES,
 			    "something is left after call %u", call);
+		RIG_ASSERT_IS(rig_count_entries(rig_path("links")), 0);
 	}
 	RIG_ASSERT(call > 100);
 	return TEST_SUCCESS;

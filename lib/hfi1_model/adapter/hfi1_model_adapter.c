@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +32,14 @@ hfi1_model_guid(const struct hfi1_model_fabric *fabric, unsigned int unit)
 	for (const char *next = fabric->name; *next != '\0'; next++)
 		hash = (hash ^ (uint8_t)*next) * FNV_PRIME;
 	return GUID_PREFIX | HFI1_PUT(GUID_FABRIC, hash) | (unit + 1);
+}
+
+uint32_t
+hfi1_model_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 ? (uint32_t)status.st_ino : 0;
 }
 
 /* Linux hfi.h generate_jkey */
@@ -80,7 +89,7 @@ hfi1_model_unit_free(struct hfi1_model_fabric *fabric, unsigned int unit)
 		return;
 	/* A process may have died between making a context's files and announcing it. */
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++)
-		hfi1_model_context_reclaim(fabric, unit, slot);
+		hfi1_model_context_reclaim(fabric, unit, slot, true);
 	HFI1_RELEASE(adapter->lid, 0);
 	HFI1_RELEASE(adapter->incarnation, 0);
 }
@@ -180,6 +189,7 @@ hfi1_model_unit_take(struct hfi1_model_fabric *fabric,
 		.pid = getpid(),
 		.v2 = {.incarnation = hfi1_model_next_number(shared),
 		       .owner_jkey = kernel_jkey(),
+		       .pid_namespace = hfi1_model_pid_namespace(),
 		       .was_up = settings->cable != 0},
 	};
 	memcpy(&adapter->settings, settings, sizeof(adapter->settings));

@@ -29,4 +29,7 @@ struct hfi1_model_adapter_settings hfi1_model_adapter_settings(const struct mode
 /* The jkey setting, or another key if the caller's user or privilege is not the owner's. */
 uint16_t hfi1_model_jkey(const struct model_adapter *adapter);
 
+/* 0 if it is not known. */
+uint32_t hfi1_model_pid_namespace(void);
+
 #endif /* HFI1_MODEL_ADAPTER_H */

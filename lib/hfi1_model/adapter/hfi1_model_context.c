@@ -59,11 +59,12 @@ close_rings(struct hfi1_model_fabric *fabric, struct model_view *view)
 		MADV_REMOVE);
 }
 
-/* Closes and removes the number's last context. Needs the claim. */
+/* Closes and removes the number's last context. */
 static void
 retire(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot)
 {
 	struct model_adapter *adapter = &fabric->shared->adapters[unit];
+	const uint32_t incarnation = HFI1_ACQUIRE(adapter->contexts[slot]);
 	uint64_t counters[HFI1_MODEL_COUNTERS] = {0};
 	struct model_view view;
 
@@ -75,22 +76,27 @@ retire(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot)
 	HFI1_RELEASE(adapter->contexts[slot], 0);
 	for (unsigned int i = 0; i < HFI1_MODEL_COUNTERS; i++)
 		HFI1_ADD(adapter->closed_counters[i], counters[i]);
-	hfi1_model_context_unlink(fabric, MODEL_MEMORY, unit, slot);
+	hfi1_model_context_unlink(fabric, MODEL_MEMORY, unit, slot, incarnation);
 }
 
 static void
 release_claim(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot, int fd)
 {
+	const uint32_t incarnation = HFI1_ACQUIRE(fabric->shared->adapters[unit].contexts[slot]);
+
 	retire(fabric, unit, slot);
-	hfi1_model_context_unlink(fabric, MODEL_FIFO, unit, slot);
+	hfi1_model_context_unlink(fabric, MODEL_FIFO, unit, slot, incarnation);
 	close(fd);
 }
 
+/* An open context whose FIFO was deleted must not lose its number to a new FIFO. */
 static int
 make_and_claim(const struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot)
 {
-	int result = hfi1_model_fifo_create(fabric, unit, slot);
+	int result = 0;
 
+	if (HFI1_ACQUIRE(fabric->shared->adapters[unit].contexts[slot]) == 0)
+		result = hfi1_model_fifo_create(fabric, unit, slot);
 	if (result < 0)
 		return result;
 	result = claim(fabric, unit, slot);
@@ -98,26 +104,30 @@ make_and_claim(const struct hfi1_model_fabric *fabric, unsigned int unit, unsign
 }
 
 void
-hfi1_model_context_reclaim(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot)
+hfi1_model_context_reclaim(struct hfi1_model_fabric *fabric, unsigned int unit, unsigned int slot,
+			   bool presumed_closed)
 {
-	/* Somebody may have deleted the FIFO of a context that is still announced. */
-	int fd = HFI1_ACQUIRE(fabric->shared->adapters[unit].contexts[slot]) != 0
-			 ? make_and_claim(fabric, unit, slot)
-			 : claim(fabric, unit, slot);
+	const uint32_t *context = &fabric->shared->adapters[unit].contexts[slot];
+	const uint32_t incarnation = HFI1_ACQUIRE(*context);
+	int fd = claim(fabric, unit, slot);
 
 	if (fd >= 0)
 		release_claim(fabric, unit, slot, fd);
+	else if (fd == -ENOENT && presumed_closed && incarnation != 0 &&
+		 HFI1_ACQUIRE(*context) == incarnation)
+		retire(fabric, unit, slot);
 }
 
 unsigned int
 hfi1_model_contexts_reclaim(struct hfi1_model_fabric *fabric, unsigned int unit)
 {
 	const uint32_t *contexts = fabric->shared->adapters[unit].contexts;
+	const bool is_unowned = HFI1_ACQUIRE(fabric->shared->adapters[unit].owner) == 0;
 	unsigned int left = 0;
 
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++) {
 		if (HFI1_ACQUIRE(contexts[slot]) != 0)
-			hfi1_model_context_reclaim(fabric, unit, slot);
+			hfi1_model_context_reclaim(fabric, unit, slot, is_unowned);
 		left += HFI1_ACQUIRE(contexts[slot]) != 0;
 	}
 	return left;
@@ -167,6 +177,7 @@ init_context(struct model_file *file, const struct model_shape *shape, unsigned 
 	hfi1_model_send_reset(view);
 	view->context->receive.header_tail = HFI1_PUT(MODEL_TAIL_SEQUENCE, 1);
 	view->context->receive.reception = shape->cabled ? MODEL_RUNNING : MODEL_STOPPED;
+	hfi1_model_context_link(file->fabric, unit, slot, view->incarnation);
 	HFI1_EXCHANGE(file->adapter->contexts[slot], view->incarnation);
 	hfi1_model_status_write(file->adapter, view->context);
 	return 0;

@@ -13,9 +13,9 @@
 #include "hfi1_model_file.h"
 
 int hfi1_model_context_make(struct model_file *file, const struct model_shape *shape);
-/* Frees the context, if no process holds it. */
+/* Frees the context, if no process holds it. With its FIFO deleted, that can only be presumed. */
 void hfi1_model_context_reclaim(struct hfi1_model_fabric *fabric, unsigned int unit,
-				unsigned int slot);
+				unsigned int slot, bool presumed_closed);
 /* Frees those that no process holds, and returns how many are left. */
 unsigned int hfi1_model_contexts_reclaim(struct hfi1_model_fabric *fabric, unsigned int unit);
 

@@ -266,6 +266,7 @@ read_counter(const struct query *query, unsigned int slot, unsigned int counter)
 	return counters[counter];
 }
 
+/* XmitDscd also counts the packets whose receiver could not be mapped. */
 static void
 show_counter(struct query *query)
 {
@@ -273,6 +274,8 @@ show_counter(struct query *query)
 
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++)
 		sum += read_counter(query, slot, query->index);
+	if (query->index == HFI1_MODEL_DROP_LINK_DOWN)
+		sum += HFI1_ACQUIRE(query->handle->shared->v2.unmapped);
 	print(query, "%" PRIu64 "\n", query->cabled ? sum : 0);
 }
 

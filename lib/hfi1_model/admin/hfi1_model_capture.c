@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "hfi1_model_adapter.h"
 #include "hfi1_model_capture.h"
+#include "hfi1_model_links.h"
 #include "hfi1_model_lock.h"
 #include "hfi1_model_peers.h"
 
@@ -39,6 +39,7 @@ install(struct hfi1_model_tap *tap, struct hfi1_error *error)
 		return hfi1_model_memory_failure(fabric->name, fabric->path, MODEL_TAP_FILE, result,
 						 error);
 	}
+	hfi1_model_link_make(fabric, MODEL_TAP_FILE, stamp.incarnation);
 	HFI1_RELEASE(shared->tap, stamp.incarnation);
 	return 0;
 }
@@ -103,7 +104,7 @@ hfi1_model_tap_close(struct hfi1_model_tap *tap)
 	struct hfi1_model_fabric *fabric = tap->fabric;
 
 	HFI1_RELEASE(fabric->shared->tap, 0);
-	unlinkat(fabric->directory_fd, MODEL_TAP_FILE, 0);
+	hfi1_model_link_remove(fabric, MODEL_TAP_FILE, tap->view.incarnation);
 	HFI1_RELEASE(fabric->shared->tap_owner, 0);
 	hfi1_model_memory_unmap(&tap->view);
 	free(tap);

@@ -9,6 +9,7 @@
 #include "hfi1_model_context.h"
 #include "hfi1_model_context_file.h"
 #include "hfi1_model_inspect.h"
+#include "hfi1_model_links.h"
 #include "hfi1_model_peers.h"
 #include "hfi1_model_port.h"
 #include "hfi1_model_receive.h"
@@ -80,6 +81,7 @@ hfi1_model_fabric_info(struct hfi1_model_fabric *fabric, struct hfi1_model_fabri
 	const struct model_switch *shared = fabric->shared;
 
 	hfi1_model_try_reclaim(fabric, RECLAIM_TIMEOUT);
+	hfi1_model_links_sweep(fabric);
 	hfi1_model_peers_prune(fabric);
 	memcpy(info->directory, fabric->path, sizeof(info->directory));
 	info->created = shared->created != 0;
@@ -145,6 +147,10 @@ hfi1_model_adapter_info(struct hfi1_model_fabric *fabric, unsigned int unit,
 		.last_violation = bounded_halt(HFI1_ACQUIRE(adapter->last_violation)),
 		.settings = hfi1_model_adapter_settings(adapter),
 	};
+	if (model_has_v2(adapter)) {
+		info->unmapped = HFI1_ACQUIRE(adapter->v2.unmapped);
+		info->map_error = HFI1_ACQUIRE(adapter->v2.map_error);
+	}
 	for (unsigned int i = 0; i < HFI1_MODEL_COUNTERS; i++)
 		info->counters[i] = HFI1_ACQUIRE(adapter->closed_counters[i]);
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++) {

@@ -47,6 +47,8 @@ struct hfi1_model_adapter_info {
 	unsigned int port; /* the cabled one */
 	bool link_up;
 	bool failed;
+	uint64_t unmapped; /* packets whose receiver could not be mapped */
+	int map_error;
 	enum hfi1_model_halt last_violation; /* of any context, closed ones too */
 	struct hfi1_model_adapter_settings settings;
 	uint64_t counters[HFI1_MODEL_COUNTERS]; /* of all contexts, closed ones too */

@@ -5,21 +5,26 @@
 #include <errno.h>
 
 #include "hfi1_model_adapter.h"
+#include "hfi1_model_holders.h"
 #include "hfi1_model_port.h"
 #include "hfi1_model_remove.h"
 
-static int
-refuse_if_in_use(struct hfi1_model_fabric *fabric, struct hfi1_error *error)
-{
-	hfi1_model_reclaim(fabric);
-	for (unsigned int unit = 0; unit < model_unit_limit(fabric->shared); unit++) {
-		const struct model_adapter *adapter = &fabric->shared->adapters[unit];
+struct use {
+	unsigned int unit;
+	struct model_held_lock lock;
+};
 
-		if (adapter->incarnation != 0)
-			return HFI1_FAIL(error, EBUSY,
-					 "fabric %s is in use: process %d has adapter %u; end its "
-					 "users first",
-					 fabric->name, adapter->pid, unit);
+static int
+find_use(struct hfi1_model_fabric *fabric, void *data)
+{
+	struct use *use = data;
+
+	hfi1_model_reclaim(fabric);
+	for (use->unit = 0; use->unit < model_unit_limit(fabric->shared); use->unit++) {
+		if (fabric->shared->adapters[use->unit].incarnation != 0) {
+			use->lock = hfi1_model_adapter_lock(fabric, use->unit);
+			return 1;
+		}
 	}
 	return 0;
 }
@@ -27,5 +32,18 @@ refuse_if_in_use(struct hfi1_model_fabric *fabric, struct hfi1_error *error)
 int
 hfi1_model_remove(const char *name, struct hfi1_error *error)
 {
-	return hfi1_model_remove_if(name, refuse_if_in_use, error);
+	struct hfi1_model_holders holders = {0};
+	char process[HFI1_MODEL_PROCESS_TEXT_SIZE];
+	struct use use;
+	int pid, result = hfi1_model_remove_if(name, find_use, &use, error);
+
+	if (result <= 0)
+		return result;
+	/* Only now, since reading /proc may take longer than others wait for the fabric's lock. */
+	pid = hfi1_model_holder_find(&holders, &use.lock);
+	hfi1_model_holders_free(&holders);
+	return HFI1_FAIL(error, EBUSY, "fabric %s is in use: %s has adapter %u; %s", name,
+			 hfi1_model_process_text(pid, process), use.unit,
+			 pid != 0 ? "end its users first"
+				  : "run this command outside any container, to learn which");
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "hfi1_model_context_file.h"
+#include "hfi1_model_links.h"
 #include "hfi1_model_lock.h"
 
 #define PAGE(member)                                                                               \
@@ -111,9 +112,8 @@ hfi1_model_context_map(const struct hfi1_model_fabric *fabric, unsigned int unit
 
 	if (incarnation == 0)
 		return -ENOENT;
-	result = hfi1_model_memory_map(fabric->directory_fd,
-				       file_name(name, MODEL_MEMORY, unit, slot),
-				       sizeof(struct model_context), MODEL_CONTEXT_MAGIC, view);
+	result = hfi1_model_link_map(fabric, file_name(name, MODEL_MEMORY, unit, slot), incarnation,
+				     sizeof(struct model_context), MODEL_CONTEXT_MAGIC, view);
 	if (result < 0)
 		return result;
 	if (view->incarnation == incarnation) {
@@ -160,23 +160,42 @@ hfi1_model_fifo_create(const struct hfi1_model_fabric *fabric, unsigned int unit
 	return 0;
 }
 
-/* Open for reading too, so that a writer to the FIFO gets no SIGPIPE. */
 int
 hfi1_model_context_open(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
 			unsigned int unit, unsigned int slot)
 {
 	char name[MODEL_FILE_NAME_SIZE];
-	int fd = openat(fabric->directory_fd, file_name(name, kind, unit, slot),
-			O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 
-	return fd < 0 ? -errno : fd;
+	return hfi1_model_link_open(fabric, file_name(name, kind, unit, slot),
+				    HFI1_ACQUIRE(fabric->shared->adapters[unit].contexts[slot]));
+}
+
+int
+hfi1_model_context_stat(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
+			unsigned int unit, unsigned int slot, struct stat *status)
+{
+	char name[MODEL_FILE_NAME_SIZE];
+
+	return fstatat(fabric->directory_fd, file_name(name, kind, unit, slot), status, 0) < 0
+		       ? -errno
+		       : 0;
+}
+
+void
+hfi1_model_context_link(const struct hfi1_model_fabric *fabric, unsigned int unit,
+			unsigned int slot, uint32_t incarnation)
+{
+	char name[MODEL_FILE_NAME_SIZE];
+
+	hfi1_model_link_make(fabric, file_name(name, MODEL_MEMORY, unit, slot), incarnation);
+	hfi1_model_link_make(fabric, file_name(name, MODEL_FIFO, unit, slot), incarnation);
 }
 
 void
 hfi1_model_context_unlink(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
-			  unsigned int unit, unsigned int slot)
+			  unsigned int unit, unsigned int slot, uint32_t incarnation)
 {
 	char name[MODEL_FILE_NAME_SIZE];
 
-	unlinkat(fabric->directory_fd, file_name(name, kind, unit, slot), 0);
+	hfi1_model_link_remove(fabric, file_name(name, kind, unit, slot), incarnation);
 }

@@ -7,6 +7,8 @@
 #ifndef HFI1_MODEL_CONTEXT_FILE_H
 #define HFI1_MODEL_CONTEXT_FILE_H
 
+#include <sys/stat.h>
+
 #include "hfi1_model_fabric.h"
 
 enum model_file_kind {
@@ -33,7 +35,14 @@ int hfi1_model_context_map(const struct hfi1_model_fabric *fabric, unsigned int 
 			   unsigned int slot, struct model_view *view);
 int hfi1_model_context_open(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
 			    unsigned int unit, unsigned int slot);
+
+int hfi1_model_context_stat(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
+			    unsigned int unit, unsigned int slot, struct stat *status);
+
+/* Gives both files their second names: see hfi1_model_links.h. */
+void hfi1_model_context_link(const struct hfi1_model_fabric *fabric, unsigned int unit,
+			     unsigned int slot, uint32_t incarnation);
 void hfi1_model_context_unlink(const struct hfi1_model_fabric *fabric, enum model_file_kind kind,
-			       unsigned int unit, unsigned int slot);
+			       unsigned int unit, unsigned int slot, uint32_t incarnation);
 
 #endif /* HFI1_MODEL_CONTEXT_FILE_H */

@@ -16,6 +16,7 @@
 #include "hfi1_model_memory.h"
 
 #define ROOT "/dev/shm"
+#define PREFIX "dpdk-hfi1-"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define SUFFIX "+XXXXXX"
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
@@ -23,6 +24,10 @@
 /* For a crowd of programs that start at once on few CPUs */
 #define LONGEST_WAIT (10 * MODEL_SECOND)
 #define OPEN_DIRECTORIES 8
+#define UID_DIGITS 10
+
+/* The descriptors that threads have open for a directory's lock, each plus one. */
+static int lock_fds[64];
 
 static int
 check_name(const char *name, struct hfi1_error *error)
@@ -44,7 +49,7 @@ check_name(const char *name, struct hfi1_error *error)
 static int
 format_prefix(char prefix[MODEL_FILE_NAME_SIZE])
 {
-	return snprintf(prefix, MODEL_FILE_NAME_SIZE, "dpdk-hfi1-%u-", (unsigned int)geteuid());
+	return snprintf(prefix, MODEL_FILE_NAME_SIZE, PREFIX "%u-", (unsigned int)geteuid());
 }
 
 static bool
@@ -53,34 +58,55 @@ is_own_directory(const struct stat *status)
 	return S_ISDIR(status->st_mode) && status->st_uid == geteuid();
 }
 
+static bool
+has_own_uid(const char *entry)
+{
+	char prefix[MODEL_FILE_NAME_SIZE];
+
+	return strncmp(entry, prefix, (size_t)format_prefix(prefix)) == 0;
+}
+
+/* All users that a namespace does not map look like one, so the owner alone proves too little. */
+static bool
+is_own_entry(int root_fd, const char *entry)
+{
+	struct stat status;
+
+	if (fstatat(root_fd, entry, &status, AT_SYMLINK_NOFOLLOW) < 0 || !is_own_directory(&status))
+		return false;
+	return has_own_uid(entry) ||
+	       ((status.st_mode & (S_IRWXG | S_IRWXO)) == 0 &&
+		faccessat(root_fd, entry, R_OK | W_OK | X_OK, AT_EACCESS) == 0);
+}
+
 /* Returns the next of the user's fabric directories, and its fabric's name. */
 static const char *
 next_fabric(DIR *root, char name[HFI1_MODEL_NAME_SIZE])
 {
-	char prefix[MODEL_FILE_NAME_SIZE];
-	int skip = format_prefix(prefix);
 	const struct dirent *entry;
-	struct stat status;
 
 	while ((entry = readdir(root)) != NULL) {
+		const char *rest = entry->d_name + strlen(PREFIX);
 		size_t length;
 
-		if (strncmp(entry->d_name, prefix, (size_t)skip) != 0)
+		if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) != 0)
 			continue;
-		length = strcspn(entry->d_name + skip, "+");
-		if (length >= HFI1_MODEL_NAME_SIZE ||
-		    strlen(entry->d_name + skip + length) > strlen(SUFFIX) ||
-		    fstatat(dirfd(root), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-		    !is_own_directory(&status))
+		length = strspn(rest, "0123456789");
+		if (length == 0 || length > UID_DIGITS || rest[length] != '-')
 			continue;
-		memcpy(name, entry->d_name + skip, length);
+		rest += length + 1;
+		length = strcspn(rest, "+");
+		if (length >= HFI1_MODEL_NAME_SIZE || strlen(rest + length) > strlen(SUFFIX) ||
+		    !is_own_entry(dirfd(root), entry->d_name))
+			continue;
+		memcpy(name, rest, length);
 		name[length] = '\0';
 		return entry->d_name;
 	}
 	return NULL;
 }
 
-/* Returns how many directories claim to be the fabric's, and the path of one. */
+/* Returns how many directories claim to be the fabric's, and the path of the likeliest. */
 static int
 find(const char *name, char path[MODEL_PATH_SIZE])
 {
@@ -92,7 +118,7 @@ find(const char *name, char path[MODEL_PATH_SIZE])
 	if (root == NULL)
 		return -errno;
 	while ((entry = next_fabric(root, other)) != NULL)
-		if (strcmp(other, name) == 0 && count++ == 0)
+		if (strcmp(other, name) == 0 && (count++ == 0 || has_own_uid(entry)))
 			(void)snprintf(path, MODEL_PATH_SIZE, ROOT "/%.110s", entry);
 	closedir(root);
 	return count;
@@ -117,6 +143,24 @@ make_directory(const char *name)
 	return mkdtemp(path) != NULL ? 0 : -errno;
 }
 
+static void
+replace_lock_fd(int old, int new)
+{
+	for (size_t i = 0; i < RTE_DIM(lock_fds); i++)
+		if (MODEL_CAS(lock_fds[i], old + 1, new + 1))
+			return;
+}
+
+void
+hfi1_model_directory_after_fork(void)
+{
+	for (size_t i = 0; i < RTE_DIM(lock_fds); i++) {
+		if (lock_fds[i] != 0)
+			close(lock_fds[i] - 1);
+		lock_fds[i] = 0;
+	}
+}
+
 int
 hfi1_model_directory_lock(int directory_fd, uint64_t timeout)
 {
@@ -127,9 +171,10 @@ hfi1_model_directory_lock(int directory_fd, uint64_t timeout)
 
 	if (fd < 0)
 		return -errno;
+	replace_lock_fd(-1, fd);
 	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
 		if (model_now() >= deadline) {
-			close(fd);
+			hfi1_model_directory_unlock(fd);
 			return -EBUSY;
 		}
 		hfi1_model_sleep(LOCK_RETRY);
@@ -173,6 +218,7 @@ hfi1_model_directory_unlock(int lock_fd)
 {
 	/* A child that another thread forked meanwhile would keep the lock past a mere close. */
 	flock(lock_fd, LOCK_UN);
+	replace_lock_fd(lock_fd, -1);
 	close(lock_fd);
 }
 
@@ -187,7 +233,7 @@ hfi1_model_lock_failure(const char *name, int result, struct hfi1_error *error)
 	if (result == -EBUSY)
 		return HFI1_FAIL(error, EBUSY,
 				 "fabric %s is locked by a process that seems to be stopped; "
-				 "continue or end that process",
+				 "continue or end that process, which `lslocks` names",
 				 name);
 	return hfi1_model_memory_failure(name, ROOT, "", result, error);
 }

@@ -4,7 +4,8 @@
 
 /*
  * Finds, makes and removes the directory of a fabric. Anybody can take a name in /dev/shm, so a
- * fabric is the directory of its name that the user owns, with any suffix after a '+'.
+ * fabric is the directory of its name that the user owns, with any suffix after a '+'. The uid in
+ * the name may be another, since one user has a uid in each user namespace.
  */
 
 #ifndef HFI1_MODEL_DIRECTORY_H
@@ -38,6 +39,8 @@ int hfi1_model_directory_lock(int directory_fd, uint64_t timeout);
 /* The same, but the timeout starts again, for some seconds, while the lock changes hands. */
 int hfi1_model_directory_lock_in_turn(int directory_fd, uint64_t timeout);
 void hfi1_model_directory_unlock(int lock_fd);
+/* In the child: lets go of the locks of the parent's threads, in case the parent dies with them. */
+void hfi1_model_directory_after_fork(void);
 int hfi1_model_lock_failure(const char *name, int result, struct hfi1_error *error);
 
 void hfi1_model_directory_empty(int directory_fd, const char *path);

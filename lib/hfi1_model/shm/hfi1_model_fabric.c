@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "hfi1_model_fabric.h"
+#include "hfi1_model_links.h"
 #include "hfi1_model_lock.h"
 #include "hfi1_model_port.h"
 #include "hfi1_model_settings_store.h"
@@ -122,7 +123,7 @@ empty_handle(void)
 	struct hfi1_model_fabric *fabric = calloc(1, sizeof(*fabric));
 
 	if (fabric != NULL)
-		fabric->switch_fd = fabric->directory_fd = -1;
+		fabric->switch_fd = fabric->directory_fd = fabric->links_fd = -1;
 	return fabric;
 }
 
@@ -156,6 +157,10 @@ free_handle(struct hfi1_model_fabric *fabric)
 		free_views(fabric);
 	if (fabric->shared != NULL)
 		munmap(fabric->shared, sizeof(*fabric->shared));
+	if (fabric->locker_page != NULL)
+		munmap(fabric->locker_page, HFI1_PAGE_SIZE);
+	if (fabric->links_fd >= 0)
+		close(fabric->links_fd);
 	if (fabric->switch_fd >= 0)
 		close(fabric->switch_fd);
 	if (fabric->directory_fd >= 0)
@@ -188,7 +193,10 @@ become_user(struct hfi1_model_fabric *fabric, int lock_fd)
 		return -errno;
 	fabric->user = hfi1_model_next_number(fabric->shared);
 	byte.l_start = fabric->user;
-	return fcntl(fabric->switch_fd, F_OFD_SETLK, &byte) < 0 ? -errno : 0;
+	if (fcntl(fabric->switch_fd, F_OFD_SETLK, &byte) < 0)
+		return -errno;
+	hfi1_model_locker_start(fabric);
+	return 0;
 }
 
 static int
@@ -213,11 +221,38 @@ fill_handle(struct hfi1_model_fabric *fabric, const struct locked_directory *dir
 	result = become_user(fabric, directory->fd);
 	if (result < 0)
 		return fail(directory, MODEL_SWITCH_FILE, result, error);
+	fabric->links_fd = hfi1_model_links_open(directory->fd);
+	if (fabric->links_fd < 0)
+		return fail(directory, MODEL_LINKS_DIRECTORY, fabric->links_fd, error);
 	(void)snprintf(fabric->name, sizeof(fabric->name), "%s", directory->name);
 	memcpy(fabric->path, directory->path, sizeof(fabric->path));
 	(void)snprintf(fabric->users_path, sizeof(fabric->users_path), "%s/" MODEL_USERS_DIRECTORY,
 		       directory->path);
 	return hfi1_model_settings_load(fabric, error);
+}
+
+/* The child carries on with its parent's adapters, as after daemon(), but with no other thread. */
+static void
+after_fork(void)
+{
+	const int saved = errno;
+	struct hfi1_model_fabric *fabric;
+
+	pthread_mutex_init(&handles_mutex, NULL);
+	hfi1_model_directory_after_fork();
+	hfi1_model_clock_init();
+	LIST_FOREACH(fabric, &handles, link) {
+		pthread_mutex_init(&fabric->mutex, NULL);
+		hfi1_model_locker_start(fabric);
+	}
+	errno = saved;
+}
+
+static void
+init_process(void)
+{
+	hfi1_model_clock_init();
+	pthread_atfork(NULL, NULL, after_fork);
 }
 
 static int
@@ -244,7 +279,7 @@ new_handle(const struct locked_directory *directory, bool make, struct hfi1_mode
 	return 0;
 }
 
-/* A forked child gets a handle of its own, so that its death can be told from its parent's. */
+/* A forked child gets a handle of its own, so that the adapters it plugs in go when it does. */
 static struct hfi1_model_fabric *
 share_handle(const char *name)
 {
@@ -271,8 +306,11 @@ hfi1_model_list(char (**names)[HFI1_MODEL_NAME_SIZE], struct hfi1_error *error)
 	for (int i = 0; i < count; i++) {
 		struct hfi1_error ignored;
 		struct locked_directory directory;
-		int result = lock_directory(&directory, (*names)[i], false, 0, &ignored);
+		int result;
 
+		if (kept > 0 && strcmp((*names)[i], (*names)[kept - 1]) == 0)
+			continue;
+		result = lock_directory(&directory, (*names)[i], false, 0, &ignored);
 		if (result == 0 ? unlock_and_clean(directory.fd, directory.path) : result == -EBUSY)
 			memmove((*names)[kept++], (*names)[i], HFI1_MODEL_NAME_SIZE);
 	}
@@ -294,10 +332,12 @@ int
 hfi1_model_open(const char *name, unsigned int flags, struct hfi1_model_fabric **fabric,
 		struct hfi1_error *error)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	bool make = (flags & HFI1_MODEL_MAKE) != 0;
 	struct locked_directory directory;
 	int result;
 
+	pthread_once(&once, init_process);
 	*fabric = share_handle(name);
 	if (*fabric != NULL)
 		return 0;
@@ -366,9 +406,8 @@ hfi1_model_create(const char *name, const struct hfi1_model_settings *settings,
 }
 
 int
-hfi1_model_remove_if(const char *name,
-		     int (*check)(struct hfi1_model_fabric *fabric, struct hfi1_error *error),
-		     struct hfi1_error *error)
+hfi1_model_remove_if(const char *name, int (*check)(struct hfi1_model_fabric *fabric, void *data),
+		     void *data, struct hfi1_error *error)
 {
 	struct hfi1_model_fabric *fabric;
 	struct locked_directory directory;
@@ -380,9 +419,8 @@ hfi1_model_remove_if(const char *name,
 	if (fabric == NULL) {
 		result = fail(&directory, "", -ENOMEM, error);
 	} else {
-		(void)snprintf(fabric->name, sizeof(fabric->name), "%s", name);
 		if (become_user(fabric, directory.fd) == 0)
-			result = check(fabric, error);
+			result = check(fabric, data);
 		free_handle(fabric);
 	}
 	if (result == 0)

@@ -19,9 +19,12 @@
 struct hfi1_model_fabric {
 	struct model_switch *shared;
 	struct model_view **peers; /* by unit and slot, then the tap; mapped on first use */
-	uint32_t user; /* lives while switch_fd holds a lock on the byte of this number */
+	uint32_t user;	 /* lives while switch_fd holds a lock on the byte of this number */
+	uint32_t locker; /* as user, for lock words; but no child of a fork shares it */
+	void *locker_page;
 	int switch_fd;
 	int directory_fd;
+	int links_fd;
 	pid_t pid;
 	unsigned int references;
 	LIST_ENTRY(hfi1_model_fabric) link;
@@ -56,9 +59,9 @@ void hfi1_model_close(struct hfi1_model_fabric *fabric);
 /* Takes one more reference, for hfi1_model_close() to drop. */
 void hfi1_model_hold(struct hfi1_model_fabric *fabric);
 
-/* Removes a fabric, even a damaged one, unless check fails. It is called with the lock held. */
+/* Removes a fabric, even a damaged one, unless check, called under its lock, returns non-zero. */
 int hfi1_model_remove_if(const char *name,
-			 int (*check)(struct hfi1_model_fabric *fabric, struct hfi1_error *error),
+			 int (*check)(struct hfi1_model_fabric *fabric, void *data), void *data,
 			 struct hfi1_error *error);
 
 #endif /* HFI1_MODEL_FABRIC_H */

@@ -3,6 +3,8 @@
  */
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <rte_pause.h>
 
@@ -24,11 +26,49 @@ hfi1_model_user_lives(const struct hfi1_model_fabric *fabric, uint32_t user)
 	       byte.l_type != F_UNLCK;
 }
 
+/* The kernel's lock lasts as long as its open file, and only a mapping keeps that one open. */
+static void *
+lock_by_mapping(const struct hfi1_model_fabric *fabric, struct flock *byte)
+{
+	const int fd =
+		openat(fabric->directory_fd, MODEL_SWITCH_FILE, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+	void *page = MAP_FAILED;
+
+	if (fd < 0)
+		return NULL;
+	if (fcntl(fd, F_OFD_SETLK, byte) == 0)
+		page = mmap(NULL, HFI1_PAGE_SIZE, PROT_NONE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (page == MAP_FAILED)
+		return NULL;
+	madvise(page, HFI1_PAGE_SIZE, MADV_DONTFORK);
+	return page;
+}
+
+void
+hfi1_model_locker_start(struct hfi1_model_fabric *fabric)
+{
+	const uint32_t locker = hfi1_model_next_number(fabric->shared);
+	struct flock byte = {
+		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = locker, .l_len = 1};
+
+	fabric->locker = fabric->user;
+	fabric->locker_page = lock_by_mapping(fabric, &byte);
+	/*
+	 * A process's own lock would go when it closed any descriptor of the file. It serves one
+	 * that has dropped its privilege, and so can open no more.
+	 */
+	if (fabric->locker_page != NULL ||
+	    (faccessat(fabric->directory_fd, MODEL_SWITCH_FILE, R_OK, AT_EACCESS) < 0 &&
+	     fcntl(fabric->switch_fd, F_SETLK, &byte) == 0))
+		fabric->locker = locker;
+}
+
 bool
 hfi1_model_lock_try(const struct hfi1_model_fabric *fabric, uint32_t *lock, int spins)
 {
 	for (; spins > 0; spins--) {
-		if (HFI1_ACQUIRE(*lock) == 0 && MODEL_CAS(*lock, 0, fabric->user))
+		if (HFI1_ACQUIRE(*lock) == 0 && MODEL_CAS(*lock, 0, fabric->locker))
 			return true;
 		rte_pause();
 	}
@@ -41,5 +81,5 @@ hfi1_model_lock_recover(const struct hfi1_model_fabric *fabric, uint32_t *lock)
 	uint32_t holder = HFI1_ACQUIRE(*lock);
 
 	return holder != 0 && !hfi1_model_user_lives(fabric, holder) &&
-	       MODEL_CAS(*lock, holder, fabric->user);
+	       MODEL_CAS(*lock, holder, fabric->locker);
 }

@@ -50,12 +50,13 @@ hfi1_model_memory_make(int directory_fd, const char *name, size_t size,
 }
 
 static int
-check_and_map(int fd, size_t least_size, uint64_t magic, struct model_view *view)
+check_and_map(int directory_fd, int fd, size_t least_size, uint64_t magic, struct model_view *view)
 {
 	struct model_stamp stamp;
-	struct stat status;
+	struct stat status, directory;
 
-	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+	if (fstat(fd, &status) < 0 || fstat(directory_fd, &directory) < 0 ||
+	    !S_ISREG(status.st_mode) || status.st_uid != directory.st_uid)
 		return -EBADMSG;
 	if (pread(fd, &stamp, sizeof(stamp), 0) != sizeof(stamp))
 		return -ENODATA;
@@ -77,7 +78,7 @@ hfi1_model_memory_map(int directory_fd, const char *name, size_t least_size, uin
 
 	if (fd < 0)
 		return errno == ELOOP || errno == EISDIR ? -EBADMSG : -errno;
-	result = check_and_map(fd, least_size, magic, view);
+	result = check_and_map(directory_fd, fd, least_size, magic, view);
 	close(fd);
 	return result;
 }

@@ -103,8 +103,11 @@ static_assert(offsetof(struct hfi1_model_adapter_settings, credit_delay) ==
 struct model_adapter_v2 {
 	uint32_t incarnation; /* the adapter's, unless the first release plugged it in */
 	struct model_settings_v2 settings;
-	uint16_t owner_jkey; /* what the kernel would give the process that plugged it in */
-	uint8_t was_up;	     /* so the fabric manager has given the port its LID and P_Keys */
+	uint16_t owner_jkey;	/* what the kernel would give the process that plugged it in */
+	uint8_t was_up;		/* so the fabric manager has given the port its LID and P_Keys */
+	uint8_t map_error;	/* the errno of the last receiver that could not be mapped */
+	uint32_t pid_namespace; /* that the adapter's pid belongs to */
+	uint64_t unmapped;	/* packets for such receivers */
 };
 
 struct model_adapter {
@@ -247,10 +250,19 @@ struct model_delayed_credits {
 	struct model_credit_return returns[MODEL_CREDIT_RETURNS];
 };
 
+/* What waiting senders have seen of a receiver. They write it with no lock. */
+struct model_progress {
+	uint64_t position;
+	uint64_t still_since; /* it has not moved since */
+	uint64_t busy_since;  /* nor since this time, though packets waited; else 0 */
+	uint64_t surveyed_at; /* when the adapter's other contexts were last looked at */
+};
+
 struct model_context_v2 {
 	uint32_t version;	/* 2, or 0 in a context of the first release */
 	uint64_t tail_dma_from; /* 0, or 1 plus the packets received before tail DMA came on */
-	struct model_delayed_credits delayed;
+	struct model_progress progress;
+	alignas(MODEL_LINE) struct model_delayed_credits delayed;
 };
 
 #define MODEL_PAGE_WORDS (HFI1_PAGE_SIZE / sizeof(uint64_t))

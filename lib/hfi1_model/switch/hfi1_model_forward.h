@@ -10,6 +10,7 @@
 #include "hfi1_model_deliver.h"
 #include "hfi1_model_peers.h"
 #include "hfi1_model_port.h"
+#include "hfi1_model_stall.h"
 #include "hfi1_model_switch.h"
 
 /* One flush or writev. A receiver stays locked for as long as packets in a row go to it. */
@@ -47,9 +48,12 @@ model_lock_receiver(struct model_pass *pass, struct model_wait *wait, struct mod
 
 	if (pass->locked != peer) {
 		model_unlock_receiver(pass);
-		if (unlikely(!MODEL_CAS(receive->lock, 0, file->fabric->user)) &&
-		    !hfi1_model_switch_contend(file, peer))
-			return hfi1_model_switch_block(file, wait, peer, MODEL_STALLED_LOCKED);
+		if (unlikely(!MODEL_CAS(receive->lock, 0, file->fabric->locker))) {
+			const int verdict = hfi1_model_stall_on_lock(file, wait, peer);
+
+			if (verdict != MODEL_DELIVER)
+				return verdict;
+		}
 		pass->locked = peer;
 		if (unlikely(HFI1_ACQUIRE(receive->stall) == MODEL_STALLED_LOCKED))
 			HFI1_RELEASE(receive->stall, MODEL_MOVING);
@@ -81,14 +85,17 @@ model_route(const struct model_file *file, const struct model_packet *packet,
 	    struct model_view **found)
 {
 	unsigned int unit = model_unit_of_lid(file->shared, packet->dlid);
+	unsigned int slot = packet->context - MODEL_FIRST_CONTEXT;
 	const struct model_adapter *adapter;
 	struct model_view *peer;
 
 	MODEL_REQUIRE(unit < HFI1_MODEL_MAX_ADAPTERS, HFI1_MODEL_DROP_NO_ROUTE);
 	adapter = &file->shared->adapters[unit];
 	MODEL_REQUIRE(!(HFI1_ACQUIRE(adapter->flags) & MODEL_LINK_DOWN), HFI1_MODEL_DROP_LINK_DOWN);
-	peer = model_peer_find(file->fabric, adapter, unit, packet->context - MODEL_FIRST_CONTEXT);
-	MODEL_REQUIRE(peer != NULL, HFI1_MODEL_DROP_NO_CONTEXT);
+	MODEL_REQUIRE(slot < HFI1_MODEL_MAX_CONTEXTS, HFI1_MODEL_DROP_NO_CONTEXT);
+	peer = model_peer_find(file->fabric, adapter, unit, slot);
+	if (unlikely(peer == NULL))
+		return hfi1_model_switch_no_receiver(file);
 	MODEL_REQUIRE(packet->readable && (!packet->is_16b || peer->shape.cn5000),
 		      HFI1_MODEL_DROP_FORMAT);
 	if (unlikely(!model_admits_pkey(adapter, packet->pkey))) {
@@ -120,7 +127,7 @@ model_admit(struct model_pass *pass, struct model_wait *wait, struct model_packe
 		return verdict;
 	verdict = model_find_room(peer, packet, room);
 	if (unlikely(verdict != MODEL_DELIVER))
-		verdict = hfi1_model_switch_overflow(file, wait, peer, verdict);
+		verdict = hfi1_model_stall_on_room(file, wait, peer, verdict);
 	else if (unlikely(HFI1_ACQUIRE(file->shared->adapters[peer->unit].flags) != 0))
 		verdict = hfi1_model_switch_arrive(file, peer, packet);
 	if (unlikely(verdict != MODEL_DELIVER)) {
@@ -139,7 +146,7 @@ model_admit(struct model_pass *pass, struct model_wait *wait, struct model_packe
 static inline struct model_pass
 model_pass_begin(struct model_file *file)
 {
-	HFI1_EXCHANGE(file->passes, file->passes + 1);
+	HFI1_EXCHANGE(file->passes, file->passes | 1);
 	return (struct model_pass){.file = file};
 }
 

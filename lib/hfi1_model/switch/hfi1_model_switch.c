@@ -2,16 +2,16 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_model_switch.h"
-#include "hfi1_model_deliver.h"
-#include "hfi1_model_lock.h"
+#include <errno.h>
 
-/* About as long as another sender takes over a ringful */
-#define LOCK_SPINS 128
-#define PROBE_PERIOD MODEL_MS
+#include "hfi1_model_deliver.h"
+#include "hfi1_model_switch.h"
+
 /* What a slow link may have sent ahead of time, and what the switch holds for one */
 #define EGRESS_BYTES 32768U
 #define SWITCH_BYTES 524288U
+/* More than that, with a packet on top for every context */
+#define IMPOSSIBLE_BYTES (4 * SWITCH_BYTES)
 /* A queue's chance of a mark rises evenly between these parts of its size. */
 #define WHOLE_SHIFT 16
 #define MARK_FROM (1U << (WHOLE_SHIFT - 3))
@@ -27,62 +27,14 @@ random_below(struct model_file *file, uint32_t limit)
 	return (uint32_t)((file->random >> 32) * limit >> 32);
 }
 
-bool
-hfi1_model_switch_contend(struct model_file *file, struct model_view *peer)
-{
-	struct model_receive *receive = &peer->context->receive;
-	uint64_t now;
-
-	if (HFI1_ACQUIRE(receive->stall) != MODEL_STALLED_LOCKED &&
-	    hfi1_model_lock_try(file->fabric, &receive->lock, LOCK_SPINS))
-		return true;
-	now = model_now();
-	if (now < file->probe_at)
-		return false;
-	file->probe_at = now + PROBE_PERIOD;
-	if (!hfi1_model_lock_recover(file->fabric, &receive->lock))
-		return false;
-	hfi1_model_receive_repair(peer);
-	return true;
-}
-
-/* The timeout counts from the receiver's last sign of life, so a slow one loses nothing. */
 int
-hfi1_model_switch_block(struct model_file *file, struct model_wait *wait, struct model_view *peer,
-			enum model_stall cause)
+hfi1_model_switch_no_receiver(const struct model_file *file)
 {
-	struct model_receive *receive = &peer->context->receive;
-	uint64_t progress, now;
-
-	RTE_SET_USED(file);
-	if (HFI1_ACQUIRE(receive->stall) != MODEL_MOVING)
-		return HFI1_MODEL_DROP_STALLED;
-	progress = HFI1_ACQUIRE(receive->moves) +
-		   HFI1_ACQUIRE(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_PACKETS));
-	now = model_now();
-	if (wait->since == 0 || wait->progress != progress) {
-		wait->since = now;
-		wait->progress = progress;
+	if (errno != 0) {
+		HFI1_RELEASE(file->adapter->v2.map_error, (uint8_t)errno);
+		HFI1_ADD(file->adapter->v2.unmapped, 1);
 	}
-	if (now - wait->since < peer->shape.timeout_ms * MODEL_MS)
-		return MODEL_WAIT;
-	HFI1_RELEASE(receive->stall, (uint8_t)cause);
-	return HFI1_MODEL_DROP_STALLED;
-}
-
-int
-hfi1_model_switch_overflow(struct model_file *file, struct model_wait *wait,
-			   struct model_view *peer, int verdict)
-{
-	struct model_receive *receive = &peer->context->receive;
-
-	if (!peer->shape.lossy && !(verdict == HFI1_MODEL_DROP_EAGER_FULL && receive->false_full))
-		return hfi1_model_switch_block(file, wait, peer, MODEL_STALLED_FULL);
-	if (verdict == HFI1_MODEL_DROP_HEADER_FULL)
-		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_HEADER_FULL), 1);
-	else
-		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_EAGER_FULL), 1);
-	return verdict;
+	return HFI1_MODEL_DROP_NO_CONTEXT;
 }
 
 /* Senders contend for as long as the queue holds packets of more than one adapter. */
@@ -129,12 +81,18 @@ link_time(const struct model_adapter *adapter, uint32_t bytes)
 	return (uint64_t)bytes * HFI1_ACQUIRE(adapter->byte_ps) * 4194 >> 22;
 }
 
+/* A time that no queue could reach was booked by the first release, in another time namespace. */
 static uint64_t
-backlog(const uint64_t *idle_at, uint64_t now)
+backlog(const struct model_adapter *adapter, uint64_t *idle_at)
 {
-	uint64_t then = HFI1_ACQUIRE(*idle_at);
+	const uint64_t then = HFI1_ACQUIRE(*idle_at), now = model_now();
 
-	return then > now ? then - now : 0;
+	if (then <= now)
+		return 0;
+	if (then - now <= link_time(adapter, IMPOSSIBLE_BYTES))
+		return then - now;
+	MODEL_CAS(*idle_at, then, now);
+	return 0;
 }
 
 static void
@@ -175,17 +133,16 @@ void
 hfi1_model_switch_mark(struct model_file *file, struct model_view *peer,
 		       struct model_packet *packet)
 {
-	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+	struct model_adapter *adapter = &file->shared->adapters[peer->unit];
 	uint32_t level = MARK_FROM + random_below(file, MARK_ALWAYS - MARK_FROM);
 
 	peer->context->receive.contention--;
 	/* Old heads make a queue look longer, never shorter. */
 	if (is_queue_above(peer, level))
 		hfi1_model_heads_read(peer);
-	if (is_queue_above(peer, level) ||
-	    ((HFI1_ACQUIRE(adapter->flags) & MODEL_SLOW) &&
-	     is_above(backlog(&adapter->ingress_idle_at, model_now()),
-		      link_time(adapter, SWITCH_BYTES), level)))
+	if (is_queue_above(peer, level) || ((HFI1_ACQUIRE(adapter->flags) & MODEL_SLOW) &&
+					    is_above(backlog(adapter, &adapter->ingress_idle_at),
+						     link_time(adapter, SWITCH_BYTES), level)))
 		set_fecn(packet);
 }
 
@@ -193,13 +150,13 @@ hfi1_model_switch_mark(struct model_file *file, struct model_view *peer,
 int
 hfi1_model_switch_leave(const struct model_file *file)
 {
-	const struct model_adapter *adapter = file->adapter;
+	struct model_adapter *adapter = file->adapter;
 	uint32_t flags = HFI1_ACQUIRE(adapter->flags);
 
 	if (flags & MODEL_LINK_DOWN)
 		return HFI1_MODEL_DROP_LINK_DOWN;
 	if ((flags & MODEL_SLOW) && !file->view.shape.control &&
-	    backlog(&adapter->egress_idle_at, model_now()) > link_time(adapter, EGRESS_BYTES))
+	    backlog(adapter, &adapter->egress_idle_at) > link_time(adapter, EGRESS_BYTES))
 		return MODEL_WAIT;
 	return MODEL_DELIVER;
 }
@@ -237,11 +194,9 @@ hfi1_model_switch_arrive(struct model_file *file, struct model_view *peer,
 	struct model_adapter *adapter = &file->shared->adapters[peer->unit];
 
 	if ((HFI1_ACQUIRE(adapter->flags) & MODEL_SLOW) && !peer->shape.control) {
-		uint64_t now = model_now();
-
-		if (backlog(&adapter->ingress_idle_at, now) > link_time(adapter, SWITCH_BYTES))
+		if (backlog(adapter, &adapter->ingress_idle_at) > link_time(adapter, SWITCH_BYTES))
 			return peer->shape.lossy ? HFI1_MODEL_DROP_LINK_FULL : MODEL_WAIT;
-		occupy(&adapter->ingress_idle_at, now, link_time(adapter, packet->length));
+		occupy(&adapter->ingress_idle_at, model_now(), link_time(adapter, packet->length));
 	}
 	if (fault_applies(file, adapter, MODEL_FAULT_LOSS, packet))
 		return HFI1_MODEL_DROP_INJECTED;

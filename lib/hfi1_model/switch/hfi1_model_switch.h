@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The switch's slow paths: blocked heads of line, contention, slow links and faults. */
+/* The switch's slow paths: contention, slow links and faults. */
 
 #ifndef HFI1_MODEL_SWITCH_H
 #define HFI1_MODEL_SWITCH_H
@@ -10,14 +10,8 @@
 #include "hfi1_model_file.h"
 #include "hfi1_model_packet.h"
 
-/* For a receiver whose lock is taken: spins a little, and returns whether it has the lock. */
-bool hfi1_model_switch_contend(struct model_file *file, struct model_view *peer);
-/* The verdict for a packet that its receiver cannot take now: to wait, or to be dropped. */
-int hfi1_model_switch_block(struct model_file *file, struct model_wait *wait,
-			    struct model_view *peer, enum model_stall cause);
-/* A full receiver that is lossless holds the packet back. A lossy one loses it, or its payload. */
-int hfi1_model_switch_overflow(struct model_file *file, struct model_wait *wait,
-			       struct model_view *peer, int verdict);
+/* The verdict after hfi1_model_peer_map() has failed, whose errno it takes. */
+int hfi1_model_switch_no_receiver(const struct model_file *file);
 
 void hfi1_model_switch_new_sender(const struct model_file *file, struct model_view *peer);
 /* Sets FECN, with a chance that rises with the receiver's queue. */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * A process that drops its privilege can no longer enter the fabric's directory. So each file that
+ * senders open has a second name, in a directory below it that anybody may use and that the process
+ * already holds open. Nobody else can reach that one.
+ */
+
+#ifndef HFI1_MODEL_LINKS_H
+#define HFI1_MODEL_LINKS_H
+
+#include "hfi1_model_fabric.h"
+
+#define MODEL_LINKS_DIRECTORY "links"
+
+/* Makes the directory if need be, and returns its descriptor. */
+int hfi1_model_links_open(int directory_fd);
+/* Removes the second names of files that have lost their first. */
+void hfi1_model_links_sweep(const struct hfi1_model_fabric *fabric);
+
+/* Each takes a file's first name, and the incarnation that it belongs to. */
+void hfi1_model_link_make(const struct hfi1_model_fabric *fabric, const char *name,
+			  uint32_t incarnation);
+/* These use both names. */
+void hfi1_model_link_remove(const struct hfi1_model_fabric *fabric, const char *name,
+			    uint32_t incarnation);
+int hfi1_model_link_open(const struct hfi1_model_fabric *fabric, const char *name,
+			 uint32_t incarnation);
+int hfi1_model_link_map(const struct hfi1_model_fabric *fabric, const char *name,
+			uint32_t incarnation, size_t least_size, uint64_t magic,
+			struct model_view *view);
+
+#endif /* HFI1_MODEL_LINKS_H */

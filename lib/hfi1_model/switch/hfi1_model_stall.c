@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_model_stall.h"
+#include "hfi1_model_lock.h"
+#include "hfi1_model_peers.h"
+#include "hfi1_model_receive.h"
+
+/* About as long as another sender takes over a ringful */
+#define LOCK_SPINS 128
+#define PROBE_PERIOD MODEL_MS
+/* Waits of less than 1/256 of the timeout are routine, and leave the receiver's lines alone. */
+#define ROUTINE_SHIFT 8
+/* The adapter's other contexts are looked at every 1/128 of it. */
+#define SURVEY_SHIFT 7
+/* A program may have read one less than this and not said so: Linux driver.c process_rcv_update */
+#define HEAD_BATCH 16U
+/* The first release says so only then, which takes a second at 1,000 small frames a second. */
+#define FIRST_RELEASE_TIMEOUTS 6U
+/* Set in the head register, whose next write clears it, even if that repeats the value. */
+#define HEAD_NOT_WRITTEN RTE_BIT64(63)
+
+static bool
+contend(struct model_file *file, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t now;
+
+	if (HFI1_ACQUIRE(receive->stall) != MODEL_STALLED_LOCKED &&
+	    hfi1_model_lock_try(file->fabric, &receive->lock, LOCK_SPINS))
+		return true;
+	now = model_now();
+	if (now < file->probe_at)
+		return false;
+	file->probe_at = now + PROBE_PERIOD;
+	if (!hfi1_model_lock_recover(file->fabric, &receive->lock))
+		return false;
+	hfi1_model_receive_repair(peer);
+	return true;
+}
+
+/* Returns how long the packet has waited since `progress` last changed. */
+static uint64_t
+time_waited(struct model_wait *wait, uint64_t progress, uint64_t now)
+{
+	if (wait->since == 0 || wait->progress != progress)
+		*wait = (struct model_wait){now, progress};
+	return now - wait->since;
+}
+
+int
+hfi1_model_stall_on_lock(struct model_file *file, struct model_wait *wait, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+	uint64_t progress;
+
+	if (contend(file, peer))
+		return MODEL_DELIVER;
+	if (HFI1_ACQUIRE(receive->stall) == MODEL_STALLED_LOCKED)
+		return HFI1_MODEL_DROP_STALLED;
+	progress = HFI1_ACQUIRE(receive->moves) +
+		   HFI1_ACQUIRE(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_PACKETS));
+	if (time_waited(wait, progress, model_now()) < peer->shape.timeout_ms * MODEL_MS)
+		return MODEL_WAIT;
+	HFI1_RELEASE(receive->stall, MODEL_STALLED_LOCKED);
+	return HFI1_MODEL_DROP_STALLED;
+}
+
+static uint64_t
+timeout_of(const struct model_view *peer)
+{
+	const bool is_old = peer->context->v2.version == 0 && !peer->shape.watched;
+
+	return peer->shape.timeout_ms * MODEL_MS * (is_old ? FIRST_RELEASE_TIMEOUTS : 1);
+}
+
+/* Another sender may have stored a later time than the caller's. */
+static uint64_t
+time_since(const uint64_t *time, uint64_t now)
+{
+	const uint64_t then = HFI1_LOAD(*time);
+
+	return then != 0 && then < now ? now - then : 0;
+}
+
+/* Whether it has moved since a sender last asked. Packets that arrive are no movement. */
+static bool
+has_moved(struct model_view *peer)
+{
+	struct model_context *context = peer->context;
+	uint64_t *head = &context->registers[HFI1_REG_HEADER_HEAD];
+	uint64_t position = HFI1_ACQUIRE(context->registers[HFI1_REG_EAGER_HEAD]) << 48;
+	bool wrote = false;
+
+	if (peer->shape.watched) {
+		/* PSM2 reads the register back, so only its value can tell. */
+		position +=
+			HFI1_ACQUIRE(MODEL_RX_COUNTER(&context->receive, HFI1_MODEL_RX_PACKETS)) -
+			hfi1_model_receive_queued(peer);
+	} else if (!(HFI1_ACQUIRE(*head) & HEAD_NOT_WRITTEN)) {
+		HFI1_SET_BITS(*head, HEAD_NOT_WRITTEN);
+		wrote = true;
+	}
+	return HFI1_EXCHANGE(context->v2.progress.position, position) != position || wrote;
+}
+
+/* Brings its record up to date, and returns whether it has left packets unread for the timeout. */
+static bool
+observe(struct model_view *peer, bool is_busy, uint64_t now)
+{
+	struct model_progress *progress = &peer->context->v2.progress;
+
+	if (has_moved(peer) || HFI1_LOAD(progress->still_since) == 0) {
+		HFI1_STORE(progress->busy_since, 0);
+		HFI1_STORE(progress->still_since, now);
+	}
+	if (is_busy && HFI1_LOAD(progress->busy_since) == 0)
+		HFI1_STORE(progress->busy_since, now);
+	return time_since(&progress->busy_since, now) >= timeout_of(peer);
+}
+
+/*
+ * A program that does not poll leaves all its queues unread, and must cost one timeout and not one
+ * for each. So the time of the others starts now. Returns whether that of one has run out.
+ */
+static bool
+survey_siblings(struct model_file *file, const struct model_view *peer, uint64_t now)
+{
+	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+	bool is_one_stalled = false;
+
+	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++) {
+		struct model_view *sibling;
+
+		if (slot == peer->slot || HFI1_ACQUIRE(adapter->contexts[slot]) == 0)
+			continue;
+		sibling = model_peer_find(file->fabric, adapter, peer->unit, slot);
+		if (sibling != NULL && !sibling->shape.lossy &&
+		    HFI1_ACQUIRE(sibling->context->receive.reception) == MODEL_RUNNING)
+			is_one_stalled |= observe(
+				sibling, hfi1_model_receive_queued(sibling) >= HEAD_BATCH, now);
+	}
+	return is_one_stalled;
+}
+
+static bool
+is_stalled(struct model_file *file, struct model_view *peer, uint64_t now)
+{
+	struct model_progress *progress = &peer->context->v2.progress;
+	const uint64_t period = timeout_of(peer) >> SURVEY_SHIFT;
+
+	if (observe(peer, true, now))
+		return true;
+	if (now - HFI1_LOAD(progress->surveyed_at) < period)
+		return false;
+	HFI1_STORE(progress->surveyed_at, now);
+	/* It was empty while a sibling stalled, and has filled up since with no sign of life. */
+	if (survey_siblings(file, peer, now) && time_since(&progress->busy_since, now) >= period)
+		HFI1_STORE(progress->busy_since, HFI1_LOAD(progress->still_since));
+	return time_since(&progress->busy_since, now) >= timeout_of(peer);
+}
+
+static int
+wait_for_room(struct model_file *file, struct model_wait *wait, struct model_view *peer)
+{
+	struct model_receive *receive = &peer->context->receive;
+	const uint64_t now = model_now();
+	bool stalled;
+
+	if (HFI1_ACQUIRE(receive->stall) == MODEL_MOVING &&
+	    time_waited(wait, receive->moves, now) < timeout_of(peer) >> ROUTINE_SHIFT)
+		return MODEL_WAIT;
+	stalled = is_stalled(file, peer, now);
+	HFI1_RELEASE(receive->stall, stalled ? MODEL_STALLED_FULL : MODEL_MOVING);
+	return stalled ? HFI1_MODEL_DROP_STALLED : MODEL_WAIT;
+}
+
+int
+hfi1_model_stall_on_room(struct model_file *file, struct model_wait *wait, struct model_view *peer,
+			 int verdict)
+{
+	struct model_receive *receive = &peer->context->receive;
+
+	if (!peer->shape.lossy && !(verdict == HFI1_MODEL_DROP_EAGER_FULL && receive->false_full))
+		return wait_for_room(file, wait, peer);
+	if (verdict == HFI1_MODEL_DROP_HEADER_FULL)
+		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_HEADER_FULL), 1);
+	else
+		MODEL_COUNT(MODEL_RX_COUNTER(receive, HFI1_MODEL_RX_EAGER_FULL), 1);
+	return verdict;
+}
