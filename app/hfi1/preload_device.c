@@ -2,7 +2,8 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The device's open files: ioctl, mmap and their ends. The lock is never held in the model. */
+/* The device's open files: ioctl, writev, mmap and their ends. The lock is never held in the model.
+ */
 
 #include "preload.h"
 
@@ -205,6 +206,19 @@ ioctl(int fd, unsigned long request, ...)
 		result = take_context_descriptor(device);
 	device_put(device);
 	return libc_result(result);
+}
+
+ssize_t
+writev(int fd, const struct iovec *vectors, int count)
+{
+	struct device *device = device_get(fd);
+	ssize_t result;
+
+	if (device == NULL)
+		return REAL(writev)(fd, vectors, count);
+	result = device->file->ops->writev(device->file, vectors, count);
+	device_put(device);
+	return libc_result((int)result);
 }
 
 /* For a descriptor that came from another process. The token names its context. */

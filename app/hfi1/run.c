@@ -23,7 +23,7 @@
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
 
-/* The software adapter has no SDMA, expected receive, shared contexts or CPU of its own. */
+/* The software adapter has no expected receive, shared contexts or CPU of its own. */
 static const char *const psm2_defaults[][2] = {
 	{"PSM2_DEVICES", "self,hfi"}, {"PSM2_SDMA", "0"},	   {"PSM2_TID", "0"},
 	{"PSM2_SHAREDCONTEXTS", "0"}, {"HFI_NO_CPUAFFINITY", "1"},

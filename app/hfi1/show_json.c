@@ -49,6 +49,8 @@ context_json(const struct hfi1_model_context_info *context, const double *rates)
 				   context->queued, "last_halt", halt_text(context->last_halt));
 
 	json_object_set_new(object, "jkey", json_integer(context->jkey));
+	json_object_set_new(object, "sdma_packets",
+			    json_integer((json_int_t)context->sdma_packets));
 	json_object_set_new(object, "tail_writes", json_integer((json_int_t)context->tail_writes));
 	return with_counters(object, context->counters, rates);
 }

@@ -50,6 +50,7 @@ suites = {
             'model_files',
             'model_inject',
             'model_processes',
+            'model_sdma',
             'model_settings',
             'model_stalls',
             'model_switch',

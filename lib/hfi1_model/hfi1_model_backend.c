@@ -17,6 +17,7 @@
 #include "hfi1_model_peers.h"
 #include "hfi1_model_receive.h"
 #include "hfi1_model_register.h"
+#include "hfi1_model_sdma.h"
 #include "hfi1_model_sysfs.h"
 
 /* If it runs out, the next process to reclaim frees the unit. */
@@ -62,6 +63,7 @@ close_file(struct hfi1_file *handle)
 		hfi1_model_context_reclaim(fabric, file->view.unit, file->view.slot, true);
 		hfi1_model_peers_prune(fabric);
 	}
+	free(file->sdma);
 	free(file);
 }
 
@@ -92,7 +94,8 @@ adopt_file(struct hfi1_adapter *adapter, int fd, unsigned int context, struct hf
 static bool
 shares_address(unsigned int type)
 {
-	return type == HFI1_MAP_PIO_SOP || type == HFI1_MAP_PIO_BODY || type == HFI1_MAP_CREDITS;
+	return type == HFI1_MAP_PIO_SOP || type == HFI1_MAP_PIO_BODY || type == HFI1_MAP_CREDITS ||
+	       type == HFI1_MAP_SDMA_COMPLETIONS;
 }
 
 /* Linux file_ops.c hfi1_file_mmap */
@@ -164,6 +167,7 @@ const struct hfi1_backend_ops hfi1_model_ops = {
 	.munmap = unmap_region,
 	.poll = hfi1_model_poll,
 	.flush = hfi1_model_flush,
+	.writev = hfi1_model_writev,
 	.close = close_file,
 	.read_attribute = hfi1_model_read_attribute,
 	.release = release_adapter,

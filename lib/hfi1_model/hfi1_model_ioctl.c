@@ -12,6 +12,7 @@
 #include "hfi1_model_port.h"
 #include "hfi1_model_receive.h"
 #include "hfi1_model_register.h"
+#include "hfi1_model_sdma.h"
 #include "hfi1_model_send.h"
 
 /* Linux common.h HFI1_CAP_MASK_DEFAULT */
@@ -21,8 +22,6 @@
 /* OPX opa_user.h opx_hfi1_check_hwversion */
 #define OPA100_HW_VERSION 0x03020710U
 #define CN5000_HW_VERSION 0x04030800U
-/* Linux user_sdma.c hfi1_sdma_comp_ring_size */
-#define SDMA_RING_SIZE 128
 /* Linux hfi1_user.h HFI1_CAP_NO_INTEGRITY */
 #define CAP_NO_INTEGRITY RTE_BIT64(13)
 #define EXPECTED_TIDS 2048
@@ -80,6 +79,10 @@ assign(struct model_file *file, const struct hfi1_user_info *info)
 		return -EINVAL;
 	if (is_frozen(file->adapter) || (HFI1_ACQUIRE(file->adapter->flags) & MODEL_FAILED))
 		return -EIO;
+	if (file->sdma == NULL)
+		file->sdma = hfi1_model_sdma_new(file);
+	if (file->sdma == NULL)
+		return -ENOMEM;
 	result = hfi1_model_context_make(file, &shape);
 	return result < 0 ? result : hfi1_model_file_register(file);
 }
@@ -117,7 +120,7 @@ get_context_info(const struct model_file *file, struct hfi1_ctxt_info *info)
 		.egrtids = (uint16_t)shape->buffers,
 		.rcvhdrq_cnt = (uint16_t)shape->entries,
 		.rcvhdrq_entsize = (uint16_t)(1U << shape->entry_shift),
-		.sdma_ring_size = SDMA_RING_SIZE,
+		.sdma_ring_size = MODEL_SDMA_SLOTS,
 	};
 	return 0;
 }

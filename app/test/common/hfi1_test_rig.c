@@ -144,6 +144,7 @@ mapped_length(const struct rig_context *context, unsigned int type)
 		[HFI1_MAP_EVENTS] = HFI1_PAGE_SIZE,
 		[HFI1_MAP_STATUS] = HFI1_PAGE_SIZE,
 		[HFI1_MAP_DMA_TAIL] = context->base.rcvhdrtail_base != 0 ? HFI1_PAGE_SIZE : 0,
+		[HFI1_MAP_SDMA_COMPLETIONS] = sizes->sdma_ring_size * 8,
 		[HFI1_MAP_ERROR_QUEUE] = context->cn5000 ? sizes->rcvhdrq_cnt * 8 : 0,
 	};
 
@@ -330,6 +331,7 @@ read_header(const void *header, struct rig_arrival *arrival)
 	const struct hfi1_header_16b *h16 = header;
 	const struct hfi1_header_9b *h9 = header;
 
+	arrival->header = header;
 	arrival->serial = be32toh(arrival->is_16b ? h16->bth.psn : h9->bth.psn);
 	arrival->fecn = (arrival->is_16b ? h16->destination >> 28 : be32toh(h9->bth.qp) >> 31) & 1;
 	arrival->becn = (arrival->is_16b ? h16->source >> 31 : be32toh(h9->bth.qp) >> 30) & 1;
@@ -337,7 +339,7 @@ read_header(const void *header, struct rig_arrival *arrival)
 }
 
 static bool
-read_payload(struct rig_context *context, const struct rig_arrival *arrival)
+read_payload(struct rig_context *context, struct rig_arrival *arrival)
 {
 	uint32_t index = arrival->rhf >> 16 & (context->cn5000 ? 0x3fff : 0x7ff);
 	uint32_t offset = (arrival->rhf >> 32 & 0xfff) * HFI1_BLOCK_SIZE;
@@ -349,6 +351,7 @@ read_payload(struct rig_context *context, const struct rig_arrival *arrival)
 		return arrival->payload == 0;
 	MUST(index < context->sizes.egrtids &&
 	     offset + arrival->payload <= context->sizes.rcvegr_size);
+	arrival->data = words;
 	for (uint32_t i = 0; i < arrival->payload / 4; i++)
 		intact &= words[i] == pattern(arrival->serial, i);
 	HFI1_RELEASE(context->at[HFI1_MAP_REGISTERS][3], index);

@@ -45,6 +45,8 @@ struct rig_packet {
 struct rig_arrival {
 	uint64_t rhf;
 	uint64_t errors;
+	const void *header;
+	const void *data; /* NULL with no eager payload */
 	uint32_t serial;
 	uint32_t payload;
 	bool is_16b;

@@ -3,8 +3,8 @@
  */
 
 /*
- * A program that writes anything to its PIO windows and head registers. Every packet that leaves
- * must be delivered or counted, and a reset must cure the context.
+ * A program that writes anything to its PIO windows, head registers and SDMA requests. Every packet
+ * that leaves must be delivered or counted, and a reset must cure the context.
  */
 
 #include <stdlib.h>
@@ -23,6 +23,7 @@ enum action {
 	RECEIVE,
 	WRITE_REGISTER,
 	ASK_FOR_CREDITS,
+	SUBMIT_REQUEST,
 	SWITCH_FORMAT,
 	ACTIONS
 };
@@ -93,6 +94,30 @@ write_packet(struct rig_context *context, struct input *input, unsigned int flaw
 }
 
 static void
+submit_request(struct rig_context *context, struct input *input, unsigned int flaws)
+{
+	static uint8_t data[UINT16_MAX];
+	const struct rig_packet *packet = rig_build(context, context, take(input, 2) % 1400 * 8, 0);
+	const unsigned int count = 1 + take(input, 1) % 10;
+	const struct hfi1_sdma_request info = {HFI1_SDMA_CONTROL(count), take(input, 1),
+					       take(input, 2), take(input, 1)};
+	uint8_t first[sizeof(info) + HFI1_PBC_SIZE + sizeof(struct hfi1_header_16b)];
+	struct iovec vectors[10] = {{first, sizeof(first)}};
+
+	memcpy(mempcpy(first, &info, sizeof(info)), packet, sizeof(first) - sizeof(info));
+	while (flaws-- > 0) {
+		size_t byte = take(input, 1) % sizeof(first);
+
+		first[byte] ^= take(input, 1);
+	}
+	for (unsigned int i = 1; i < count; i++) {
+		vectors[i].iov_len = take(input, 2);
+		vectors[i].iov_base = data + sizeof(data) - vectors[i].iov_len;
+	}
+	context->file->ops->writev(context->file, vectors, (int)count);
+}
+
+static void
 act(struct rig_context *context, struct input *input)
 {
 	const unsigned int choice = take(input, 1), detail = choice / ACTIONS;
@@ -125,6 +150,9 @@ act(struct rig_context *context, struct input *input)
 	case ASK_FOR_CREDITS:
 		rig_ioctl(context, HFI1_IOCTL_CREDIT_UPD, 0);
 		break;
+	case SUBMIT_REQUEST:
+		submit_request(context, input, detail);
+		break;
 	default:
 		context->use_16b = !context->use_16b;
 	}
@@ -146,6 +174,8 @@ static bool
 recovers(struct rig_context *context)
 {
 	rig_inject(context, (struct hfi1_model_fault){.kind = HFI1_MODEL_HALT});
+	rig_inject(context, (struct hfi1_model_fault){.kind = HFI1_MODEL_SDMA_HALT});
+	rig_flush(context);
 	context->use_16b = false;
 	context->entry = 0;
 	context->sequence = 1;

@@ -7,6 +7,8 @@
 #ifndef HFI1_MODEL_COPY_BLOCKS_H
 #define HFI1_MODEL_COPY_BLOCKS_H
 
+#include <string.h>
+
 #include "hfi1_model_copy.h"
 #include "hfi1_model_packet.h"
 
@@ -51,6 +53,31 @@ static bool
 drain_streaming(uint8_t *to, uint64_t *from, uint32_t blocks, uint64_t sentinel)
 {
 	return drain_blocks(to, from, blocks, sentinel, true);
+}
+
+/* The first and last block overlap the others, so that those are aligned. */
+static void
+copy(uint8_t *to, const uint8_t *from, size_t length)
+{
+	const size_t last = length - HFI1_BLOCK_SIZE;
+
+	copy_block(to, from, false);
+	for (size_t done = HFI1_BLOCK_SIZE - ((uintptr_t)to & (HFI1_BLOCK_SIZE - 1)); done < last;
+	     done += HFI1_BLOCK_SIZE)
+		copy_block(to + done, from + done, false);
+	copy_block(to + last, from + last, false);
+}
+
+/* No overlap here: a line that gets both kinds of store is written to memory twice. */
+static void
+copy_streaming(uint8_t *to, const uint8_t *from, size_t length)
+{
+	size_t done = -(uintptr_t)to & (HFI1_BLOCK_SIZE - 1);
+
+	memcpy(to, from, done);
+	for (; done + HFI1_BLOCK_SIZE <= length; done += HFI1_BLOCK_SIZE)
+		copy_block(to + done, from + done, true);
+	memcpy(to + done, from + done, length - done);
 }
 
 #endif /* HFI1_MODEL_COPY_BLOCKS_H */

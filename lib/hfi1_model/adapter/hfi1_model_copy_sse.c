@@ -11,4 +11,4 @@ typedef __m128i_u model_lane_t;
 
 #include "hfi1_model_copy_blocks.h"
 
-const struct model_copy hfi1_model_copy_sse = {drain, drain_streaming};
+const struct model_copy hfi1_model_copy_sse = {drain, drain_streaming, copy, copy_streaming};

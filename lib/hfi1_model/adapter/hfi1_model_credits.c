@@ -8,7 +8,7 @@ void
 hfi1_model_credits_force(struct model_file *file)
 {
 	struct model_context *context = file->view.context;
-	const uint32_t *count = file->slow_paths & MODEL_DELAYS_CREDITS
+	const uint32_t *count = file->handle->settings.credit_delay != 0
 					? &context->v2.delayed.returned
 					: &context->send.consumed;
 	uint64_t *word = &context->credits[MODEL_CREDIT_WORD], old, new;

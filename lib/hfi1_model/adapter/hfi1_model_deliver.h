@@ -87,15 +87,32 @@ model_find_room(struct model_view *peer, const struct model_packet *packet, stru
 	return MODEL_DELIVER;
 }
 
-/* Returns false if the program left a block unwritten. */
+static inline uint8_t *
+model_eager_address(const struct model_view *peer, const struct model_room *room)
+{
+	return peer->eager +
+	       ((size_t)room->buffer * peer->shape.buffer_blocks + room->block) * HFI1_BLOCK_SIZE;
+}
+
+/* Takes the eager space of a payload that has been written at `to`. */
+static inline void
+model_eager_commit(struct model_view *peer, const struct model_packet *packet,
+		   const struct model_room *room, uint8_t *to)
+{
+	if (unlikely(packet->errors != 0))
+		to[packet->payload >> 1] ^= UINT8_MAX;
+	HFI1_RELEASE(peer->context->receive.eager_tail,
+		     HFI1_PUT(MODEL_TAIL_BUFFER, room->buffer) |
+			     (room->block + HFI1_BLOCKS(packet->payload)));
+}
+
+/* From the PIO ring. Returns false if the program left a block unwritten. */
 static inline bool
 model_write_payload(const struct model_file *file, struct model_view *peer,
 		    const struct model_packet *packet, const struct model_room *room)
 {
 	const struct model_view *view = &file->view;
-	uint8_t *to =
-		peer->eager +
-		((size_t)room->buffer * peer->shape.buffer_blocks + room->block) * HFI1_BLOCK_SIZE;
+	uint8_t *to = model_eager_address(peer, room);
 	bool whole;
 
 	if (packet->is_16b) {
@@ -106,11 +123,7 @@ model_write_payload(const struct model_file *file, struct model_view *peer,
 	}
 	if (unlikely(!whole))
 		return false;
-	if (unlikely(packet->errors != 0))
-		to[packet->payload >> 1] ^= UINT8_MAX;
-	HFI1_RELEASE(peer->context->receive.eager_tail,
-		     HFI1_PUT(MODEL_TAIL_BUFFER, room->buffer) |
-			     (room->block + HFI1_BLOCKS(packet->payload)));
+	model_eager_commit(peer, packet, room, to);
 	return true;
 }
 

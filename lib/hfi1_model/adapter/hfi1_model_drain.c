@@ -3,14 +3,10 @@
  */
 
 #include <sys/platform/x86.h>
-#include <x86intrin.h>
 
 #include "hfi1_model_drain.h"
+#include "hfi1_model_trial.h"
 
-/* For fewer blocks, the fence after streaming stores costs more than they save. */
-#define LONG_PAYLOAD_BLOCKS 32U
-/* Two long payloads in so many are a trial. A power of two. */
-#define TRIAL_PERIOD 128U
 /* An interrupt can spoil a trial, so it takes some to change the choice. */
 #define MOST_VOTES 3
 
@@ -40,21 +36,13 @@ drain_packet(const struct model_file *file, const struct model_packet *packet, u
 	return whole;
 }
 
-static uint64_t
-fenced_tsc(void)
-{
-	_mm_mfence();
-	_mm_lfence();
-	return __rdtsc();
-}
-
 static __rte_noinline bool
 drain_on_trial(const struct model_file *file, const struct model_packet *packet, uint8_t *to,
 	       struct model_copy_choice *choice, bool streaming)
 {
-	uint64_t start = fenced_tsc();
+	uint64_t start = model_fenced_tsc();
 	bool whole = drain_packet(file, packet, to, streaming);
-	uint64_t cycles = fenced_tsc() - start;
+	uint64_t cycles = model_fenced_tsc() - start;
 
 	if (!streaming) {
 		choice->cached_cycles = cycles;
@@ -74,9 +62,9 @@ hfi1_model_drain(const struct model_file *file, struct model_view *peer,
 	struct model_copy_choice *choice = &peer->copy;
 	uint32_t turn;
 
-	if (packet->blocks <= LONG_PAYLOAD_BLOCKS)
+	if (packet->blocks <= MODEL_LONG_BLOCKS)
 		return drain_packet(file, packet, to, false);
-	turn = choice->payloads++ & (TRIAL_PERIOD - 1);
+	turn = choice->payloads++ & (MODEL_TRIAL_PERIOD - 1);
 	if (unlikely(turn < 2))
 		return drain_on_trial(file, packet, to, choice, turn == 1);
 	return drain_packet(file, packet, to, choice->votes > 0);

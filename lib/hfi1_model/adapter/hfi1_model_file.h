@@ -23,6 +23,7 @@
 #define MODEL_WATCHED 2U
 #define MODEL_DELAYS_CREDITS 4U
 #define MODEL_UNCHECKED 8U
+#define MODEL_SDMA_QUEUED 16U
 
 struct model_file {
 	struct hfi1_file file;
@@ -36,6 +37,7 @@ struct model_file {
 	struct model_view view; /* its base is NULL until a context is assigned */
 	uint64_t probe_at;	/* when to ask again whether a lock's holder lives */
 	struct model_handle *handle;
+	struct model_sdma *sdma; /* only in the process that assigned the context */
 	unsigned int flags;
 	LIST_ENTRY(model_file) link;
 };

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A packet on its way from a PIO ring to a receiver. */
+/* A packet on its way from a PIO ring or an SDMA request to a receiver. */
 
 #ifndef HFI1_MODEL_PACKET_H
 #define HFI1_MODEL_PACKET_H

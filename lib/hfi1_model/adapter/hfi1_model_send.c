@@ -36,10 +36,16 @@ hfi1_model_send_stop(struct model_view *view, uint32_t condition, enum hfi1_mode
 }
 
 void
-hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason)
+hfi1_model_violation_count(struct model_file *file, enum hfi1_model_halt reason)
 {
 	MODEL_COUNT(file->view.context->send.counters[HFI1_MODEL_TX_VIOLATIONS], 1);
 	HFI1_RELEASE(file->adapter->last_violation, reason);
+}
+
+void
+hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason)
+{
+	hfi1_model_violation_count(file, reason);
 	hfi1_model_send_stop(&file->view, MODEL_HALTED | MODEL_HALT_SHOWN, reason);
 }
 

@@ -12,6 +12,8 @@
 
 void hfi1_model_send_reset(struct model_view *view);
 void hfi1_model_send_stop(struct model_view *view, uint32_t condition, enum hfi1_model_halt reason);
+void hfi1_model_violation_count(struct model_file *file, enum hfi1_model_halt reason);
+/* Also halts the context. */
 void hfi1_model_violation(struct model_file *file, enum hfi1_model_halt reason);
 
 /* Says why a ring that should hold a whole packet does not. */

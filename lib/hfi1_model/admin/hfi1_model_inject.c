@@ -195,6 +195,18 @@ set_packet_fault(const struct target *target, struct hfi1_error *error)
 	return 1;
 }
 
+static int
+set_sdma_fault(const struct target *target, int code)
+{
+	struct model_sdma_fault_v2 *fault = &target->adapter->sdma_fault;
+
+	HFI1_RELEASE(fault->share, 0);
+	HFI1_STORE(fault->error, code);
+	HFI1_STORE(fault->left, target->fault->count != 0 ? target->fault->count : INT64_MAX);
+	HFI1_RELEASE(fault->share, target->fault->share);
+	return 1;
+}
+
 /* Returns 0 if the adapter lacks the context that the fault names. */
 static int
 inject(const struct target *target, struct hfi1_error *error)
@@ -233,6 +245,13 @@ inject(const struct target *target, struct hfi1_error *error)
 		return 1;
 	case HFI1_MODEL_FALSE_EAGER_FULL:
 		return each_context(target, number, fill_eager);
+	case HFI1_MODEL_SDMA_HALT:
+		HFI1_RELEASE(adapter->v2.sdma_halted_until, model_now() + duration(target));
+		return 1;
+	case HFI1_MODEL_SDMA_UNMAPPED:
+		return set_sdma_fault(target, EFAULT);
+	case HFI1_MODEL_SDMA_PIN_LIMIT:
+		return set_sdma_fault(target, ENOMEM);
 	default:
 		return set_packet_fault(target, error);
 	}

@@ -23,6 +23,10 @@ enum hfi1_model_fault_kind {
 	HFI1_MODEL_FATAL,	     /* for good */
 	HFI1_MODEL_OVERHEAT,	     /* frozen for good, with nothing in the status page */
 	HFI1_MODEL_FALSE_EAGER_FULL, /* of `context` */
+	HFI1_MODEL_SDMA_HALT, /* aborts queued requests, and refuses new ones for `milliseconds` */
+	/* One of these at a time refuses the adapter's own requests, by `share` and `count`. */
+	HFI1_MODEL_SDMA_UNMAPPED,  /* with EFAULT */
+	HFI1_MODEL_SDMA_PIN_LIMIT, /* with ENOMEM */
 	/* These apply to packets on their way to the adapter, by `context`, `share` and `count`. */
 	HFI1_MODEL_LOSS,
 	HFI1_MODEL_FECN,

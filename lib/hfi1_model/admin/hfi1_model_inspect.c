@@ -117,6 +117,7 @@ describe_context(const struct model_view *view, struct hfi1_model_context_info *
 		.halted = (condition & MODEL_HALTED) != 0,
 		.frozen = (condition & MODEL_FROZEN) != 0,
 		.last_halt = bounded_halt(HFI1_ACQUIRE(context->send.last_halt)),
+		.sdma_packets = HFI1_ACQUIRE(context->send.sdma_packets_v2),
 		.queued = hfi1_model_receive_queued(view),
 	};
 	hfi1_model_context_count(context, info->counters);

@@ -35,6 +35,7 @@ struct hfi1_model_context_info {
 	bool frozen;
 	enum hfi1_model_halt last_halt; /* outlasts the reset */
 	unsigned int queued;		/* header entries that the head register has not passed */
+	uint64_t sdma_packets;		/* of those that it sent */
 	uint64_t tail_writes;		/* that silicon would have made, each a bus write */
 	uint64_t counters[HFI1_MODEL_COUNTERS];
 };

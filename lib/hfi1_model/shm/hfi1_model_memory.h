@@ -17,6 +17,15 @@ struct model_copy_choice {
 	int votes; /* for streaming */
 };
 
+/* The same for SDMA, which has three kinds. */
+struct model_gather_choice {
+	uint64_t best_cycles; /* in the last trial */
+	uint32_t best_bytes;
+	uint32_t payloads;
+	uint8_t best;
+	uint8_t wins[2]; /* in a row, of the two others */
+};
+
 /* A mapping of a context's file, or of the tap's, which uses the first four members. */
 struct model_view {
 	union {
@@ -36,6 +45,7 @@ struct model_view {
 	uint64_t *sop;
 	uint64_t *body;
 	struct model_copy_choice copy;
+	struct model_gather_choice gather;
 };
 
 int hfi1_model_memory_make(int directory_fd, const char *name, size_t size,

@@ -20,6 +20,7 @@
 #include "hfi1_model_counters.h"
 #include "hfi1_model_settings.h"
 #include "hfi1_packet.h"
+#include "hfi1_sdma_abi.h"
 
 #define MODEL_VERSION 1U
 #define MODEL_SWITCH_MAGIC UINT64_C(0x7469777331696668)	 /* "hfi1swit" */
@@ -108,6 +109,14 @@ struct model_adapter_v2 {
 	uint8_t map_error;	/* the errno of the last receiver that could not be mapped */
 	uint32_t pid_namespace; /* that the adapter's pid belongs to */
 	uint64_t unmapped;	/* packets for such receivers */
+	uint64_t sdma_halted_until;
+};
+
+/* Makes a share of an adapter's SDMA requests fail. */
+struct model_sdma_fault_v2 {
+	uint32_t share;
+	int32_t error;
+	int64_t left;
 };
 
 struct model_adapter {
@@ -127,6 +136,7 @@ struct model_adapter {
 	uint32_t last_violation;
 	struct model_packet_fault faults[MODEL_PACKET_FAULTS];
 	uint64_t closed_counters[HFI1_MODEL_COUNTERS];
+	struct model_sdma_fault_v2 sdma_fault;
 };
 
 static_assert(offsetof(struct model_adapter, egress_idle_at) == 512 &&
@@ -190,6 +200,7 @@ struct model_send {
 	uint64_t counters[HFI1_MODEL_RX_PACKETS];
 	struct model_wait wait;
 	uint64_t resettable_at;
+	uint64_t sdma_packets_v2;
 };
 #define MODEL_PKEY_SET 0x10000U
 
@@ -282,7 +293,7 @@ struct model_context {
 	uint64_t events[MODEL_PAGE_WORDS];
 	uint64_t status[MODEL_PAGE_WORDS];
 	uint64_t dma_tail[MODEL_PAGE_WORDS];
-	uint64_t sdma_completions[MODEL_PAGE_WORDS];
+	struct hfi1_sdma_completion sdma_completions[MODEL_PAGE_WORDS];
 };
 static_assert(offsetof(struct model_context, receive) == 384 &&
 		      offsetof(struct model_context, credits) == HFI1_PAGE_SIZE,

@@ -6,6 +6,7 @@
 #include "hfi1_model_check.h"
 #include "hfi1_model_credits.h"
 #include "hfi1_model_forward.h"
+#include "hfi1_model_sdma.h"
 #include "hfi1_model_tap.h"
 
 enum step {
@@ -106,7 +107,7 @@ send_packet(struct model_pass *pass, uint32_t position, uint64_t known_credits,
 	if (unlikely(verdict == MODEL_WAIT))
 		return STEP_WAITS;
 	if (unlikely(HFI1_ACQUIRE(file->shared->tap) != 0))
-		hfi1_model_tap_record(file, &packet, verdict);
+		hfi1_model_tap_record(file, &packet, NULL, verdict);
 	if (unlikely(!write_packet(pass, &packet, &room))) {
 		hfi1_model_violation(file, hfi1_model_ring_diagnose(&file->view, packet.body,
 								    packet.blocks - 1));
@@ -200,6 +201,8 @@ flush_slow(struct model_file *file)
 		sweep(file, position);
 	if (slow_paths & MODEL_DELAYS_CREDITS)
 		waits |= hfi1_model_credits_delay(file);
+	if (slow_paths & MODEL_SDMA_QUEUED)
+		waits |= hfi1_model_sdma_flush(file);
 	return waits;
 }
 
@@ -207,11 +210,12 @@ bool
 hfi1_model_flush(struct hfi1_file *handle)
 {
 	struct model_file *file = (struct model_file *)handle;
+	const unsigned int slow_paths = HFI1_LOAD(file->slow_paths);
 	const struct model_view *view = &file->view;
 	uint32_t position;
 
-	if (unlikely(file->slow_paths != 0))
-		return !(file->slow_paths & (MODEL_NO_CONTEXT | MODEL_WATCHED)) && flush_slow(file);
+	if (unlikely(slow_paths != 0))
+		return !(slow_paths & (MODEL_NO_CONTEXT | MODEL_WATCHED)) && flush_slow(file);
 	position = next_position(view);
 	if (holds_packet(file, position, 0))
 		return send_packets_fast(file);

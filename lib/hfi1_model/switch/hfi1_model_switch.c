@@ -186,6 +186,17 @@ fault_applies(struct model_file *file, struct model_adapter *adapter,
 	return left >= 0;
 }
 
+int
+hfi1_model_switch_sdma_fault(struct model_file *file)
+{
+	struct model_sdma_fault_v2 *fault = &file->adapter->sdma_fault;
+
+	if (random_below(file, HFI1_MODEL_EVERY_PACKET) >= HFI1_ACQUIRE(fault->share) ||
+	    HFI1_ADD(fault->left, -1) <= 0)
+		return 0;
+	return -HFI1_LOAD(fault->error);
+}
+
 /* A packet for a slow link arrives at once, but takes up the link's time. */
 int
 hfi1_model_switch_arrive(struct model_file *file, struct model_view *peer,

@@ -24,4 +24,7 @@ void hfi1_model_switch_left(const struct model_file *file, uint32_t length);
 int hfi1_model_switch_arrive(struct model_file *file, struct model_view *peer,
 			     struct model_packet *packet);
 
+/* The negative errno that an injected fault gives this SDMA request, or 0. */
+int hfi1_model_switch_sdma_fault(struct model_file *file);
+
 #endif /* HFI1_MODEL_SWITCH_H */

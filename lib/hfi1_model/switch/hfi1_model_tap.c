@@ -29,12 +29,12 @@ find_ring(struct hfi1_model_fabric *fabric)
 }
 
 static void
-write_record(const struct model_file *file, const struct model_packet *packet, int verdict,
-	     struct hfi1_model_packet *record)
+write_record(const struct model_file *file, const struct model_packet *packet,
+	     const struct model_payload *payload, int verdict, struct hfi1_model_packet *record)
 {
 	size_t header =
 		packet->is_16b ? sizeof(struct hfi1_header_16b) : sizeof(struct hfi1_header_9b);
-	size_t trailer = header + packet->payload;
+	uint8_t *end = record->bytes + header;
 
 	record->time_ns = model_clock(CLOCK_REALTIME);
 	record->length = packet->length;
@@ -42,14 +42,20 @@ write_record(const struct model_file *file, const struct model_packet *packet, i
 	record->is_16b = packet->is_16b;
 	record->drop = (uint8_t)verdict;
 	memcpy(record->bytes, packet->header, header);
-	hfi1_model_payload_read(&file->view, packet, record->bytes + header);
-	memset(record->bytes + trailer, 0, packet->length - trailer);
+	if (payload == NULL) {
+		hfi1_model_payload_read(&file->view, packet, end);
+		end += packet->payload;
+	}
+	for (unsigned int i = 0; payload != NULL && i < payload->count; i++)
+		end = mempcpy(end, payload->pieces[i].iov_base, payload->pieces[i].iov_len);
+	memset(end, 0, (size_t)(record->bytes + packet->length - end));
 	if (packet->is_16b)
 		record->bytes[packet->length - 1] = TAIL_FLIT;
 }
 
 void
-hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet, int verdict)
+hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet,
+		      const struct model_payload *payload, int verdict)
 {
 	struct model_tap_ring *ring = find_ring(file->fabric);
 	size_t size = model_record_size(packet->length);
@@ -66,7 +72,7 @@ hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet
 	if (written + size - HFI1_ACQUIRE(ring->read) > MODEL_TAP_BYTES) {
 		HFI1_ADD(ring->missed, 1);
 	} else {
-		write_record(file, packet, verdict, model_record_at(ring, written));
+		write_record(file, packet, payload, verdict, model_record_at(ring, written));
 		HFI1_RELEASE(ring->written, written + size);
 	}
 	HFI1_RELEASE(ring->lock, 0);

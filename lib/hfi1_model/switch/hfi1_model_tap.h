@@ -8,6 +8,7 @@
 #define HFI1_MODEL_TAP_H
 
 #include "hfi1_model_file.h"
+#include "hfi1_model_gather.h"
 #include "hfi1_model_packet.h"
 
 /* A packet as it leaves the switch, marks included, or as it was when it was dropped. */
@@ -47,6 +48,8 @@ model_record_size(uint32_t length)
 	return RTE_ALIGN_CEIL(MODEL_RECORD_HEAD + length, sizeof(uint64_t));
 }
 
-void hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet, int verdict);
+/* With no payload given, it is in the PIO ring. */
+void hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet,
+			   const struct model_payload *payload, int verdict);
 
 #endif /* HFI1_MODEL_TAP_H */

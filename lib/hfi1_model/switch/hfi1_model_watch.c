@@ -35,13 +35,13 @@ flush_files(struct hfi1_model_fabric *fabric)
 
 	pthread_mutex_lock(&fabric->mutex);
 	LIST_FOREACH(file, &fabric->files, link) {
-		uint32_t consumed;
+		const uint64_t *sent = &file->view.context->send.counters[HFI1_MODEL_TX_PACKETS];
+		const uint64_t before = *sent;
 
 		if (!(file->flags & HFI1_MODEL_OPEN_WATCHED))
 			continue;
-		consumed = file->view.context->send.consumed;
 		hfi1_model_flush_watched(file);
-		moved |= consumed != file->view.context->send.consumed;
+		moved |= *sent != before;
 	}
 	pthread_mutex_unlock(&fabric->mutex);
 	return moved;

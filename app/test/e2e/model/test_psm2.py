@@ -28,6 +28,15 @@ def test_messages_of_every_size_arrive(fabric, spawn, options):
     exchange.finish()
 
 
+@pytest.mark.parametrize("options", [(), ("--credit-delay=20000", "--mtu=4096")], ids=str)
+def test_messages_arrive_by_sdma(fabric, spawn, options):
+    exchange = Exchange(spawn, fabric.create(*options), env={"PSM2_SDMA": "2"}).start()
+    exchange.verify_round()
+    assert fabric.total("tx_violations") == 0
+    assert all(adapter["contexts"][0]["sdma_packets"] > 0 for adapter in fabric.adapters())
+    exchange.finish()
+
+
 def halt(fabric, unit, program):
     fabric.inject("halt", f"--unit={unit}")
 
