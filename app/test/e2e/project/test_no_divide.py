@@ -19,7 +19,7 @@ POINTERS = {
     r"->unpack\(": r"hfi1_rx_unpack_\w+",
     r"\bwrite\(": r"hfi1_pio_write_\w+",
     r"->flush\(": "kernel_flush hfi1_model_flush",
-    r"\bcopy\(": r"drain_\w+",
+    r"\bcopy(_streaming)?\(": "drain drain_streaming copy copy_streaming",
     # The software adapter's ioctl stands for the kernel's own code.
     r"->ioctl\(": "kernel_ioctl",
     # A jump table stays inside its function.
@@ -94,7 +94,7 @@ def test_planted_divides_are_found(functions, tmp_path):
         "hfi1_pio_write_avx512": DIV_ECX,
         "hfi1_cc_raise": IDIV_ECX,
         "hfi1_model_switch_mark": DIV_ECX,
-        "drain_baseline": DIV_ECX,
+        "drain_streaming": DIV_ECX,
     }
     copy = tmp_path / PLUGIN.name
     copy.write_bytes(PLUGIN.read_bytes())
