@@ -59,22 +59,22 @@ notifications_seen(struct hfi1_model_tap *tap, bool is_16b)
 	return count;
 }
 
-/* Offers all that the port takes for a while. True if that was no more than the harsh rate. */
+/* Offers all that the port takes for a while. True if it left at no more than the harsh rate. */
 static bool
 is_held_back(uint16_t from, uint16_t to, struct test_flow *paced)
 {
 	const uint64_t start = rte_get_tsc_cycles();
 	const uint64_t first = paced->sent;
-	const uint64_t bytes_per_second =
-		hfi1_processes[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
+	const uint64_t bytes_per_second = hfi1_processes[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
+	bool held;
 
 	for (unsigned int bursts = 0; bursts < 200; bursts++) {
-		(void)test_offer(from, 0, paced, BURST);
+		(void)test_offer(from, 0, paced, paced->sent - paced->received < BURST ? BURST : 0);
 		if (test_take(to, 0, paced, BURST) < 0)
 			return false;
 	}
-	return (paced->sent - first) * RTE_ETHER_MIN_LEN <=
-	       amount_since(start, bytes_per_second) + 3 * BURST * RTE_ETHER_MIN_LEN;
+	held = (paced->received - first) * RTE_ETHER_MIN_LEN <= amount_since(start, bytes_per_second) + 3 * BURST * RTE_ETHER_MIN_LEN;
+	return TEST_EVENTUALLY(((void)test_offer(from, 0, paced, 0), test_take(to, 0, paced, BURST), paced->received == paced->sent)) && held;
 }
 
 static int

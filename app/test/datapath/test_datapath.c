@@ -52,10 +52,10 @@ test_back_pressure_is_no_error(void)
 	test_port_pair("", 1, NULL, &a, &b);
 	flow = test_flow(a, b, 64);
 	fill_the_path(a, &flow);
-	EXPECT_EQ(test_stats(a).opackets, flow.sent);
 	EXPECT_EQ(test_stats(a).oerrors, 0);
-	EXPECT(test_xstat(a, "tx_credit_stalls") != 0);
-	EXPECT(test_transfer(a, b, &flow, 1000, 32));
+EXPECT(test_xstat(a, "tx_credit_stalls") != 0);
+EXPECT(test_transfer(a, b, &flow, 1000, 32));
+EXPECT_EQ(test_stats(a).opackets, flow.sent);
 	EXPECT_EQ(test_stats(b).imissed, 0);
 	return TEST_SUCCESS;
 }

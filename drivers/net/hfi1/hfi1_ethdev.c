@@ -20,10 +20,10 @@
 #include "hfi1_rx_intr.h"
 #include "hfi1_service.h"
 #include "hfi1_stats.h"
-#include "hfi1_tx.h"
+#include "hfi1_tx_burst.h"
 
-/* The kernel fixes the sizes of the rings. Applications size their pools by this. */
-#define NOMINAL_DESCRIPTORS 512U
+/* A Tx queue holds this many frames by default. The kernel fixes the size of the receive rings. */
+#define DEFAULT_DESCRIPTORS 512U
 
 static uint32_t
 link_speed(struct hfi1_process *process)
@@ -51,7 +51,7 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 					? RTE_MIN(port->identity.contexts - 1, HFI1_MAX_QUEUES)
 					: HFI1_MAX_QUEUES;
 	const struct rte_eth_dev_portconf usual = {
-		.burst_size = 32, .ring_size = NOMINAL_DESCRIPTORS, .nb_queues = 1};
+		.burst_size = 32, .ring_size = DEFAULT_DESCRIPTORS, .nb_queues = 1};
 
 	info->max_rx_queues = queues;
 	info->max_tx_queues = queues;
@@ -75,6 +75,7 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 		RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP;
 	info->default_rxportconf = usual;
 	info->default_txportconf = usual;
+	info->default_txconf.tx_free_thresh = HFI1_TX_FREE_THRESH;
 	return 0;
 }
 
@@ -268,6 +269,7 @@ static const struct eth_dev_ops operations = {
 	.rxq_info_get = hfi1_rx_queue_info,
 	.txq_info_get = hfi1_tx_queue_info,
 	.rx_burst_mode_get = hfi1_rx_burst_mode,
+	.tx_done_cleanup = hfi1_tx_done_cleanup,
 	.tx_burst_mode_get = hfi1_tx_burst_mode,
 	.set_queue_rate_limit = hfi1_tx_rate_limit,
 	.rx_queue_intr_enable = hfi1_rx_intr_enable,
@@ -304,4 +306,5 @@ hfi1_ethdev_install(struct rte_eth_dev *dev)
 	dev->rx_pkt_burst = hfi1_rx_burst;
 	dev->tx_pkt_burst = hfi1_tx_burst;
 	dev->rx_queue_count = hfi1_rx_queue_count;
+	dev->tx_descriptor_status = hfi1_tx_descriptor_status;
 }

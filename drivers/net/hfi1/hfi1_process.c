@@ -13,6 +13,7 @@
 #include "hfi1_queue_pair.h"
 #include "hfi1_rx.h"
 #include "hfi1_service.h"
+#include "hfi1_tx_backlog.h"
 
 #define ANYONE 0U
 
@@ -73,7 +74,8 @@ static bool
 has_burst_of(const struct hfi1_process *process, uint32_t holder)
 {
 	HFI1_FOREACH_PAIR(process->port, pair) {
-		if (holds(&pair->rxq.common.gate, holder) || holds(&pair->txq.common.gate, holder))
+		if (holds(&pair->rxq.common.gate, holder) ||
+		    holds(&pair->txq.common.gate, holder) || holds(&pair->txq.submit_gate, holder))
 			return true;
 	}
 	return false;
@@ -150,6 +152,18 @@ may_have_bursts(const struct hfi1_process *process)
 	return process->dp.control_rxq != NULL && process->dev->data->dev_private == process->port;
 }
 
+/* A stop has freed them, unless it had to give up on a burst. */
+static void
+free_mbufs(const struct hfi1_port *port)
+{
+	HFI1_FOREACH_PAIR(port, pair) {
+		if (!pair->txq.has_backlog)
+			continue;
+		hfi1_backlog_drop_all(&pair->txq);
+		(void)hfi1_backlog_free(&pair->txq, UINT32_MAX);
+	}
+}
+
 void
 hfi1_process_destroy(struct hfi1_process *process)
 {
@@ -165,6 +179,8 @@ hfi1_process_destroy(struct hfi1_process *process)
 		process->dev->data->dev_private = NULL;
 	} else if (!may_have_bursts(process) ||
 		   hfi1_service_wait(process, HFI1_TICK_US, is_idle, NULL)) {
+		if (process->service != NULL)
+			free_mbufs(process->port);
 		free_process(process);
 	} else if (process->service != NULL) {
 		keep_for_bursts(process);

@@ -4,6 +4,8 @@
 
 #include "hfi1_queue_setup.h"
 
+#include <rte_malloc.h>
+
 #include "hfi1_frame.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_pair.h"
@@ -11,6 +13,8 @@
 #include "hfi1_rx.h"
 #include "hfi1_secondaries.h"
 #include "hfi1_tx.h"
+#include "hfi1_tx_backlog.h"
+#include "hfi1_tx_burst.h"
 
 static int
 check_room(const struct hfi1_port *port, uint16_t queue, uint32_t room, uint64_t offloads,
@@ -138,6 +142,9 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	struct hfi1_port *port = process->port;
 	int result = open_queue(dev, queue);
 	struct hfi1_queue_pair *pair = port->pairs[queue];
+	const uint16_t free_thresh = conf->tx_free_thresh ?: HFI1_TX_FREE_THRESH;
+	struct hfi1_tx_backlog *backlog;
+	struct hfi1_tx_backlog *previous;
 	struct hfi1_tx_state *state;
 
 	if (result == 0)
@@ -145,14 +152,24 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	if (result != 0)
 		return result;
 	state = pair->txq.state ?: hfi1_zmalloc_near(sizeof(*state), port->identity.numa_node);
-	if (state == NULL)
+	backlog = hfi1_zmalloc_near(hfi1_backlog_memory(descriptors), port->identity.numa_node);
+	if (state == NULL || backlog == NULL) {
+		if (pair->txq.state == NULL)
+			rte_free(state);
+		rte_free(backlog);
 		return refuse_memory(port, queue);
+	}
+	hfi1_backlog_init(backlog, descriptors, RTE_MIN(free_thresh, descriptors));
+	(void)hfi1_tx_done_cleanup(&pair->txq, 0);
 
 	hfi1_port_lock(process);
+	previous = pair->txq.backlog;
+	pair->txq.backlog = backlog;
 	pair->txq.state = state;
 	note_setup(&pair->tx, conf->offloads | dev->data->dev_conf.txmode.offloads, descriptors,
 		   conf->tx_deferred_start);
 	hfi1_port_unlock(process);
+	rte_free(previous);
 	dev->data->tx_queues[queue] = &pair->txq;
 	return 0;
 }
@@ -174,11 +191,24 @@ hfi1_rx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_rxq_i
 void
 hfi1_tx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_txq_info *info)
 {
-	const struct hfi1_queue_control *setup = &hfi1_port_of(dev)->pairs[queue]->tx;
+	const struct hfi1_queue_pair *pair = hfi1_port_of(dev)->pairs[queue];
 
-	info->nb_desc = setup->descriptors;
-	info->conf.offloads = setup->offloads;
-	info->conf.tx_deferred_start = setup->deferred;
+	info->nb_desc = pair->tx.descriptors;
+	info->conf.offloads = pair->tx.offloads;
+	info->conf.tx_deferred_start = pair->tx.deferred;
+	info->conf.tx_free_thresh = pair->txq.backlog->free_thresh;
+}
+
+/* Offsets count from the next descriptor to be used, so the frames that wait have the last. */
+int
+hfi1_tx_descriptor_status(void *queue, uint16_t offset)
+{
+	const struct hfi1_tx_backlog *backlog = ((const struct hfi1_txq *)queue)->backlog;
+
+	if (offset >= backlog->size)
+		return -EINVAL;
+	return offset + hfi1_backlog_waiting(backlog) >= backlog->size ? RTE_ETH_TX_DESC_FULL
+								       : RTE_ETH_TX_DESC_DONE;
 }
 
 int

@@ -16,6 +16,8 @@
 	 RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                            \
 	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
 
+#define HFI1_TX_FREE_THRESH 32U
+
 /* Refuses an MTU whose frames would not fit the mbufs of an Rx queue that cannot scatter. */
 int hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu);
 
@@ -30,5 +32,7 @@ int hfi1_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_b
 int hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 int hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps);
 hfi1_queue_count_t hfi1_rx_queue_count(void *queue);
+
+int hfi1_tx_descriptor_status(void *queue, uint16_t offset);
 
 #endif /* HFI1_QUEUE_SETUP_H */

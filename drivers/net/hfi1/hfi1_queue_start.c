@@ -10,6 +10,7 @@
 #include "hfi1_mp.h"
 #include "hfi1_queue_state.h"
 #include "hfi1_service.h"
+#include "hfi1_tx_burst.h"
 
 #define STUCK "a thread or secondary process is still inside a burst"
 
@@ -165,6 +166,11 @@ stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
 	}
 	hfi1_port_unlock(process);
 	(void)hfi1_service_wait(process, HFI1_RESET_WAIT_US, is_stop_over, &stop);
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		if (pair->txq.common.index != HFI1_CONTROL &&
+		    (tx >> pair->txq.common.index & 1) != 0)
+			(void)hfi1_tx_done_cleanup(&pair->txq, 0);
+	}
 	if (stop.is_stuck)
 		HFI1_LOG(WARNING, process->port->name,
 			 STUCK "; its queue takes no new burst, and finishes stopping "

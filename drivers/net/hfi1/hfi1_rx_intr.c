@@ -14,6 +14,7 @@
 
 #include "hfi1_rx.h"
 #include "hfi1_rx_wakeup.h"
+#include "hfi1_service.h"
 
 static int
 add_waiter(struct hfi1_interrupts *interrupts, struct rte_intr_handle *handle)
@@ -108,6 +109,9 @@ hfi1_rx_intr_enable(struct rte_eth_dev *dev, uint16_t queue)
 	if (waiter == NULL)
 		return -EINVAL;
 	(void)eventfd_read(waiter->bell, &rung);
+	/* No burst will move the backlog while the application sleeps. */
+	if (HFI1_LOAD(rxq->tx_waits))
+		hfi1_service_wake(process);
 	if (hfi1_queue_enter(&process->dp, &rxq->common)) {
 		hfi1_receive_publish(&rxq->receive, context);
 		hfi1_gate_leave(&rxq->common.gate);

@@ -13,6 +13,7 @@
 #include "hfi1_sequence_sync.h"
 #include "hfi1_service_state.h"
 #include "hfi1_tx.h"
+#include "hfi1_tx_schedule.h"
 
 /* Readings of the control context in one pass, so that a storm cannot hold the lock. */
 #define MAX_ROUNDS 32U
@@ -109,32 +110,48 @@ consume_events(struct hfi1_process *process, uint64_t now)
 }
 
 /* What tx_burst accepted must leave although the application never calls again. */
-static void
-flush_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+static bool
+send_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
 	struct hfi1_txq *txq = &pair->txq;
-	uint32_t bursts = HFI1_LOAD(txq->bursts);
+	const uint32_t bursts = HFI1_LOAD(txq->bursts);
+	const bool needs_flush = HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen;
+	const bool needs_move =
+		txq->backlog != NULL && hfi1_backlog_waiting(txq->backlog) != 0 &&
+		(now >= HFI1_LOAD(txq->backlog->moved_at) + hfi1_ticks(HFI1_BACKLOG_IDLE_US) ||
+		 HFI1_LOAD(txq->backlog->moved_at) == pair->moved_at) &&
+		!hfi1_gate_is_closed(&txq->common.gate);
+	uint32_t fill;
 
-	if (HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen &&
-	    hfi1_recovery_can_send(process->port, pair) &&
-	    hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE)) {
-		hfi1_tx_flush(txq, hfi1_context_of(process, pair));
-		hfi1_gate_leave(&txq->common.gate);
-		hfi1_service_poll_fast(process, now);
-	}
 	pair->bursts_seen = bursts;
+	if (!(needs_flush || needs_move) || !hfi1_recovery_can_send(process->port, pair) ||
+	    !hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE))
+		return false;
+	fill = txq->send.fill;
+	if (needs_move) {
+		(void)hfi1_tx_move_backlog(&process->dp, txq);
+		pair->moved_at = txq->backlog->moved_at;
+	}
+	/* The ring is small, so a backlog that is moving needs many rounds. */
+	if (txq->send.fill != fill)
+		HFI1_STORE(process->service->moving_until, now + hfi1_ticks(HFI1_BUSY_SLEEP_US));
+	hfi1_tx_flush(txq, hfi1_context_of(process, pair));
+	hfi1_gate_leave(&txq->common.gate);
+	hfi1_service_poll_fast(process, now);
+	return true;
 }
 
-/* True if the pair is in the midst of a recovery or a stop. */
+/* True if the pair needed anything done. */
 static bool
 tend_pair(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now, bool tick)
 {
 	const bool is_stopping =
 		pair->rx.state == HFI1_QUEUE_STOPPING || pair->tx.state == HFI1_QUEUE_STOPPING;
+	bool has_sent = false;
 
 	if (!process->port->removed) {
 		hfi1_pair_follow_path(process, pair);
-		flush_if_abandoned(process, pair, now);
+		has_sent = send_if_abandoned(process, pair, now);
 		hfi1_recovery_step(process, pair, now);
 	}
 	if (!process->port->removed && tick) {
@@ -143,7 +160,7 @@ tend_pair(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t n
 	}
 	if (is_stopping)
 		hfi1_pair_continue_stops(process, pair, now);
-	return is_stopping || pair->recovery.state == HFI1_RECOVERY_RX_REPAIR;
+	return has_sent || is_stopping || pair->recovery.state == HFI1_RECOVERY_RX_REPAIR;
 }
 
 static void

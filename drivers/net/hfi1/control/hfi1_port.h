@@ -39,6 +39,7 @@ struct hfi1_queue_control {
 	enum hfi1_queue_state state;
 	uint32_t stopped_in; /* the generation of the settings that tells the peers */
 	uint64_t stop_by;
+	uint64_t progress_by; /* Tx: it stops early unless a frame has left by then */
 };
 
 /* One of the chip's counters, which only a read of sysfs brings up to date. ethdev calls write it.
@@ -57,8 +58,9 @@ struct hfi1_queue_pair {
 	struct hfi1_queue_control rx;
 	struct hfi1_queue_control tx;
 	struct hfi1_recovery recovery;
-	bool receiving; /* the chip may put packets in the queue */
-	uint32_t bursts_seen;
+	bool receiving;	      /* the chip may put packets in the queue */
+	uint32_t bursts_seen; /* these two tell the service whether the application still calls */
+	uint64_t moved_at;
 	struct hfi1_chip_counter header_overflows;
 };
 

@@ -24,6 +24,8 @@ new_pair(struct hfi1_process *process, unsigned int index)
 		.tables = &port->tables, .port_id = process->port_id, .index = index};
 	pair->txq.common = pair->rxq.common;
 	pair->txq.info = &pair->info;
+	pair->txq.rxq = &pair->rxq;
+	pair->rxq.txq = &pair->txq;
 	/* Past 32 pairs, queues share a bit, and a pass looks at both. */
 	pair->rxq.eq.cause_bit = RTE_BIT64(index * 2 % 64);
 	pair->txq.eq.cause_bit = pair->rxq.eq.cause_bit << 1;
@@ -97,6 +99,7 @@ hfi1_pairs_free(struct hfi1_port *port)
 			continue;
 		rte_free(pair->rxq.peers);
 		rte_free(pair->txq.state);
+		rte_free(pair->txq.backlog);
 		rte_free(pair);
 		port->pairs[index] = NULL;
 	}

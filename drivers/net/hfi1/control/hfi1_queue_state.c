@@ -9,6 +9,7 @@
 #include "hfi1_sequence_sync.h"
 #include "hfi1_service_state.h"
 #include "hfi1_tx.h"
+#include "hfi1_tx_schedule.h"
 
 static void
 set_state(struct hfi1_process *process, struct hfi1_queue_pair *pair,
@@ -53,27 +54,49 @@ hfi1_queue_begin_stop(struct hfi1_process *process, struct hfi1_queue_pair *pair
 	if (queue->state != HFI1_QUEUE_STARTED)
 		return;
 	queue->stop_by =
-		rte_get_tsc_cycles() + hfi1_ticks(is_rx ? HFI1_SETTLE_US : HFI1_TX_DRAIN_US);
+		rte_get_tsc_cycles() + hfi1_ticks(is_rx ? HFI1_SETTLE_US : HFI1_TX_DRAIN_MAX_US);
+	queue->progress_by = rte_get_tsc_cycles() + hfi1_ticks(HFI1_TX_DRAIN_US);
 	if (is_rx)
 		queue->stopped_in = hfi1_settings_changed(process->port);
 	set_state(process, pair, queue, HFI1_QUEUE_STOPPING);
 }
 
-/* Lets what is in the ring leave until the deadline, and counts what stays. */
+/* Sends what it can. False while more may leave before the deadline. */
 static bool
-finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+drain_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
 	const struct hfi1_context *context = hfi1_context_of(process, pair);
 	struct hfi1_txq *txq = &pair->txq;
-	uint32_t left = txq->send.fill - txq->send.freed;
+	const uint32_t freed = txq->send.freed;
+	uint32_t left = 0;
 
-	if (hfi1_recovery_can_send(process->port, pair) && !hfi1_send_is_halted(context)) {
-		left = hfi1_send_outstanding(&txq->send, context);
-		if (left != 0 && now < pair->tx.stop_by)
-			return false;
-		hfi1_tx_flush(txq, context);
+	if (txq->backlog != NULL && !HFI1_LOAD(process->port->settings.link_down)) {
+		(void)hfi1_tx_move_backlog(&process->dp, txq);
+		left = hfi1_backlog_waiting(txq->backlog);
 	}
-	hfi1_count(&txq->counters, HFI1_TX_BLOCKS_LEFT, left);
+	left += hfi1_send_outstanding(&txq->send, context);
+	hfi1_tx_flush(txq, context);
+	if (txq->send.freed != freed)
+		pair->tx.progress_by = now + hfi1_ticks(HFI1_TX_DRAIN_US);
+	return left == 0 || now >= RTE_MIN(pair->tx.progress_by, pair->tx.stop_by);
+}
+
+/* Counts what has not left. The application's call frees the mbufs. */
+static bool
+finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+{
+	struct hfi1_txq *txq = &pair->txq;
+
+	if (hfi1_recovery_can_send(process->port, pair) &&
+	    !hfi1_send_is_halted(hfi1_context_of(process, pair)) && !drain_tx(process, pair, now))
+		return false;
+	if (!hfi1_gate_take(&txq->submit_gate, HFI1_GATE_SERVICE))
+		return false;
+	if (txq->backlog != NULL)
+		hfi1_backlog_drop_all(txq);
+	hfi1_tx_ask_for_help(txq, false);
+	hfi1_gate_leave(&txq->submit_gate);
+	hfi1_count(&txq->counters, HFI1_TX_BLOCKS_LEFT, txq->send.fill - txq->send.freed);
 	return true;
 }
 

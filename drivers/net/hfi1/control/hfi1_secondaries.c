@@ -9,6 +9,7 @@
 
 #include "hfi1_recovery.h"
 #include "hfi1_service_state.h"
+#include "hfi1_tx_backlog.h"
 
 static bool
 send_context(struct hfi1_process *process, int socket, const struct hfi1_queue_pair *pair)
@@ -82,6 +83,9 @@ free_gates(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t 
 	const bool in_tx = HFI1_ACQUIRE(pair->txq.common.gate.holder) == holder;
 	const bool in_rx = HFI1_ACQUIRE(pair->rxq.common.gate.holder) == holder;
 
+	/* Each step at the application's end of a backlog is whole or not begun. */
+	if (HFI1_ACQUIRE(pair->txq.submit_gate.holder) == holder)
+		hfi1_gate_leave(&pair->txq.submit_gate);
 	if (!in_tx && !in_rx)
 		return;
 	HFI1_LOG(WARNING, process->port->name,
@@ -92,6 +96,8 @@ free_gates(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t 
 	if (in_tx) {
 		/* The ring may hold half a packet. */
 		hfi1_send_halt(&pair->txq.send, hfi1_context_of(process, pair));
+		if (pair->txq.backlog != NULL)
+			hfi1_backlog_drop_all(&pair->txq);
 		empty_event_queue(&pair->txq.eq);
 		hfi1_gate_leave(&pair->txq.common.gate);
 	}

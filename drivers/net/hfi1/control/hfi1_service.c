@@ -103,6 +103,8 @@ control_round(void *argument)
 	if (service->registered && !service->mapped &&
 	    hfi1_is_due(&service->next_mapping, rte_get_tsc_cycles(), US_PER_S))
 		service->mapped = map_to_lcore(service->id);
+	if (rte_get_tsc_cycles() < HFI1_LOAD(service->moving_until))
+		return HFI1_PASS_INTERVAL_US;
 	return rte_get_tsc_cycles() < HFI1_LOAD(service->poll_fast_until) ? HFI1_BUSY_SLEEP_US
 									  : HFI1_IDLE_SLEEP_US;
 }

@@ -30,4 +30,12 @@ bool hfi1_service_wait(struct hfi1_process *process, uint32_t timeout_us,
 /* Ends a change of settings, and waits briefly until the peers that are up have them. */
 void hfi1_service_announce(struct hfi1_process *process);
 
+/* Has the control thread come round at once, and often for a while. */
+static inline void
+hfi1_service_wake(struct hfi1_process *process)
+{
+	hfi1_service_poll_fast(process, rte_get_tsc_cycles());
+	hfi1_thread_wake(&process->service->thread);
+}
+
 #endif /* HFI1_SERVICE_H */

@@ -17,6 +17,7 @@
 struct hfi1_service {
 	uint64_t last_pass;
 	uint64_t poll_fast_until;
+	uint64_t moving_until; /* the service is moving a backlog, and polls faster still */
 	uint64_t next_tick;
 	uint64_t next_aging;
 	bool stopped;

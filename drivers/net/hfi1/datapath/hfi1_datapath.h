@@ -31,13 +31,19 @@ struct hfi1_datapath {
 /* By port id. */
 extern struct hfi1_datapath *hfi1_datapaths[RTE_MAX_ETHPORTS];
 
+static inline bool
+hfi1_queue_is_mapped(const struct hfi1_datapath *dp, const struct hfi1_queue *queue)
+{
+	return HFI1_ACQUIRE(dp->mapped_serials[queue->index]) == queue->context_serial;
+}
+
 /* Enters a queue's gate, unless its context has yet to reach this process. */
 static inline bool
 hfi1_queue_enter(const struct hfi1_datapath *dp, struct hfi1_queue *queue)
 {
 	if (!hfi1_gate_enter(&queue->gate, dp->holder))
 		return false;
-	if (likely(HFI1_ACQUIRE(dp->mapped_serials[queue->index]) == queue->context_serial))
+	if (likely(hfi1_queue_is_mapped(dp, queue)))
 		return true;
 	hfi1_gate_leave(&queue->gate);
 	return false;

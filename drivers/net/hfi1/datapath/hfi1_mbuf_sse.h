@@ -26,4 +26,53 @@ hfi1_mbuf_init(struct rte_mbuf *mbuf, uint64_t rearm, uint64_t ol_flags, uint32_
 			 _mm_set_epi64x(length, (uint64_t)length << 32));
 }
 
+/* An mbuf's data_off, refcnt, nb_segs and port, and then its ol_flags. */
+static inline __m128i
+hfi1_mbuf_shape(const struct rte_mbuf *frame)
+{
+	return _mm_loadu_si128((const __m128i *)&frame->rearm_data);
+}
+#define HFI1_SHAPE_WITHOUT_PORT UINT64_C(0xffffffffffff)
+
+/* What the frames of a run have in common. */
+struct hfi1_run {
+	__m128i shape;
+	__m128i shape_mask;
+	__m128i mac;
+	__m128i mac_mask;
+	const struct rte_mempool *pool;
+	size_t data_off;
+	bool any_pool;
+	bool any_mac;
+};
+
+/* mac_mask picks the bytes of the destination address that must match, and ol_mask the flags. */
+static inline struct hfi1_run
+hfi1_run_like(const struct rte_mbuf *first, uint64_t ol_mask, uint64_t mac_mask, bool any_pool)
+{
+	return (struct hfi1_run){
+		.shape = hfi1_mbuf_shape(first),
+		.shape_mask = _mm_set_epi64x(ol_mask | RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL,
+					     HFI1_SHAPE_WITHOUT_PORT),
+		.mac = _mm_loadl_epi64(rte_pktmbuf_mtod(first, const __m128i_u *)),
+		.mac_mask = _mm_set_epi64x(0, mac_mask),
+		.pool = first->pool,
+		.data_off = first->data_off,
+		.any_pool = any_pool,
+		.any_mac = mac_mask == 0,
+	};
+}
+
+static inline bool
+hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32_t length)
+{
+	const void *data = (const uint8_t *)frame->buf_addr + run->data_off;
+
+	return likely(_mm_testz_si128(hfi1_mbuf_shape(frame) ^ run->shape, run->shape_mask)) &&
+	       likely(frame->pkt_len == length) && likely(frame->data_len == (uint16_t)length) &&
+	       (run->any_pool || likely(frame->pool == run->pool)) &&
+	       (run->any_mac ||
+		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
+}
+
 #endif /* HFI1_MBUF_SSE_H */

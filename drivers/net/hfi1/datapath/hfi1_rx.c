@@ -10,6 +10,7 @@
 #include "hfi1_rx_check.h"
 #include "hfi1_rx_unpack.h"
 #include "hfi1_trace.h"
+#include "hfi1_tx_schedule.h"
 
 static __rte_noinline void
 count_gap(struct hfi1_rxq *rxq, uint32_t slot, uint32_t gap)
@@ -287,6 +288,8 @@ hfi1_rx_burst(void *queue, struct rte_mbuf **mbufs, uint16_t count)
 	struct hfi1_datapath *dp = hfi1_datapaths[rxq->common.port_id];
 	uint16_t done;
 
+	if (unlikely(HFI1_LOAD(rxq->tx_waits)))
+		hfi1_tx_help(dp, rxq->txq);
 	if (!hfi1_queue_enter(dp, &rxq->common))
 		return 0;
 	done = handlers[HFI1_LOAD(rxq->handler)](dp, rxq, mbufs, count);

@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The Tx burst. */
+/* What the stages of sending share. */
 
 #ifndef HFI1_TX_H
 #define HFI1_TX_H
@@ -51,8 +51,6 @@ struct hfi1_tx_state {
 	alignas(HFI1_BLOCK_SIZE) uint8_t staging[HFI1_MAX_CREDITS * HFI1_BLOCK_SIZE];
 	struct hfi1_tx_peer peers[HFI1_PEER_SLOTS];
 };
-
-uint16_t hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count);
 
 /* Copies a frame to one piece of memory and fills in the checksums asked for. False if it lies. */
 bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t checksums, uint8_t *to);

@@ -12,8 +12,6 @@
 
 #include <stdbool.h>
 
-#include <rte_pause.h>
-
 #include "hfi1_atomic.h"
 
 struct hfi1_gate {
@@ -24,8 +22,6 @@ struct hfi1_gate {
 #define HFI1_GATE_PRIMARY 1U
 /* Only the primary process uses this, so its holder cannot die unnoticed. */
 #define HFI1_GATE_SERVICE UINT32_MAX
-/* The service stays a microsecond or so. Sitting that out spares the caller a refused burst. */
-#define HFI1_GATE_PATIENCE 1024U
 
 /* Takes the gate, open or closed. */
 static inline bool
@@ -52,15 +48,8 @@ hfi1_gate_is_closed(const struct hfi1_gate *gate)
 static inline bool
 hfi1_gate_enter(struct hfi1_gate *gate, uint32_t holder)
 {
-	if (unlikely(hfi1_gate_is_closed(gate)))
+	if (unlikely(hfi1_gate_is_closed(gate) || !hfi1_gate_take(gate, holder)))
 		return false;
-	for (unsigned int tries = 0; unlikely(!hfi1_gate_take(gate, holder)); tries++) {
-		uint32_t other = HFI1_LOAD(gate->holder);
-
-		if ((other != 0 && other != HFI1_GATE_SERVICE) || tries == HFI1_GATE_PATIENCE)
-			return false;
-		rte_pause();
-	}
 	/* It may have been closed, taken and left since the first look. */
 	if (unlikely(hfi1_gate_is_closed(gate))) {
 		hfi1_gate_leave(gate);

@@ -71,17 +71,23 @@ hfi1_peer_table_is_reachable(const struct hfi1_peer_table *peers, uint32_t slot)
 	       (HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64) & 1) != 0;
 }
 
-/* The first reachable slot at or after this one, or HFI1_NO_SLOT. */
+/* The first slot at or after this one whose bit is set, or HFI1_NO_SLOT. */
 static inline uint32_t
-hfi1_peer_table_next(const struct hfi1_peer_table *peers, uint32_t slot)
+hfi1_slots_next(const uint64_t bits[HFI1_SLOT_WORDS], uint32_t slot)
 {
 	for (; slot < HFI1_PEER_SLOTS; slot = (slot | 63) + 1) {
-		uint64_t rest = HFI1_ACQUIRE(peers->reachable[slot / 64]) >> (slot % 64);
+		uint64_t rest = HFI1_ACQUIRE(bits[slot / 64]) >> (slot % 64);
 
 		if (rest != 0)
 			return slot + rte_ctz64(rest);
 	}
 	return HFI1_NO_SLOT;
+}
+
+static inline uint32_t
+hfi1_peer_table_next(const struct hfi1_peer_table *peers, uint32_t slot)
+{
+	return hfi1_slots_next(peers->reachable, slot);
 }
 
 #define HFI1_FOREACH_REACHABLE(peers, slot)                                                        \

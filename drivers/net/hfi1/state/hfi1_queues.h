@@ -32,6 +32,7 @@ enum hfi1_event_type {
 	HFI1_EVENT_CONGESTED,	/* detail: the peer's slot */
 };
 
+struct hfi1_tx_backlog;
 struct hfi1_tx_state;
 
 /* What both kinds of queue have. The service sets all but the gate's holder. */
@@ -83,6 +84,7 @@ struct hfi1_rxq {
 	uint8_t offloads; /* from ethdev calls: HFI1_RX_* */
 	uint8_t same;
 	bool scatter;
+	bool tx_waits;	 /* from the Tx queue: it has frames for Rx bursts to move */
 	bool mid_packet; /* the last burst left frames at the cursor; others may read this */
 	struct hfi1_cursor cursor;
 	struct hfi1_receive receive;
@@ -96,6 +98,7 @@ struct hfi1_rxq {
 	struct hfi1_notifier notifier;
 	uint64_t bytes; /* of frames unpacked, less those filtered; counted after each burst */
 	uint16_t descriptors;
+	struct hfi1_txq *txq;	    /* of the same context */
 	struct hfi1_rx_peer *peers; /* by slot; NULL until the queue is set up */
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
 	uint64_t unposted_errors; /* flags that the event queue had no room for */
@@ -107,17 +110,24 @@ struct hfi1_txq {
 	struct hfi1_send send;
 	uint32_t path_generation;
 	uint32_t max_frame;
-	uint32_t pack_blocks; /* frames stop joining a packet here */
-	uint16_t flood_start;
+	uint32_t pack_blocks;	  /* frames stop joining a packet here */
+	bool has_backlog;	  /* from Tx bursts: some descriptor is in use */
 	bool waiting;		  /* the last flush left packets behind */
 	bool fast_free;		  /* the application promises that its mbufs share a pool */
 	uint64_t checksums;	  /* the mbuf flags that ask for an enabled offload */
 	uint64_t limit_byte_time; /* from ethdev calls; 0 without a rate limit */
 	struct hfi1_pacer limiter;
-	struct hfi1_tx_state *state; /* NULL until the queue is set up */
-	uint32_t bursts;	     /* tells the service whether anyone is flushing */
+	struct hfi1_tx_state *state;	 /* NULL until the queue is set up */
+	struct hfi1_tx_backlog *backlog; /* likewise */
+	struct hfi1_rxq *rxq;		 /* of the same context */
+	uint32_t bursts;		 /* tells the service whether anyone is flushing */
 	struct hfi1_path path;
 	const struct hfi1_context_info *info;
+	/*
+	 * Guards the application's end of the backlog, so that a burst can add frames while someone
+	 * else is inside the queue's gate. It is never closed.
+	 */
+	struct hfi1_gate submit_gate;
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
 	struct hfi1_eq eq;
 };

@@ -23,15 +23,15 @@
 #define HFI1_BATCH 64U
 /* Packets that one batch may fill side by side. */
 #define HFI1_BATCH_PACKETS 32U
+/* Batches that one call moves from a backlog: enough for two bursts to each of the most peers. */
+#define HFI1_BACKLOG_BATCHES (2 * HFI1_MAX_PEERS)
 /* Header entries that one Rx burst reads beyond its frames, so that junk cannot hold it. */
 #define HFI1_RX_SPARE_ENTRIES 64U
 
 /* Times, in microseconds. */
 
-/* How long the later copies of flooded frames wait for credits in one burst. */
-#define HFI1_FLOOD_BUDGET_US 2000U
-/* And this much more for each peer: hundreds of copies take longer than that just to leave. */
-#define HFI1_FLOOD_PEER_US 100U
+/* A backlog that no burst has looked at for this long is the service's to move. */
+#define HFI1_BACKLOG_IDLE_US 200U
 /* A service lcore spins; passes closer than this would only fight the bursts for cache lines. */
 #define HFI1_PASS_INTERVAL_US 100U
 /* The control thread's sleep while something is going on, and otherwise. */
@@ -69,7 +69,9 @@
 #define HFI1_LEASE_SECONDS 5
 /* How long the application has to take what is queued before a reset wipes it. */
 #define HFI1_RX_DRAIN_US 50000U
+/* At a stop, frames go on leaving until none has for the first time, and at most for the second. */
 #define HFI1_TX_DRAIN_US 20000U
+#define HFI1_TX_DRAIN_MAX_US 500000U
 /* Longer than a packet waits at the head of a line. */
 #define HFI1_PROBE_US 400000U
 /* A freeze is over by then: Linux chip.c handle_freeze waits FREEZE_STATUS_TIMEOUT twice. */

@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_tx_backlog.h"
+
+#include "hfi1_tx_classify.h"
+
+static size_t
+descriptors_end(uint16_t size)
+{
+	return sizeof(struct hfi1_tx_backlog) + size * sizeof(struct hfi1_tx_descriptor);
+}
+
+size_t
+hfi1_backlog_memory(uint16_t size)
+{
+	return descriptors_end(size) +
+	       rte_align32pow2(size) * (2 * sizeof(struct rte_mbuf *) + sizeof(uint16_t));
+}
+
+static void
+empty_lists(struct hfi1_tx_backlog *backlog)
+{
+	memset(backlog->waiting, 0, sizeof(backlog->waiting));
+	for (uint16_t index = 0; index < backlog->size; index++)
+		backlog->descriptors[index].next = index + 1;
+	backlog->first_free = 0;
+}
+
+void
+hfi1_backlog_init(struct hfi1_tx_backlog *backlog, uint16_t size, uint16_t free_thresh)
+{
+	const uint32_t ring_size = rte_align32pow2(size);
+
+	backlog->mask = ring_size - 1;
+	backlog->size = size;
+	backlog->free_thresh = free_thresh;
+	backlog->submitted.frames = RTE_PTR_ADD(backlog, descriptors_end(size));
+	backlog->done.frames = backlog->submitted.frames + ring_size;
+	backlog->floods = (uint16_t *)(backlog->done.frames + ring_size);
+	empty_lists(backlog);
+}
+
+static uint32_t
+in_use(const struct hfi1_tx_backlog *backlog)
+{
+	return backlog->submitted.tail - backlog->done.head - HFI1_LOAD(backlog->lost);
+}
+
+/* The primary process may have to send the frame, and cannot see a secondary's own memory. */
+static bool
+is_shared(const struct rte_mbuf *segment)
+{
+	while (segment != NULL && !RTE_MBUF_HAS_EXTBUF(segment))
+		segment = segment->next;
+	return segment == NULL;
+}
+
+uint16_t
+hfi1_backlog_submit(struct hfi1_txq *txq, uint32_t holder, struct rte_mbuf *const *frames,
+		    uint16_t count)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_mbuf_ring *ring = &backlog->submitted;
+	const uint32_t most = RTE_MIN((uint32_t)count, backlog->size - in_use(backlog));
+	uint16_t taken = 0;
+
+	for (; taken < most && (holder == HFI1_GATE_PRIMARY || is_shared(frames[taken])); taken++)
+		ring->frames[(ring->tail + taken) & backlog->mask] = frames[taken];
+	if (taken == 0)
+		return 0;
+	HFI1_STORE(txq->has_backlog, true);
+	HFI1_STORE(backlog->submitter, holder);
+	HFI1_STORE(backlog->burst, RTE_MAX(backlog->burst, taken));
+	HFI1_RELEASE(ring->tail, ring->tail + taken);
+	return taken;
+}
+
+uint32_t
+hfi1_backlog_free(struct hfi1_txq *txq, uint32_t most)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_mbuf_ring *ring = &backlog->done;
+	const uint32_t gathered = HFI1_ACQUIRE(ring->tail) - ring->head;
+	const uint32_t count = RTE_MIN(gathered, most);
+	const uint32_t start = ring->head & backlog->mask;
+	const uint32_t before_wrap = RTE_MIN(count, backlog->mask + 1 - start);
+
+	/* First, so that a process which dies here has nothing freed twice. */
+	ring->head += count;
+	rte_pktmbuf_free_bulk(ring->frames + start, before_wrap);
+	if (count != before_wrap)
+		rte_pktmbuf_free_bulk(ring->frames, count - before_wrap);
+	if (in_use(backlog) == 0) {
+		HFI1_STORE(txq->has_backlog, false);
+		HFI1_STORE(backlog->burst, 0);
+	}
+	return count;
+}
+
+void
+hfi1_backlog_free_if_due(struct hfi1_txq *txq, uint32_t count)
+{
+	const struct hfi1_tx_backlog *backlog = txq->backlog;
+	const uint32_t gathered = HFI1_LOAD(backlog->done.tail) - backlog->done.head;
+	const uint32_t used = in_use(backlog);
+
+	if (gathered >= backlog->free_thresh || gathered == used || used + count > backlog->size)
+		(void)hfi1_backlog_free(txq, UINT32_MAX);
+}
+
+static void
+push_done(struct hfi1_tx_backlog *backlog, struct rte_mbuf *frame)
+{
+	struct hfi1_mbuf_ring *ring = &backlog->done;
+
+	ring->frames[ring->tail & backlog->mask] = frame;
+	HFI1_RELEASE(ring->tail, ring->tail + 1);
+}
+
+/* A flooded frame is an error only if no peer got it. */
+static void
+release(struct hfi1_txq *txq, uint16_t index)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
+	struct rte_mbuf *frame = descriptor->frame;
+
+	if (unlikely(!descriptor->is_sent)) {
+		hfi1_count(&txq->counters, HFI1_TX_ERRORS, 1);
+		hfi1_count(&txq->counters, descriptor->failure, 1);
+	} else if (unlikely(descriptor->copies_failed != 0)) {
+		hfi1_count(&txq->counters, HFI1_TX_FLOOD_DROPPED, descriptor->copies_failed);
+	}
+	/* Cleared first, for the same reason as the head above. */
+	HFI1_STORE(descriptor->frame, NULL);
+	push_done(backlog, frame);
+	descriptor->next = backlog->first_free;
+	backlog->first_free = index;
+}
+
+void
+hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outcome)
+{
+	struct hfi1_tx_descriptor *descriptor = &txq->backlog->descriptors[index];
+
+	if (unlikely(outcome != HFI1_TX_FRAMES)) {
+		descriptor->copies_failed++;
+		descriptor->failure = outcome;
+	} else if (!descriptor->is_sent) {
+		descriptor->is_sent = true;
+		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
+		hfi1_count(&txq->counters, HFI1_TX_BYTES, descriptor->frame->pkt_len);
+		hfi1_count(&txq->counters, HFI1_TX_FLOODED, descriptor->is_flood);
+	}
+	if (--descriptor->copies_left == 0)
+		release(txq, index);
+}
+
+static struct hfi1_peer_backlog *
+list_of(struct hfi1_tx_backlog *backlog, uint32_t slot)
+{
+	if (!hfi1_backlog_has_peer(backlog, slot)) {
+		backlog->waiting[slot / 64] |= RTE_BIT64(slot % 64);
+		backlog->peers[slot] = (struct hfi1_peer_backlog){
+			.next_flood = backlog->flood_count, .first = HFI1_NO_DESCRIPTOR};
+	}
+	return &backlog->peers[slot];
+}
+
+static void
+add_unicast(struct hfi1_tx_backlog *backlog, uint32_t slot, uint16_t index)
+{
+	struct hfi1_peer_backlog *list = list_of(backlog, slot);
+
+	if (list->first == HFI1_NO_DESCRIPTOR)
+		list->first = index;
+	else
+		backlog->descriptors[list->last].next = index;
+	list->last = index;
+}
+
+/*
+ * The fabric gives user contexts no multicast (Linux chip.c set_up_context_variables), so each peer
+ * gets a copy. One descriptor serves them all: each list has its place among the floods.
+ */
+static void
+add_flood(struct hfi1_txq *txq, uint16_t index)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
+	uint16_t copies = 0;
+
+	for (uint32_t word = 0; word < HFI1_SLOT_WORDS; word++) {
+		uint64_t joining = HFI1_ACQUIRE(txq->common.tables->peers.reachable[word]) &
+				   ~backlog->waiting[word];
+
+		for (; joining != 0; joining &= joining - 1)
+			(void)list_of(backlog, word * 64 + rte_ctz64(joining));
+		copies += rte_popcount64(backlog->waiting[word]);
+	}
+	if (copies == 0) {
+		hfi1_backlog_finish(txq, index, HFI1_TX_PEER_GONE);
+		return;
+	}
+	descriptor->is_flood = true;
+	descriptor->copies_left = copies;
+	backlog->floods[backlog->flood_count++ & backlog->mask] = index;
+}
+
+void
+hfi1_backlog_classify(struct hfi1_txq *txq)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_mbuf_ring *ring = &backlog->submitted;
+	const uint32_t tail = HFI1_ACQUIRE(ring->tail);
+
+	while (ring->head != tail) {
+		struct rte_mbuf *frame = ring->frames[ring->head++ & backlog->mask];
+		const uint32_t slot = hfi1_tx_destination(txq->common.tables, frame);
+		const uint16_t index = backlog->first_free;
+
+		backlog->first_free = backlog->descriptors[index].next;
+		backlog->descriptors[index] = (struct hfi1_tx_descriptor){
+			.frame = frame,
+			.floods_before = backlog->flood_count,
+			.next = HFI1_NO_DESCRIPTOR,
+			.copies_left = 1,
+		};
+		if (slot != HFI1_NO_SLOT)
+			add_unicast(backlog, slot, index);
+		else
+			add_flood(txq, index);
+	}
+}
+
+uint32_t
+hfi1_backlog_peek(const struct hfi1_tx_backlog *backlog, uint32_t slot, uint16_t *descriptors,
+		  uint32_t most)
+{
+	uint32_t flood = backlog->peers[slot].next_flood;
+	uint16_t unicast = backlog->peers[slot].first;
+	uint32_t count = 0;
+
+	for (; count < most; count++) {
+		if (unicast != HFI1_NO_DESCRIPTOR &&
+		    backlog->descriptors[unicast].floods_before == flood) {
+			descriptors[count] = unicast;
+			unicast = backlog->descriptors[unicast].next;
+		} else if (flood != backlog->flood_count) {
+			descriptors[count] = backlog->floods[flood++ & backlog->mask];
+		} else {
+			break;
+		}
+	}
+	return count;
+}
+
+void
+hfi1_backlog_pop(struct hfi1_tx_backlog *backlog, uint32_t slot, const uint16_t *descriptors,
+		 uint32_t count)
+{
+	struct hfi1_peer_backlog *list = &backlog->peers[slot];
+
+	for (uint32_t index = 0; index < count; index++) {
+		const struct hfi1_tx_descriptor *descriptor =
+			&backlog->descriptors[descriptors[index]];
+
+		if (descriptor->is_flood)
+			list->next_flood++;
+		else
+			list->first = descriptor->next;
+	}
+	if (list->first == HFI1_NO_DESCRIPTOR && list->next_flood == backlog->flood_count)
+		backlog->waiting[slot / 64] &= ~RTE_BIT64(slot % 64);
+}
+
+void
+hfi1_backlog_drop_all(struct hfi1_txq *txq)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct hfi1_mbuf_ring *ring = &backlog->submitted;
+	const uint32_t tail = HFI1_ACQUIRE(ring->tail);
+
+	for (uint16_t index = 0; index < backlog->size; index++) {
+		struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
+
+		if (descriptor->frame == NULL)
+			continue;
+		descriptor->copies_failed += descriptor->copies_left;
+		descriptor->failure = HFI1_TX_STOPPED;
+		release(txq, index);
+	}
+	hfi1_count(&txq->counters, HFI1_TX_ERRORS, tail - ring->head);
+	hfi1_count(&txq->counters, HFI1_TX_STOPPED, tail - ring->head);
+	while (ring->head != tail)
+		push_done(backlog, ring->frames[ring->head++ & backlog->mask]);
+	HFI1_STORE(backlog->lost, tail - backlog->done.tail);
+	empty_lists(backlog);
+}

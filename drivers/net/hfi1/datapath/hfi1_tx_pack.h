@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * Sorts a prefix of a burst into packets, one for each destination queue, as far as credits and
+ * pacing allow. Nothing is written yet, since a packet's first block states its length.
+ */
+
+#ifndef HFI1_TX_PACK_H
+#define HFI1_TX_PACK_H
+
+#include "hfi1_congestion.h"
+#include "hfi1_mbuf_sse.h"
+#include "hfi1_tx.h"
+#include "hfi1_tx_classify.h"
+
+struct hfi1_plan {
+	struct hfi1_txq *txq;
+	const struct hfi1_datapath *dp;
+	struct hfi1_planned *packets;
+	uint32_t packet_count;
+	uint32_t credits;
+	uint32_t staged;   /* bytes */
+	uint64_t too_long; /* a bit for each frame of the batch that is dropped */
+	uint64_t malformed;
+	bool held; /* by congestion control */
+	/* All mbufs so far can go straight back to this pool; NULL if not. */
+	struct rte_mempool *pool;
+};
+
+/* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
+static inline bool
+hfi1_plan_fits_tagged(const struct hfi1_txq *txq, const struct hfi1_tx_peer *peer,
+		      const struct rte_mbuf *frame)
+{
+	rte_be16_t type;
+	uint32_t tags = hfi1_frame_l2_length(frame, &type) - RTE_ETHER_HDR_LEN;
+
+	return frame->pkt_len <= peer->max_frame + tags && frame->pkt_len <= txq->max_frame;
+}
+
+/* The bytes from a frame's start that can be read in whole blocks. */
+static inline uint32_t
+hfi1_mbuf_readable(const struct rte_mbuf *frame)
+{
+	return frame->data_off > frame->buf_len
+		       ? 0
+		       : RTE_ALIGN_FLOOR((uint32_t)frame->buf_len - frame->data_off,
+					 HFI1_BLOCK_SIZE);
+}
+
+/* The packet that a frame can join, opened if need be, or NULL if credits or packets ran out. */
+static inline struct hfi1_planned *
+hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, uint8_t queue, uint32_t blocks)
+{
+	uint32_t hint = peer->open_packets[queue];
+	struct hfi1_planned *packet = &plan->packets[hint];
+	uint32_t overhead =
+		hfi1_pio_header_blocks(&peer->pio_header, 1); /* with one block of table */
+	uint32_t more_table;
+
+	if (hint < plan->packet_count && packet->peer == peer && packet->queue == queue &&
+	    packet->room >= (int32_t)blocks)
+		return blocks <= plan->credits ? packet : NULL;
+	if (plan->packet_count == HFI1_BATCH_PACKETS || overhead + blocks > plan->credits)
+		return NULL;
+
+	peer->open_packets[queue] = plan->packet_count;
+	packet = &plan->packets[plan->packet_count++];
+	packet->peer = peer;
+	packet->queue = queue;
+	packet->frames = 0;
+	packet->blocks = 0;
+	packet->bytes = 0;
+	packet->hashed = 0;
+	packet->uneven = false;
+	packet->paced = peer->paced_in == plan->txq->state->batch;
+	packet->room = 0;
+	plan->credits -= overhead;
+	/* Others may join only if the longest table has its credits. */
+	more_table =
+		HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, peer->info.steering.hash_kinds != 0)) - 1;
+	if (more_table + blocks <= plan->credits) {
+		plan->credits -= more_table;
+		packet->room = (int32_t)plan->txq->pack_blocks;
+	}
+	return packet;
+}
+
+static inline void
+hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t frames,
+		 uint32_t blocks, uint32_t bytes)
+{
+	packet->frames += frames;
+	packet->blocks += blocks;
+	packet->bytes += bytes;
+	packet->room -= (int32_t)blocks;
+	plan->credits -= blocks;
+}
+
+/*
+ * Adds the frames after frames[0], a plain direct mbuf that is in the packet already, for as
+ * long as they differ from it in nothing that matters. Returns how many.
+ */
+static inline uint32_t
+hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mbuf *const *frames,
+	      uint32_t count, uint64_t mac_mask)
+{
+	const struct rte_mbuf *first = frames[0];
+	const uint32_t readable = hfi1_mbuf_readable(first);
+	const struct hfi1_run run =
+		hfi1_run_like(first, plan->txq->checksums, mac_mask, plan->txq->fast_free);
+	const uint32_t span = RTE_MIN(packet->peer->max_frame, readable) - RTE_ETHER_HDR_LEN;
+	const int32_t room = RTE_MIN(packet->room, (int32_t)plan->credits);
+	struct hfi1_sge *sges = &packet->sges[packet->frames];
+	size_t length = first->pkt_len;
+	int32_t left = room;
+	uint32_t bytes = 0;
+	size_t next = 1;
+
+	while (length - RTE_ETHER_HDR_LEN <= span) {
+		const int32_t blocks = HFI1_BLOCKS(length);
+		const size_t start = next;
+
+		/* Frames of one length, whose limits need no second look. */
+		for (;
+		     next < count && left >= blocks && hfi1_run_admits(&run, frames[next], length);
+		     next++, left -= blocks)
+			sges[next] = (struct hfi1_sge){
+				(const uint8_t *)frames[next]->buf_addr + run.data_off, length};
+		bytes += (next - start) * length;
+		packet->uneven |= next != start && length != first->pkt_len;
+		if (next == count || frames[next]->pkt_len == length)
+			break;
+		length = frames[next]->pkt_len;
+	}
+	hfi1_plan_charge(plan, packet, next - 1, room - left, bytes);
+	return next - 1;
+}
+
+/*
+ * Deals with frames[0], which has that index in its batch, and with others like it, for one peer.
+ * mac_mask picks the bytes that must match for them to have the same destination. Returns how many
+ * were placed or dropped.
+ */
+static inline uint32_t
+hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames,
+		 uint32_t count, uint32_t index, uint64_t mac_mask)
+{
+	const struct hfi1_wire_steering *steering = &peer->info.steering;
+	const struct rte_mbuf *frame = frames[0];
+	const uint32_t length = frame->pkt_len;
+	const void *data = rte_pktmbuf_mtod(frame, const void *);
+	struct hfi1_txq *txq = plan->txq;
+	struct hfi1_planned *packet;
+	uint8_t queue = steering->default_queue;
+	uint32_t hash = 0;
+	bool hashed;
+	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
+		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & txq->checksums) == 0;
+
+	if (!plain || !RTE_MBUF_DIRECT(frame) || (frame->pool != plan->pool && !txq->fast_free) ||
+	    rte_mbuf_refcnt_read(frame) != 1)
+		plan->pool = NULL;
+	if (unlikely(length > peer->max_frame) && !hfi1_plan_fits_tagged(txq, peer, frame)) {
+		plan->too_long |= RTE_BIT64(index);
+		return 1;
+	}
+	if (unlikely(length < RTE_ETHER_HDR_LEN)) {
+		plan->malformed |= RTE_BIT64(index);
+		return 1;
+	}
+	if (unlikely(!plain)) {
+		if (HFI1_BLOCKS(length) > plan->credits)
+			return 0;
+		data = txq->state->staging + plan->staged;
+		if (!hfi1_tx_stage(frame, txq->checksums, txq->state->staging + plan->staged)) {
+			plan->malformed |= RTE_BIT64(index);
+			return 1;
+		}
+		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
+	}
+	hashed = steering->hash_kinds != 0 &&
+		 hfi1_hash_frame(frame, steering->hash_kinds, &peer->key, plan->dp->gfni, &hash);
+	if (hashed)
+		queue = steering->reta[hash % HFI1_RETA_SIZE];
+
+	packet = hfi1_plan_packet(plan, peer, queue, HFI1_BLOCKS(length));
+	if (packet == NULL)
+		return 0;
+	packet->sges[1 + packet->frames] = (struct hfi1_sge){data, length};
+	packet->uneven |= length != packet->sges[1].length;
+	packet->hashes[packet->frames] = hash;
+	packet->hashed |= (uint64_t)hashed << packet->frames;
+	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
+	if (steering->hash_kinds != 0 || !plain || !RTE_MBUF_DIRECT(frame))
+		return 1;
+	return 1 + hfi1_plan_run(plan, packet, frames, count, mac_mask);
+}
+
+/* Plans frames for one slot or, given HFI1_NO_SLOT, up to the first that must be flooded. */
+static inline uint32_t
+hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
+		uint32_t given)
+{
+	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_MAC_ADDRESS) : 0;
+	struct hfi1_txq *txq = plan->txq;
+	struct hfi1_tables *tables = txq->common.tables;
+	uint32_t done = 0;
+
+	while (done < count) {
+		uint32_t slot =
+			given != HFI1_NO_SLOT ? given : hfi1_tx_classify(tables, frames[done]);
+		struct hfi1_tx_peer *peer;
+		uint32_t taken;
+
+		if (slot == HFI1_NO_SLOT)
+			break;
+		/* A peer's header must not change under a packet that is planned with it. */
+		peer = &txq->state->peers[slot];
+		if (plan->packet_count == 0 || peer->planned_in != txq->state->batch)
+			peer = hfi1_tx_peer_get(txq, slot);
+		if (unlikely(peer == NULL))
+			break;
+		peer->planned_in = txq->state->batch;
+		if (unlikely(hfi1_is_congested(tables, slot)) &&
+		    peer->paced_in != txq->state->batch) {
+			if (!hfi1_congestion_admit(txq, slot)) {
+				plan->held = true;
+				break;
+			}
+			peer->paced_in = txq->state->batch;
+		}
+		taken = hfi1_plan_frames(plan, peer, frames + done, count - done, done, mac_mask);
+		if (taken == 0)
+			break;
+		done += taken;
+	}
+	return done;
+}
+
+#endif /* HFI1_TX_PACK_H */

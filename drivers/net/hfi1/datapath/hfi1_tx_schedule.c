@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_tx_schedule.h"
+
+#include "hfi1_tx_pio.h"
+
+enum turn {
+	MOVED,
+	PEER_WAITS,
+	QUEUE_WAITS,
+};
+
+static void
+finish_batch(struct hfi1_txq *txq, uint32_t slot, const uint16_t *descriptors,
+	     const struct hfi1_tx_outcome *outcome)
+{
+	hfi1_backlog_pop(txq->backlog, slot, descriptors, outcome->taken);
+	for (uint32_t index = 0; index < outcome->taken; index++) {
+		enum hfi1_counter fate = HFI1_TX_FRAMES;
+
+		if (unlikely((outcome->too_long >> index & 1) != 0))
+			fate = HFI1_TX_TOO_LONG;
+		else if (unlikely((outcome->malformed >> index & 1) != 0))
+			fate = HFI1_TX_MALFORMED;
+		hfi1_backlog_finish(txq, descriptors[index], fate);
+	}
+}
+
+/* A pacer lets a whole batch through at once, so that is kept to the application's own size. */
+static uint32_t
+batch_size(const struct hfi1_txq *txq, uint32_t slot)
+{
+	const uint32_t burst = HFI1_LOAD(txq->backlog->burst);
+
+	if (HFI1_LOAD(txq->limit_byte_time) == 0 && !hfi1_is_congested(txq->common.tables, slot))
+		return HFI1_BATCH;
+	return RTE_MIN(burst, HFI1_BATCH);
+}
+
+static enum turn
+take_turn(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	struct rte_mbuf *frames[HFI1_BATCH];
+	uint16_t descriptors[HFI1_BATCH];
+	const uint32_t count = hfi1_backlog_peek(backlog, slot, descriptors, batch_size(txq, slot));
+	struct hfi1_tx_outcome outcome;
+
+	if (count == 0)
+		return PEER_WAITS;
+	if (unlikely(!hfi1_peer_table_is_reachable(&dp->tables->peers, slot))) {
+		hfi1_backlog_pop(backlog, slot, descriptors, count);
+		for (uint32_t index = 0; index < count; index++)
+			hfi1_backlog_finish(txq, descriptors[index], HFI1_TX_PEER_GONE);
+		return MOVED;
+	}
+	if (!hfi1_tx_limit_admits(txq))
+		return QUEUE_WAITS;
+	for (uint32_t index = 0; index < count; index++)
+		frames[index] = backlog->descriptors[descriptors[index]].frame;
+	outcome = hfi1_pio_send_batch(txq, dp, frames, count, slot);
+	if (outcome.taken == 0)
+		return outcome.paced ? PEER_WAITS : QUEUE_WAITS;
+	txq->limiter.bytes += outcome.bytes;
+	finish_batch(txq, slot, descriptors, &outcome);
+	return MOVED;
+}
+
+/* The first peer with frames from that slot on, and round again. HFI1_NO_SLOT if there is none. */
+static uint32_t
+next_waiting(const struct hfi1_tx_backlog *backlog, uint32_t slot)
+{
+	slot = hfi1_slots_next(backlog->waiting, slot);
+	return slot != HFI1_NO_SLOT ? slot : hfi1_slots_next(backlog->waiting, 0);
+}
+
+bool
+hfi1_tx_move_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+	uint32_t first_paced = HFI1_NO_SLOT;
+	enum turn turn = MOVED;
+
+	hfi1_backlog_classify(txq);
+	for (uint32_t batches = 0; batches < HFI1_BACKLOG_BATCHES; batches++) {
+		const uint32_t slot = next_waiting(backlog, backlog->next_slot);
+
+		/* Either nothing waits, or a whole round has found only paced peers. */
+		if (slot == HFI1_NO_SLOT || slot == first_paced)
+			break;
+		turn = take_turn(dp, txq, slot);
+		if (turn == QUEUE_WAITS)
+			break;
+		backlog->next_slot = slot + 1;
+		if (turn == MOVED)
+			first_paced = HFI1_NO_SLOT;
+		else if (first_paced == HFI1_NO_SLOT)
+			first_paced = slot;
+	}
+	hfi1_tx_ask_for_help(txq, hfi1_backlog_waiting(backlog) != 0);
+	if (HFI1_LOAD(txq->rxq->tx_waits))
+		HFI1_STORE(backlog->moved_at, rte_get_tsc_cycles());
+	return turn != QUEUE_WAITS;
+}
+
+void
+hfi1_tx_help(struct hfi1_datapath *dp, struct hfi1_txq *txq)
+{
+	if (!hfi1_queue_enter(dp, &txq->common))
+		return;
+	/* Another process's mbufs may have buffers that this one cannot see. */
+	if (HFI1_LOAD(txq->backlog->submitter) == dp->holder) {
+		(void)hfi1_tx_move_backlog(dp, txq);
+		hfi1_tx_flush(txq, &dp->contexts[txq->common.index]);
+	}
+	hfi1_gate_leave(&txq->common.gate);
+}
