@@ -92,7 +92,7 @@ check_adapter(struct checkup *checkup, const struct hfi1_unit *unit)
 	char address[HFI1_PCI_ADDRESS_SIZE];
 	struct hfi1_error error;
 
-	if (hfi1_identity_read(checkup->adapter, &checkup->identity, &error) < 0) {
+	if (hfi1_identity_read(checkup->adapter, checkup->port, &checkup->identity, &error) < 0) {
 		report(checkup, VERDICT_FAILURE, "device", "%s", error.text);
 		return;
 	}
@@ -145,6 +145,7 @@ check_main(int argc, char **argv)
 {
 	static const struct option options[] = {
 		{"pkey", required_argument, NULL, 'p'},
+		{"port", required_argument, NULL, 'P'},
 		{"sl", required_argument, NULL, 's'},
 		OPTIONS_END,
 	};
@@ -156,6 +157,8 @@ check_main(int argc, char **argv)
 	while ((option = next_option(argc, argv, options)) >= 0) {
 		if (option == 'p')
 			checkup.pkey = parse_number("--pkey", optarg, 1, UINT16_MAX);
+		else if (option == 'P')
+			checkup.port = parse_number("--port", optarg, 1, HFI1_MAX_PORTS);
 		else
 			checkup.sl = parse_number("--sl", optarg, 0, 31);
 	}
@@ -181,6 +184,7 @@ check_help(void)
 	     "adapter is checked. Run it as the user who will run DPDK. It opens one context\n"
 	     "for a moment and sends nothing. Its output is what a bug report needs.\n");
 	help_entry("--pkey N", "the partition that ports will use (default the first usable)");
+	help_entry("--port N", "the adapter's port, 1 or 2 (default the one with a link)");
 	help_entry("--sl N", "their service level (default 0)");
 }
 

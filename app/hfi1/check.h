@@ -20,6 +20,7 @@ enum verdict {
 };
 
 struct checkup {
+	unsigned int port;
 	uint16_t pkey;
 	uint8_t sl;
 	struct hfi1_adapter *adapter;

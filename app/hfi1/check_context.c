@@ -101,8 +101,8 @@ check_context(struct checkup *checkup)
 		return;
 	}
 	report_context(checkup, &context, &info);
-	if (checkup->path.pkey != 0 &&
-	    hfi1_context_set_pkey(&context, checkup->adapter, checkup->path.pkey, &error) != 0)
+	if (checkup->path.pkey != 0 && hfi1_context_set_pkey(&context, &info, checkup->adapter,
+							     checkup->path.pkey, &error) != 0)
 		report(checkup, VERDICT_FAILURE, "P_Key", "%s", error.text);
 	if (checkup->path.mtu > 0)
 		check_mtu(checkup, info.sizes.credits);

@@ -8,6 +8,7 @@
 
 #include "check.h"
 #include "hfi1_cc_table.h"
+#include "hfi1_context.h"
 #include "hfi1_packet.h"
 
 static int64_t
@@ -138,7 +139,7 @@ check_free_contexts(struct checkup *checkup)
 	unsigned int all = checkup->identity.contexts;
 	int64_t idle;
 
-	if (hfi1_attribute_number(checkup->adapter, &idle, "nfreectxts") < 0) {
+	if (hfi1_contexts_read(checkup->adapter, checkup->identity.port, true, &idle) < 0) {
 		report(checkup, VERDICT_OK, "contexts", "sysfs does not say how many are free");
 	} else if (idle >= CONTEXTS_OF_A_PORT) {
 		report(checkup, VERDICT_OK, "contexts",
@@ -148,7 +149,6 @@ check_free_contexts(struct checkup *checkup)
 		report(checkup, VERDICT_FAILURE, "contexts",
 		       "%" PRId64 " of %u are free, and a port needs %d", idle, all,
 		       CONTEXTS_OF_A_PORT);
-		remedy("end other users of the adapter, or raise the hfi1 module's "
-		       "num_user_contexts");
+		remedy("end other users of the adapter, or " HFI1_MORE_CONTEXTS_REMEDY);
 	}
 }

@@ -11,6 +11,7 @@ suites = {
     ],
     'control': [
             'counting',
+            'kernel_refusals',
             'limits',
             'link',
             'peers',

@@ -269,3 +269,17 @@ hfi1_context_close(struct hfi1_context *context)
 	file->ops->close(file);
 	memset(context, 0, sizeof(*context));
 }
+
+/* EIO comes before the search for a free context: Linux file_ops.c allocate_ctxt */
+bool
+hfi1_adapter_is_frozen(struct hfi1_adapter *adapter, const struct hfi1_identity *identity)
+{
+	struct hfi1_context trial = {0};
+	int result = adapter->ops->open(adapter, HFI1_OPEN_LOSSY, &trial.file);
+
+	if (result < 0)
+		return false;
+	result = assign_on_adapter_node(&trial, adapter, identity);
+	hfi1_context_close(&trial);
+	return result == -EIO;
+}

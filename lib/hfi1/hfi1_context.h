@@ -39,6 +39,12 @@ struct hfi1_context {
 	} mappings[HFI1_MAP_TYPES];
 };
 
+/* The list: Cornelis init.c get_num_user_contexts */
+#define HFI1_MORE_CONTEXTS_REMEDY                                                                  \
+	"raise the hfi1 module's num_user_contexts, which on CN5000 is a list with an entry for "  \
+	"each port, such as 0,64 for port 2"
+#define HFI1_PRIVILEGE_REMEDY "drop privilege before the probe, or after all queues are set up"
+
 /* Reception is running when this returns. Nothing can be sent until a P_Key is set. */
 int hfi1_context_open(struct hfi1_context *context, struct hfi1_context_info *info,
 		      struct hfi1_adapter *adapter, const struct hfi1_identity *identity,
@@ -49,6 +55,9 @@ int hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_i
 		       struct hfi1_adapter *adapter, int fd, struct hfi1_error *error);
 
 void hfi1_context_close(struct hfi1_context *context);
+
+/* Asks the kernel, which for a moment takes a context if the answer is no. */
+bool hfi1_adapter_is_frozen(struct hfi1_adapter *adapter, const struct hfi1_identity *identity);
 
 static inline bool
 hfi1_context_flush(const struct hfi1_context *context)
@@ -64,8 +73,9 @@ hfi1_context_fd(const struct hfi1_context *context)
 }
 
 /* Until this succeeds, any packet halts the context: Linux chip.c hfi1_set_ctxt_pkey */
-int hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
-			  uint16_t pkey, struct hfi1_error *error);
+int hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_context_info *info,
+			  const struct hfi1_adapter *adapter, uint16_t pkey,
+			  struct hfi1_error *error);
 /* May block for 2 s. -ENOLCK if the context is healthy or still frozen, -ENODEV if it is lost. */
 int hfi1_context_reset(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
 		       struct hfi1_error *error);
@@ -104,6 +114,18 @@ hfi1_context_is_lossy(const struct hfi1_context_info *info)
 	const uint64_t lossless = HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL;
 
 	return (info->sizes.runtime_flags & lossless) != lossless;
+}
+
+/*
+ * Whether to disable reception on a context that nobody reads. Doing so turns tail DMA on for
+ * good, a PCIe write for each packet (Linux chip.c hfi1_rcvctrl). That is worth it only if tail DMA
+ * is on anyway, or if the context would block the link when it is full.
+ */
+static inline bool
+hfi1_context_should_disable_idle(const struct hfi1_context_info *info)
+{
+	return (info->sizes.runtime_flags &
+		(HFI1_CAP_DMA_RTAIL | HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL)) != 0;
 }
 
 #endif /* HFI1_CONTEXT_H */

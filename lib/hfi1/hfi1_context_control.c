@@ -10,13 +10,17 @@
 #include "hfi1_errno.h"
 
 int
-hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_adapter *adapter,
-		      uint16_t pkey, struct hfi1_error *error)
+hfi1_context_set_pkey(const struct hfi1_context *context, const struct hfi1_context_info *info,
+		      const struct hfi1_adapter *adapter, uint16_t pkey, struct hfi1_error *error)
 {
 	const int result = hfi1_file_ioctl(context->file, HFI1_IOCTL_SET_PKEY, &pkey);
 
-	/* EPERM means that the module checks no P_Keys: Linux file_ops.c set_ctxt_pkey */
-	if (result == 0 || result == -EPERM)
+	/*
+	 * EPERM leaves KDETH packets disallowed (Linux file_ops.c set_ctxt_pkey), which is harmless
+	 * only where nothing is checked (hfi.h hfi1_pkt_default_send_ctxt_mask).
+	 */
+	if (result == 0 ||
+	    (result == -EPERM && (info->sizes.runtime_flags & HFI1_CAP_NO_INTEGRITY) != 0))
 		return 0;
 	return hfi1_explain(error, adapter, HFI1_IOCTL_SET_PKEY, result);
 }

@@ -4,6 +4,10 @@
 
 #include "hfi1_errno.h"
 
+#include <sys/utsname.h>
+
+#include "hfi1_context.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -63,8 +67,11 @@ static const struct {
 	/* assign_ctxt, allocate_ctxt */
 	{HFI1_IOCTL_ASSIGN_CTXT, EBUSY,
 	 "no context is free, and a port takes one for each queue pair and one more; use fewer "
-	 "queues, end other users of the adapter, or raise the hfi1 module's num_user_contexts "
-	 "(on a software fabric, `dpdk-hfi1 create --contexts`)"},
+	 "queues, end other users of the adapter, or " HFI1_MORE_CONTEXTS_REMEDY
+	 " (on a software fabric, `dpdk-hfi1 create --contexts`)"},
+	{HFI1_IOCTL_ASSIGN_CTXT, EACCES,
+	 "a queue cannot get the port's job key once the process has another "
+	 "user; " HFI1_PRIVILEGE_REMEDY},
 	{HFI1_IOCTL_ASSIGN_CTXT, ENODEV, OTHER_INTERFACE},
 	{HFI1_IOCTL_ASSIGN_CTXT, EIO,
 	 "the chip is frozen, as it is for a moment after the link goes down; try again, and if it "
@@ -81,8 +88,8 @@ static const struct {
 	{HFI1_IOCTL_SET_PKEY, ENOENT,
 	 "it is not in the port's table; give a pkey that `dpdk-hfi1 check` lists"},
 	{HFI1_IOCTL_SET_PKEY, EPERM,
-	 "the hfi1 module's cap_mask has PKEY_CHECK off for user contexts; load the module with "
-	 "its default cap_mask"},
+	 "without it every packet would halt the context; allow the ioctl in seccomp or the "
+	 "security module, or use an hfi1 module that has PKEY_CHECK on for user contexts"},
 	/* ctxt_reset; pio.c sc_restart */
 	{HFI1_IOCTL_CTXT_RESET, ENOLCK,
 	 "the context is not halted, or the chip is still frozen; try again"},
@@ -137,11 +144,33 @@ reason_of(unsigned long request, int code)
 	return "see the kernel's log and `dpdk-hfi1 check`";
 }
 
+/*
+ * The module maps the buffers one by one (Linux file_ops.c hfi1_file_mmap), and since 6.16
+ * mm/memory.c remap_pfn_range refuses a second range in one mapping. No argument of mmap avoids it.
+ */
+static void
+explain_eager_refusal(struct hfi1_error *error, const struct hfi1_adapter *adapter)
+{
+	struct utsname host = {0};
+
+	(void)uname(&host);
+	hfi1_error_word(
+		error,
+		"%s: cannot map the eager buffers (%s) on Linux %s: the hfi1 module of Linux "
+		"6.16 and later is reported to refuse this to every program "
+		"(cornelisnetworks/opa-psm2 issue 74); use a kernel up to 6.15, or one with "
+		"that fixed, and on an older kernel report the output of `dpdk-hfi1 check`",
+		adapter->name, strerror(EINVAL), host.release);
+}
+
 int
 hfi1_explain(struct hfi1_error *error, const struct hfi1_adapter *adapter, unsigned long request,
 	     int negative_errno)
 {
-	hfi1_error_word(error, "%s: cannot %s (%s): %s", adapter->name, action_of(request),
-			strerror(-negative_errno), reason_of(request, -negative_errno));
+	if (request == HFI1_CALL_MMAP(HFI1_MAP_EAGER) && negative_errno == -EINVAL)
+		explain_eager_refusal(error, adapter);
+	else
+		hfi1_error_word(error, "%s: cannot %s (%s): %s", adapter->name, action_of(request),
+				strerror(-negative_errno), reason_of(request, -negative_errno));
 	return negative_errno;
 }

@@ -12,8 +12,7 @@
 
 #define PATH_SIZE 64
 #define TEXT_SIZE 64
-/* CN5000 has two: Cornelis file_ops.c assign_ctxt */
-#define MAX_PORTS 2U
+
 /* The table ends with its last file; this only bounds the search. */
 #define MAX_PKEYS 1024U
 /* Linux opa_smi.h OPA_MAX_SCS; hfi.h hfi1_pkt_default_send_ctxt_mask forbids VL15 */
@@ -105,21 +104,55 @@ read_guid(struct hfi1_adapter *adapter, const char *path)
 	return guid;
 }
 
+/* The vendor's module says so of a port that it does not use: Cornelis sysfs.c num_ctxts_show */
+static bool
+is_usable_port(struct hfi1_adapter *adapter, unsigned int port)
+{
+	int64_t value;
+
+	return hfi1_attribute_number(adapter, &value, "ports/%u/state", port) == 0 &&
+	       (hfi1_attribute_number(adapter, &value, "ports/%u/num_ctxts", port) != 0 ||
+		value != 0);
+}
+
 static unsigned int
 first_port_with(struct hfi1_adapter *adapter, const char *attribute, int64_t wanted)
 {
-	for (unsigned int port = 1; port <= MAX_PORTS; port++) {
+	for (unsigned int port = 1; port <= HFI1_MAX_PORTS; port++) {
 		int64_t value;
 
-		if (hfi1_attribute_number(adapter, &value, "ports/%u/%s", port, attribute) == 0 &&
+		if (is_usable_port(adapter, port) &&
+		    hfi1_attribute_number(adapter, &value, "ports/%u/%s", port, attribute) == 0 &&
 		    value == wanted)
 			return port;
 	}
 	return 0;
 }
 
+/* With no link to go by, port 2 is the likelier: CN5000 Performance Tuning guide 6.3.6.2 */
+static void
+choose_port(struct hfi1_adapter *adapter, struct hfi1_identity *identity)
+{
+	identity->port = first_port_with(adapter, "state", HFI1_PORT_ACTIVE)
+				 ?: first_port_with(adapter, "phys_state", HFI1_PHYSICAL_LINK_UP);
+	if (identity->port != 0)
+		return;
+	identity->port = is_usable_port(adapter, HFI1_MAX_PORTS) ? HFI1_MAX_PORTS : 1;
+	identity->port_is_guess = identity->port != 1 && is_usable_port(adapter, 1);
+}
+
+/* The vendor's module counts them for each port; its adapter-wide files are sums. */
 int
-hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *identity,
+hfi1_contexts_read(struct hfi1_adapter *adapter, unsigned int port, bool only_free, int64_t *count)
+{
+	if (hfi1_attribute_number(adapter, count, "ports/%u/%s", port,
+				  only_free ? "num_freectxts" : "num_ctxts") == 0)
+		return 0;
+	return read_number(adapter, only_free ? "nfreectxts" : "nctxts", count);
+}
+
+int
+hfi1_identity_read(struct hfi1_adapter *adapter, unsigned int port, struct hfi1_identity *identity,
 		   struct hfi1_error *error)
 {
 	int64_t state, node = -1, contexts = 0;
@@ -128,15 +161,20 @@ hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *identity,
 	if (result < 0)
 		return result;
 	(void)read_number(adapter, "device/numa_node", &node);
-	(void)read_number(adapter, "nctxts", &contexts);
+	if (port != HFI1_PORT_ANY && !is_usable_port(adapter, port))
+		return HFI1_FAIL(error, ENODEV,
+				 "%s has no port %u with user contexts; give another port, or none",
+				 adapter->name, port);
 	*identity = (struct hfi1_identity){
 		.guid = read_guid(adapter, "node_guid") ?: read_guid(adapter, "ports/1/gids/0"),
 		.numa_node = node >= 0 && node <= INT16_MAX ? (int)node : -1,
-		.contexts = contexts >= 0 && contexts <= UINT16_MAX ? (unsigned int)contexts : 0,
-		.port = first_port_with(adapter, "state", HFI1_PORT_ACTIVE),
+		.port = port,
 	};
-	if (identity->port == 0)
-		identity->port = first_port_with(adapter, "phys_state", HFI1_PHYSICAL_LINK_UP) ?: 1;
+	if (port == HFI1_PORT_ANY)
+		choose_port(adapter, identity);
+	if (hfi1_contexts_read(adapter, identity->port, false, &contexts) == 0 && contexts >= 0 &&
+	    contexts <= UINT16_MAX)
+		identity->contexts = (unsigned int)contexts;
 	return 0;
 }
 

@@ -12,10 +12,11 @@
 
 /* Facts that hold while the adapter is present. */
 struct hfi1_identity {
-	uint64_t guid;	   /* 0 if unknown */
-	int numa_node;	   /* -1 if unknown */
-	unsigned int port; /* from 1: the first Active port, else the first with a link, else 1 */
-	unsigned int contexts; /* user contexts in all; 0 if unknown */
+	uint64_t guid;	       /* 0 if unknown */
+	int numa_node;	       /* -1 if unknown */
+	unsigned int port;     /* from 1 */
+	unsigned int contexts; /* the port's user contexts in all; 0 if unknown */
+	bool port_is_guess;    /* there are two, and neither has a link */
 };
 
 /* Facts that the fabric manager may change at any time. No padding, so memcmp compares them. */
@@ -39,8 +40,16 @@ struct hfi1_path {
 /* Asks for the first usable entry of the port's table. */
 #define HFI1_PKEY_ANY 0U
 
-int hfi1_identity_read(struct hfi1_adapter *adapter, struct hfi1_identity *identity,
-		       struct hfi1_error *error);
+/* CN5000 has two: Cornelis file_ops.c assign_ctxt */
+#define HFI1_MAX_PORTS 2U
+/* Asks for the first Active port, else the first with a link, else the last. */
+#define HFI1_PORT_ANY 0U
+
+int hfi1_identity_read(struct hfi1_adapter *adapter, unsigned int port,
+		       struct hfi1_identity *identity, struct hfi1_error *error);
+/* How many user contexts a port has, or has free. */
+int hfi1_contexts_read(struct hfi1_adapter *adapter, unsigned int port, bool only_free,
+		       int64_t *count);
 
 /*
  * The table's entry for the partition of pkey is used, a full member's before a limited one's.

@@ -57,13 +57,17 @@ hfi1_send_outstanding(struct hfi1_send *send, const struct hfi1_context *context
 	return send->fill - send->freed;
 }
 
+/*
+ * A half-written packet waits for ever, and nothing tells where it ends. So every block starts a
+ * packet of two: wherever the chip stands, it meets a start in mid-packet, or a block without a
+ * credit. Neither depends on the send checks: Linux chip.c sc_err_status_flags
+ */
 void
 hfi1_send_halt(const struct hfi1_send *send, const struct hfi1_context *context)
 {
-	/* A PBC and a header that disagree, or a misplaced SOP: Linux chip.c sc_err_status_flags */
-	const struct hfi1_pio_header disallowed = {.pbc = HFI1_BLOCK_SIZE / 4};
+	const struct hfi1_pio_header start = {.pbc = 2 * HFI1_BLOCK_SIZE / 4};
 
-	hfi1_pio_writer(HFI1_SIMD_BASELINE)(context, send->credits, send->position, &disallowed,
-					    NULL, 0);
+	for (uint32_t position = 0; position < send->credits; position++)
+		hfi1_pio_write_baseline(context, send->credits, position, &start, NULL, 0);
 	(void)hfi1_context_flush(context);
 }

@@ -22,8 +22,6 @@
 /* OPX opa_user.h opx_hfi1_check_hwversion */
 #define OPA100_HW_VERSION 0x03020710U
 #define CN5000_HW_VERSION 0x04030800U
-/* Linux hfi1_user.h HFI1_CAP_NO_INTEGRITY */
-#define CAP_NO_INTEGRITY RTE_BIT64(13)
 #define EXPECTED_TIDS 2048
 /* Linux file_ops.c SEND_CTXT_HALT_TIMEOUT */
 #define HALT_TIMEOUT MODEL_SECOND
@@ -95,7 +93,7 @@ runtime_flags(const struct hfi1_model_adapter_settings *settings)
 
 	return DEFAULT_FLAGS | (settings->dma_tail ? HFI1_CAP_DMA_RTAIL : 0) |
 	       (settings->lossy ? 0 : lossless) | (settings->sdma ? HFI1_CAP_SDMA : 0) |
-	       (settings->integrity ? 0 : CAP_NO_INTEGRITY);
+	       (settings->integrity ? 0 : HFI1_CAP_NO_INTEGRITY);
 }
 
 static int

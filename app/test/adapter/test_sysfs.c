@@ -89,21 +89,25 @@ test_identity(void)
 {
 	struct hfi1_identity identity;
 
-	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, &identity, &error), "%s", error.text);
+	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, HFI1_PORT_ANY, &identity, &error), "%s",
+			    error.text);
 	TEST_ASSERT(identity.guid == 0 && identity.numa_node == -1 && identity.contexts == 0 &&
 			    identity.port == 1,
 		    "optional files are missing");
 	set("ports/1/gids/0", "fe80:0000:0000:0000:0011:7501:0109:abcd\n");
 	set("device/numa_node", "1\n");
 	set("nctxts", "048\n");
-	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, &identity, &error), "%s", error.text);
+	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, HFI1_PORT_ANY, &identity, &error), "%s",
+			    error.text);
 	TEST_ASSERT_EQUAL(identity.guid, 0x001175010109abcd, "GUID of the port");
 	TEST_ASSERT(identity.numa_node == 1 && identity.contexts == 48, "node and contexts");
 	set("node_guid", "f011:7501:0109:0001\n");
-	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, &identity, &error), "%s", error.text);
+	TEST_ASSERT_SUCCESS(hfi1_identity_read(&adapter, HFI1_PORT_ANY, &identity, &error), "%s",
+			    error.text);
 	TEST_ASSERT_EQUAL(identity.guid, 0xf011750101090001, "GUID of the node");
 	set("ports/1/state", NULL);
-	TEST_ASSERT_EQUAL(hfi1_identity_read(&adapter, &identity, &error), -ENOENT, "no port");
+	TEST_ASSERT_EQUAL(hfi1_identity_read(&adapter, HFI1_PORT_ANY, &identity, &error), -ENOENT,
+			  "no port");
 	ASSERT_SAYS("opa7: cannot read ports/1/state");
 	return TEST_SUCCESS;
 }
@@ -113,7 +117,8 @@ chosen_port(void)
 {
 	struct hfi1_identity identity;
 
-	return hfi1_identity_read(&adapter, &identity, &error) == 0 ? identity.port : 0;
+	return hfi1_identity_read(&adapter, HFI1_PORT_ANY, &identity, &error) == 0 ? identity.port
+										   : 0;
 }
 
 static int
@@ -126,7 +131,10 @@ test_port_choice(void)
 	TEST_ASSERT_EQUAL(chosen_port(), 2, "Active outranks a link");
 	set("ports/2/state", "1: DOWN\n");
 	set("ports/1/phys_state", "9: <unknown>\n");
-	TEST_ASSERT_EQUAL(chosen_port(), 1, "neither has a link");
+	TEST_ASSERT_EQUAL(chosen_port(), 2, "neither has a link");
+	set("ports/2/num_ctxts", "0\n");
+	TEST_ASSERT_EQUAL(chosen_port(), 1, "the second is not in use");
+	set("ports/2/num_ctxts", "8\n");
 	set("ports/2/phys_state", "5: LinkUp\n");
 	TEST_ASSERT_EQUAL(chosen_port(), 2, "only the second has a link");
 	return TEST_SUCCESS;

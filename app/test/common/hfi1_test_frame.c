@@ -234,8 +234,7 @@ test_transfer(uint16_t from, uint16_t to, struct test_flow *flow, uint64_t count
 	while (flow->received < end && !test_is_past(deadline)) {
 		int taken;
 
-		if (flow->sent < end)
-			(void)test_offer(from, 0, flow, RTE_MIN(end - flow->sent, burst));
+		(void)test_offer(from, 0, flow, RTE_MIN(end - flow->sent, burst));
 		taken = test_take(to, 0, flow, burst);
 		if (taken < 0)
 			return false;

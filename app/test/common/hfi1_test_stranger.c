@@ -17,12 +17,13 @@ test_stranger_add(void)
 	RTE_VERIFY(stranger_count <= RTE_DIM(strangers));
 	*it = (struct test_stranger){0};
 	if (hfi1_model_attach(test_fabric_name, &it->adapter, &error) != 0 ||
-	    hfi1_identity_read(it->adapter, &identity, &error) != 0 ||
+	    hfi1_identity_read(it->adapter, HFI1_PORT_ANY, &identity, &error) != 0 ||
 	    hfi1_path_read(it->adapter, identity.port, HFI1_PKEY_ANY, 0, &it->path, &error) != 0 ||
 	    hfi1_context_open(&it->context, &it->info, it->adapter, &identity, HFI1_OPEN_LOSSY,
 			      &error) != 0)
 		rte_panic("%s\n", error.text);
-	RTE_VERIFY(hfi1_context_set_pkey(&it->context, it->adapter, it->path.pkey, &error) == 0);
+	RTE_VERIFY(hfi1_context_set_pkey(&it->context, &it->info, it->adapter, it->path.pkey,
+					 &error) == 0);
 	hfi1_send_init(&it->send, it->info.sizes.credits);
 	hfi1_receive_init(&it->receive, &it->context, &it->info);
 	return it;

@@ -82,6 +82,12 @@ parse_sl(char *value, struct hfi1_devargs *devargs)
 }
 
 static bool
+parse_port(char *value, struct hfi1_devargs *devargs)
+{
+	return hfi1_parse_number(value, 1, HFI1_MAX_PORTS, &devargs->port);
+}
+
+static bool
 parse_choice(const char *value, const char *no, const char *yes, bool *choice)
 {
 	*choice = strcasecmp(value, yes) == 0;
@@ -122,6 +128,7 @@ static const struct key {
 	{"sl", parse_sl, "a service level from 0 to 31"},
 	{"header", parse_header, "header=9b or header=16b"},
 	{"cc", parse_cc, "cc=on or cc=off"},
+	{"port", parse_port, "the adapter's port, port=1 or, on a CN5000, port=2"},
 };
 
 /* given holds each key's first value. */

@@ -18,7 +18,8 @@
 
 #define HFI1_DEVARGS_SYNOPSIS                                                                      \
 	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> peer=<LID:context> "  \
-	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off"
+	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off "  \
+	"port=1|2"
 
 struct hfi1_devargs {
 	char unit[64];
@@ -30,6 +31,7 @@ struct hfi1_devargs {
 	uint32_t segment;
 	uint32_t pkey;
 	uint32_t sl;
+	uint32_t port; /* HFI1_PORT_ANY if not given */
 	bool use_16b;
 	bool cc;
 };

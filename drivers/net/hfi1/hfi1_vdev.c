@@ -85,11 +85,11 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 }
 
 static int
-allocate_port(struct hfi1_process *process, struct hfi1_error *error)
+allocate_port(struct hfi1_process *process, unsigned int number, struct hfi1_error *error)
 {
 	struct rte_eth_dev_data *data = process->dev->data;
 	struct hfi1_identity identity;
-	int result = hfi1_identity_read(process->adapter, &identity, error);
+	int result = hfi1_identity_read(process->adapter, number, &identity, error);
 
 	if (result != 0)
 		return result;
@@ -133,7 +133,7 @@ set_up_primary(struct hfi1_process *process, const struct hfi1_devargs *devargs,
 				 : hfi1_kernel_attach(devargs->unit, &process->adapter, error);
 
 	if (result == 0)
-		result = allocate_port(process, error);
+		result = allocate_port(process, devargs->port, error);
 	if (result != 0)
 		return result;
 	init_port(process, devargs);

@@ -129,6 +129,8 @@ note_events(struct hfi1_process *process, uint64_t events, uint64_t now)
 
 	if (link->is_active && !active) {
 		link->downs++;
+		HFI1_FOREACH_PAIR(port, pair)
+			pair->recovery.refused_since = 0;
 		link->path_usable = false;
 		hfi1_count(&port->counters, HFI1_LINK_DOWNS, 1);
 		HFI1_LOG(WARNING, port->name, "the link of %s went down", process->adapter->name);
@@ -136,6 +138,10 @@ note_events(struct hfi1_process *process, uint64_t events, uint64_t now)
 		hfi1_count(&port->counters, HFI1_FREEZES, 1);
 		HFI1_LOG(WARNING, port->name, "%s froze; resetting its contexts",
 			 process->adapter->name);
+	}
+	if ((events & HFI1_EVENT_FROZEN) != 0) {
+		link->frozen_since = now;
+		link->next_freeze_check = now + hfi1_ticks(HFI1_FREEZE_CHECK_US);
 	}
 	if (active != link->is_active) {
 		link->is_active = active;
@@ -166,4 +172,36 @@ hfi1_link_watch(struct hfi1_process *process, uint64_t now)
 		hfi1_recovery_note_events(process, pair, events, now);
 		hfi1_recovery_check_halt(process, pair, now);
 	}
+}
+
+/*
+ * An overheated chip is frozen for good, and the status page does not tell: Linux chip.c
+ * handle_temp_err. A peer that has been heard since the freeze spares the question.
+ */
+void
+hfi1_link_check_freeze(struct hfi1_process *process)
+{
+	struct hfi1_link *link = &process->service->link;
+	const uint64_t now = rte_get_tsc_cycles();
+	uint64_t since;
+	bool frozen;
+
+	hfi1_port_lock(process);
+	if (process->service->protocol.last_heard >
+	    link->frozen_since + hfi1_ticks(HFI1_KEEP_ALIVE_US))
+		link->frozen_since = 0;
+	since = link->frozen_since;
+	frozen = since != 0 && !process->port->removed &&
+		 hfi1_is_due(&link->next_freeze_check, now, HFI1_KEEP_ALIVE_US);
+	hfi1_port_unlock(process);
+	if (!frozen)
+		return;
+	frozen = hfi1_adapter_is_frozen(process->adapter, &process->port->identity);
+
+	hfi1_port_lock(process);
+	if (link->frozen_since == since && !frozen)
+		link->frozen_since = 0;
+	else if (link->frozen_since == since && now - since > hfi1_ticks(HFI1_FREEZE_LIMIT_US))
+		hfi1_link_fail(process, HFI1_STAYS_FROZEN);
+	hfi1_port_unlock(process);
 }

@@ -17,6 +17,9 @@ struct hfi1_link {
 	uint64_t next_path;
 	uint64_t watch_path_until;
 	uint64_t next_table;
+	/* Since a freeze, until the adapter shows that it is over; 0 otherwise. */
+	uint64_t frozen_since;
+	uint64_t next_freeze_check;
 };
 
 /* hfi1_link_path.c */
@@ -29,6 +32,8 @@ void hfi1_link_reread(struct hfi1_process *process);
 
 /* hfi1_link.c */
 
+/* Fails the adapter if a freeze does not end. For the control thread; takes the lock. */
+void hfi1_link_check_freeze(struct hfi1_process *process);
 /* Waits for callbacks that are running. */
 void hfi1_link_cancel_callbacks(struct hfi1_process *process);
 
@@ -45,6 +50,7 @@ uint32_t hfi1_link_speed(const struct hfi1_port *port);
 /* Brings ethdev's link status up to date, and has the callbacks told of a change. */
 void hfi1_link_report(struct hfi1_process *process);
 
+#define HFI1_STAYS_FROZEN "stays frozen, as it does when too hot, so check its cooling"
 /* The adapter is gone for good. */
 void hfi1_link_fail(struct hfi1_process *process, const char *cause);
 

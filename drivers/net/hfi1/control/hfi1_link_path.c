@@ -175,6 +175,8 @@ int
 hfi1_link_init(struct hfi1_process *process, struct hfi1_error *error)
 {
 	struct hfi1_port *port = process->port;
+	const struct hfi1_queue_pair *control = port->pairs[HFI1_CONTROL];
+	int result;
 
 	hfi1_port_lock(process);
 	set_max_mtu(port, HFI1_MAX_PAYLOAD);
@@ -183,7 +185,15 @@ hfi1_link_init(struct hfi1_process *process, struct hfi1_error *error)
 	if (!process->service->link.is_active)
 		HFI1_LOG(WARNING, port->name,
 			 "port %u of %s is not Active, and the link is down until it is; check the "
-			 "cable and the fabric manager",
-			 port->identity.port, process->adapter->name);
-	return reread(process, error);
+			 "cable and the fabric manager%s",
+			 port->identity.port, process->adapter->name,
+			 port->identity.port_is_guess ? ", and give port=1 if the cable goes there"
+						      : "");
+	result = reread(process, error);
+	if (result != 0 || !port->link_active ||
+	    control->txq.path_generation == port->path_generation)
+		return result;
+	/* Only the P_Key keeps a queue from its path. Ask again, for the reason. */
+	return hfi1_context_set_pkey(hfi1_context_of(process, control), &control->info,
+				     process->adapter, port->path.pkey, error);
 }

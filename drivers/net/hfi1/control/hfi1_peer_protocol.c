@@ -116,6 +116,7 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 			hfi1_service_poll_fast(process, now);
 	}
 	peer->heard = now;
+	protocol->last_heard = now;
 	peer->acknowledged = acknowledged;
 	if (addressed && header->reply_handle != peer->info.handle) {
 		peer->info.handle = header->reply_handle;

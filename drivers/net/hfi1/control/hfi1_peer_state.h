@@ -39,6 +39,7 @@ struct hfi1_peer_protocol {
 	uint64_t sent;	    /* messages */
 	uint64_t next_run;
 	uint64_t listening_since;
+	uint64_t last_heard; /* from any peer */
 	LIST_HEAD(, hfi1_peer) endpoints[HFI1_ENDPOINT_BUCKETS];
 	struct hfi1_peer peers[HFI1_PEER_SLOTS];
 };

@@ -53,9 +53,25 @@ init_rings(struct hfi1_process *process, struct hfi1_queue_pair *pair)
 	rxq->lossy = hfi1_context_is_lossy(&pair->info);
 	hfi1_read_header_overflows(process->adapter, &pair->info, &pair->header_overflows.value);
 	pair->header_overflows.at_reset = pair->header_overflows.value;
-	pair->receiving = rxq->common.index == HFI1_CONTROL;
+	pair->receiving =
+		rxq->common.index == HFI1_CONTROL || !hfi1_context_should_disable_idle(&pair->info);
 	if (!pair->receiving)
 		(void)hfi1_context_disable_receive(context);
+}
+
+/* Each context gets the key of the moment, and no call sets it: Linux hfi.h generate_jkey */
+static int
+check_job_key(struct hfi1_process *process, struct hfi1_queue_pair *pair, struct hfi1_error *error)
+{
+	const uint16_t own = process->port->pairs[HFI1_CONTROL]->info.base.jkey;
+
+	if (pair->info.base.jkey == own)
+		return 0;
+	hfi1_context_close(hfi1_context_of(process, pair));
+	return HFI1_FAIL(error, EPERM,
+			 "the queue would have job key 0x%04x and its port has 0x%04x, since the "
+			 "process's user or privilege has changed; " HFI1_PRIVILEGE_REMEDY,
+			 pair->info.base.jkey, own);
 }
 
 int
@@ -73,6 +89,8 @@ hfi1_pair_open(struct hfi1_process *process, unsigned int index, struct hfi1_err
 	result = hfi1_context_open(&process->dp.contexts[index], &pair->info, process->adapter,
 				   &port->identity, index == HFI1_CONTROL ? HFI1_OPEN_LOSSY : 0,
 				   error);
+	if (result == 0 && index != HFI1_CONTROL)
+		result = check_job_key(process, pair, error);
 	if (result != 0) {
 		rte_free(pair);
 		return result;
@@ -116,8 +134,8 @@ take_path(struct hfi1_process *process, struct hfi1_queue_pair *pair)
 	struct hfi1_error error;
 
 	if (port->path.pkey != txq->path.pkey &&
-	    hfi1_context_set_pkey(hfi1_context_of(process, pair), process->adapter, port->path.pkey,
-				  &error) != 0) {
+	    hfi1_context_set_pkey(hfi1_context_of(process, pair), &pair->info, process->adapter,
+				  port->path.pkey, &error) != 0) {
 		hfi1_log_limited(process, "P_Key 0x%04x: %s", port->path.pkey, error.text);
 		return;
 	}

@@ -23,12 +23,15 @@ int
 hfi1_rxq_start(struct hfi1_process *process, struct hfi1_queue_pair *pair)
 {
 	struct hfi1_rxq *rxq = &pair->rxq;
-	int result;
+	int result = 0;
 
 	if (pair->rx.state != HFI1_QUEUE_STOPPED ||
 	    !hfi1_gate_take(&rxq->common.gate, HFI1_GATE_SERVICE))
 		return -EBUSY;
-	result = hfi1_rx_restart(&process->dp, rxq);
+	if (pair->receiving)
+		hfi1_rx_discard(&process->dp, rxq);
+	else
+		result = hfi1_rx_restart(&process->dp, rxq);
 	hfi1_gate_leave(&rxq->common.gate);
 	if (result != 0)
 		return result;
@@ -108,7 +111,7 @@ finish_rx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t n
 	const bool done = hfi1_settings_are_known(process->port, pair->rx.stopped_in) ||
 			  now >= pair->rx.stop_by;
 
-	if (done) {
+	if (done && hfi1_context_should_disable_idle(&pair->info)) {
 		(void)hfi1_context_disable_receive(context);
 		pair->receiving = false;
 	}

@@ -65,6 +65,7 @@ static void
 resume(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
 	pair->recovery.in_reset = 0;
+	pair->recovery.refused_since = 0;
 	enter(process, pair,
 	      now < pair->recovery.thaw_until ? HFI1_RECOVERY_THAWING : HFI1_RECOVERY_RUNNING);
 }

@@ -51,6 +51,7 @@ struct hfi1_recovery {
 	uint32_t probe_fill; /* the probe has left when the ring has, up to here */
 	uint64_t probe_until;
 	uint64_t retry_at;
+	uint64_t refused_since; /* every reset since then was refused; 0 if the last was not */
 	uint64_t drain_until;
 	uint64_t thaw_until;
 	uint64_t halts_recur_until;

@@ -123,7 +123,10 @@ conclude(struct hfi1_process *process, const struct reset *reset)
 {
 	struct hfi1_queue_pair *pair = reset->pair;
 	struct hfi1_port *port = process->port;
+	const uint64_t now = rte_get_tsc_cycles();
+	uint64_t *refused_since = &pair->recovery.refused_since;
 
+	*refused_since = reset->result == -ENOLCK ? *refused_since ?: now : 0;
 	hfi1_count(&port->counters, reset->result == 0 ? HFI1_CONTEXT_RESETS : HFI1_RESET_FAILURES,
 		   1);
 	hfi1_recovery_end_reset(process, pair, reset->outcome, reset->was_halted);
@@ -131,6 +134,8 @@ conclude(struct hfi1_process *process, const struct reset *reset)
 		HFI1_LOG(INFO, port->name, "context %u is reset", pair->info.sizes.ctxt);
 	else if (reset->result == -ENODEV)
 		hfi1_link_fail(process, "has shut down");
+	else if (*refused_since != 0 && now - *refused_since > hfi1_ticks(HFI1_REFUSAL_LIMIT_US))
+		hfi1_link_fail(process, HFI1_STAYS_FROZEN);
 	else if (reset->outcome == HFI1_RESET_FAILED)
 		hfi1_log_limited(process, "context %u waits for its reset: %s",
 				 pair->info.sizes.ctxt, reset->error.text);

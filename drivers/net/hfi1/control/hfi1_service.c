@@ -99,6 +99,7 @@ control_round(void *argument)
 
 	pass_if_stale(process, &worked);
 	hfi1_link_reread(process);
+	hfi1_link_check_freeze(process);
 	hfi1_reset_run(process);
 	if (service->registered && !service->mapped &&
 	    hfi1_is_due(&service->next_mapping, rte_get_tsc_cycles(), US_PER_S))

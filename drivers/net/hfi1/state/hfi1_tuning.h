@@ -76,6 +76,11 @@
 #define HFI1_PROBE_US 400000U
 /* A freeze is over by then: Linux chip.c handle_freeze waits FREEZE_STATUS_TIMEOUT twice. */
 #define HFI1_THAW_US 2500000U
+/* A freeze takes milliseconds. After the first time the kernel is asked; the second is fatal. */
+#define HFI1_FREEZE_CHECK_US 3000000U
+#define HFI1_FREEZE_LIMIT_US 5000000U
+/* A context that no reset has brought back by then, on a link that is Active, never will be. */
+#define HFI1_REFUSAL_LIMIT_US 10000000U
 /* A learnt address lasts 15 of these, five minutes as on most switches. */
 #define HFI1_AGE_PERIOD_US 20000000U
 /* A fault that lasts is logged again this often. */
