@@ -9,6 +9,28 @@
 
 #include "hfi1_context.h"
 
+/* One of them, as it was last read from sysfs. */
+struct hfi1_chip_counter {
+	uint64_t value;
+	uint64_t at_reset;
+	uint64_t earlier; /* since the reset, on contexts that are closed now */
+};
+
+/* The fabric manager may clear the chip's counters. */
+static inline uint64_t
+hfi1_chip_counter_growth(const struct hfi1_chip_counter *counter)
+{
+	return counter->earlier + counter->value -
+	       (counter->value >= counter->at_reset ? counter->at_reset : 0);
+}
+
+static inline void
+hfi1_chip_counter_reset(struct hfi1_chip_counter *counter)
+{
+	counter->at_reset = counter->value;
+	counter->earlier = 0;
+}
+
 /* Each leaves value alone if it cannot read the counter. */
 void hfi1_read_header_overflows(struct hfi1_adapter *adapter, const struct hfi1_context_info *info,
 				uint64_t *value);

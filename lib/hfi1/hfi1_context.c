@@ -139,9 +139,9 @@ assign(struct hfi1_context *context, struct hfi1_context_info *info, struct hfi1
 }
 
 /* Lengths and protections: Linux file_ops.c hfi1_file_mmap; OPX opa_proto.c opx_map_hfi_mem */
-static int
-map_all(struct hfi1_context *context, const struct hfi1_context_info *info,
-	struct hfi1_adapter *adapter, struct hfi1_error *error)
+int
+hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *info,
+		 struct hfi1_adapter *adapter, struct hfi1_error *error)
 {
 	const struct hfi1_ctxt_info *sizes = &info->sizes;
 	const struct hfi1_base_info *base = &info->base;
@@ -210,17 +210,11 @@ map_all(struct hfi1_context *context, const struct hfi1_context_info *info,
 static int
 finish_open(struct hfi1_context *context, struct hfi1_context *opened, int result)
 {
-	struct hfi1_file *file = opened->file;
-
-	if (result < 0) {
+	if (result < 0)
 		hfi1_context_close(opened);
-		return result;
-	}
-	/* A burst of this process may be looking at the file already. */
-	opened->file = NULL;
-	*context = *opened;
-	HFI1_RELEASE(context->file, file);
-	return 0;
+	else
+		*context = *opened;
+	return result;
 }
 
 int
@@ -235,7 +229,7 @@ hfi1_context_open(struct hfi1_context *context, struct hfi1_context_info *info,
 		return hfi1_explain(error, adapter, HFI1_CALL_OPEN, result);
 	result = assign(&opened, info, adapter, identity, error);
 	if (result == 0)
-		result = map_all(&opened, info, adapter, error);
+		result = hfi1_context_map(&opened, info, adapter, error);
 	return finish_open(context, &opened, result);
 }
 
@@ -250,7 +244,18 @@ hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_info 
 		close(fd);
 		return hfi1_explain(error, adapter, HFI1_CALL_OPEN, result);
 	}
-	return finish_open(context, &opened, map_all(&opened, info, adapter, error));
+	return finish_open(context, &opened, hfi1_context_map(&opened, info, adapter, error));
+}
+
+void
+hfi1_context_unmap(struct hfi1_context *context)
+{
+	for (unsigned int type = 0; type < HFI1_MAP_TYPES; type++) {
+		if (context->mappings[type].length != 0)
+			context->file->ops->munmap(context->file, context->mappings[type].address,
+						   context->mappings[type].length);
+		context->mappings[type].length = 0;
+	}
 }
 
 void
@@ -261,11 +266,7 @@ hfi1_context_close(struct hfi1_context *context)
 	if (file == NULL)
 		return;
 	/* Each mapping holds the file, and so the context: Linux file_ops.c hfi1_file_close */
-	for (unsigned int type = 0; type < HFI1_MAP_TYPES; type++) {
-		if (context->mappings[type].length != 0)
-			file->ops->munmap(file, context->mappings[type].address,
-					  context->mappings[type].length);
-	}
+	hfi1_context_unmap(context);
 	file->ops->close(file);
 	memset(context, 0, sizeof(*context));
 }

@@ -22,7 +22,7 @@ struct hfi1_context_info {
 
 /* One process's view of a context. */
 struct hfi1_context {
-	struct hfi1_file *file; /* set last: NULL while nothing is mapped */
+	struct hfi1_file *file; /* NULL while nothing is mapped */
 	uint8_t *pio_sop;
 	uint8_t *pio_body;
 	const uint64_t *credit_word;
@@ -55,6 +55,11 @@ int hfi1_context_adopt(struct hfi1_context *context, const struct hfi1_context_i
 		       struct hfi1_adapter *adapter, int fd, struct hfi1_error *error);
 
 void hfi1_context_close(struct hfi1_context *context);
+
+/* For a forked child, which has the file but no PIO window: Linux file_ops.c hfi1_file_mmap */
+void hfi1_context_unmap(struct hfi1_context *context);
+int hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *info,
+		     struct hfi1_adapter *adapter, struct hfi1_error *error);
 
 /* Asks the kernel, which for a moment takes a context if the answer is no. */
 bool hfi1_adapter_is_frozen(struct hfi1_adapter *adapter, const struct hfi1_identity *identity);
@@ -127,5 +132,11 @@ hfi1_context_should_disable_idle(const struct hfi1_context_info *info)
 	return (info->sizes.runtime_flags &
 		(HFI1_CAP_DMA_RTAIL | HFI1_CAP_NODROP_RHQ_FULL | HFI1_CAP_NODROP_EGR_FULL)) != 0;
 }
+
+#define HFI1_MESSAGE_SIZE 512U
+
+/* The text after the status words, usually empty: Linux hfi1_user.h hfi1_status freezemsg */
+void hfi1_context_read_message(const struct hfi1_context *context,
+			       const struct hfi1_context_info *info, char text[HFI1_MESSAGE_SIZE]);
 
 #endif /* HFI1_CONTEXT_H */

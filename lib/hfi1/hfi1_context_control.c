@@ -68,3 +68,17 @@ hfi1_context_take_events(const struct hfi1_context *context)
 		(void)hfi1_file_ioctl(context->file, HFI1_IOCTL_ACK_EVENT, &acknowledged);
 	return events;
 }
+
+void
+hfi1_context_read_message(const struct hfi1_context *context, const struct hfi1_context_info *info,
+			  char text[HFI1_MESSAGE_SIZE])
+{
+	const char *message =
+		(const char *)&context->status[info->chip == HFI1_CHIP_CN5000 ? 3 : 2];
+	size_t length = 0;
+
+	while (length < HFI1_MESSAGE_SIZE - 1 &&
+	       (text[length] = HFI1_ACQUIRE(message[length])) != '\0')
+		length++;
+	text[length] = '\0';
+}

@@ -65,7 +65,8 @@ is_held_back(uint16_t from, uint16_t to, struct test_flow *paced)
 {
 	const uint64_t start = rte_get_tsc_cycles();
 	const uint64_t first = paced->sent;
-	const uint64_t bytes_per_second = hfi1_processes[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
+	const uint64_t bytes_per_second =
+		hfi1_processes[from]->port->path.speed_mbps * UINT64_C(125000) / HARSH_SLOWDOWN;
 	bool held;
 
 	for (unsigned int bursts = 0; bursts < 200; bursts++) {
@@ -73,8 +74,11 @@ is_held_back(uint16_t from, uint16_t to, struct test_flow *paced)
 		if (test_take(to, 0, paced, BURST) < 0)
 			return false;
 	}
-	held = (paced->received - first) * RTE_ETHER_MIN_LEN <= amount_since(start, bytes_per_second) + 3 * BURST * RTE_ETHER_MIN_LEN;
-	return TEST_EVENTUALLY(((void)test_offer(from, 0, paced, 0), test_take(to, 0, paced, BURST), paced->received == paced->sent)) && held;
+	held = (paced->received - first) * RTE_ETHER_MIN_LEN <=
+	       amount_since(start, bytes_per_second) + 3 * BURST * RTE_ETHER_MIN_LEN;
+	return TEST_EVENTUALLY(((void)test_offer(from, 0, paced, 0), test_take(to, 0, paced, BURST),
+				paced->received == paced->sent)) &&
+	       held;
 }
 
 static int
@@ -319,6 +323,7 @@ forgery(void)
 	struct hfi1_control_packet message = {
 		.to = {to->path.lid, to->tables.self.control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
+		.becn = true,
 		.header = from->tables.self,
 	};
 

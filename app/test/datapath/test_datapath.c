@@ -53,9 +53,9 @@ test_back_pressure_is_no_error(void)
 	flow = test_flow(a, b, 64);
 	fill_the_path(a, &flow);
 	EXPECT_EQ(test_stats(a).oerrors, 0);
-EXPECT(test_xstat(a, "tx_credit_stalls") != 0);
-EXPECT(test_transfer(a, b, &flow, 1000, 32));
-EXPECT_EQ(test_stats(a).opackets, flow.sent);
+	EXPECT(test_xstat(a, "tx_credit_stalls") != 0);
+	EXPECT(test_transfer(a, b, &flow, 1000, 32));
+	EXPECT_EQ(test_stats(a).opackets, flow.sent);
 	EXPECT_EQ(test_stats(b).imissed, 0);
 	return TEST_SUCCESS;
 }
@@ -176,7 +176,7 @@ near_the_wrap(uint16_t from, uint16_t to)
 	txq->send.freed += blocks;
 	txq->send.asked += blocks;
 	file->view.context->send.consumed += blocks;
-	txq->bursts -= 20;
+	txq->common.calls -= 20;
 	peer->sent -= 20;
 	peer->sequences[0] += frames;
 	receiver->pairs[0]->rxq.peers[receiver->tables.peers.only].expected[0] += frames;

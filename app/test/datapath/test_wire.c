@@ -16,20 +16,24 @@
 #define STRANGER "b4b3b2b1 "
 #define PORT_MAC "020000000001 "
 #define STRANGER_MAC "020000000002 "
-/* Each side's ticket for the other. */
-#define PORTS_TICKET "0008 "
-#define STRANGERS_TICKET "3412 "
+/* Each side's handle for the other. */
+#define PORTS_HANDLE "0008 "
+#define STRANGERS_HANDLE "3412 "
 
-/* Up to the last eight bytes: flags, segment, ticket, to, from, context, queue and reply ticket. */
-#define LETTER_TO_PORT(flags) V1 flags SEGMENT PORTS_TICKET PORT STRANGER "0b 00" STRANGERS_TICKET
-#define LETTER_FROM_PORT(flags) V1 flags SEGMENT STRANGERS_TICKET STRANGER PORT "0b 00" PORTS_TICKET
-#define TO_PORT(flags) V1 flags SEGMENT PORTS_TICKET PORT STRANGER "0b 01 ffff"
-#define FROM_PORT(flags) V1 flags SEGMENT STRANGERS_TICKET STRANGER PORT "0b 01 ffff"
+/* Up to the last eight bytes: flags, segment, handle, to, from, context, queue and reply handle. */
+#define MESSAGE_TO_PORT(flags) V1 flags SEGMENT PORTS_HANDLE PORT STRANGER "0b 00" STRANGERS_HANDLE
+#define MESSAGE_FROM_PORT(flags)                                                                   \
+	V1 flags SEGMENT STRANGERS_HANDLE STRANGER PORT "0b 00" PORTS_HANDLE
+#define TO_PORT(flags) V1 flags SEGMENT PORTS_HANDLE PORT STRANGER "0b 01 ffff"
+#define FROM_PORT(flags) V1 flags SEGMENT STRANGERS_HANDLE STRANGER PORT "0b 01 ffff"
 
 /* The key, addresses and hash of the first IPv4 example in DPDK test_thash.c v4_tbl */
 #define KEY "6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b477cb2da38030f20c6a42b73bbeac01fa"
 #define IPV4 "0800 45000014 00000000 40fd0000 420995bb a18e6450"
 #define HASH "c28f3e32"
+
+/* After the announcement: type 1, four bytes of abilities, and the end. */
+#define ENTRIES "01 04 01000000 00|"
 
 struct bytes {
 	alignas(HFI1_BLOCK_SIZE) uint8_t data[512];
@@ -78,7 +82,7 @@ tell(uint8_t opcode, const char *header, const char *payload)
 			   body.data, body.size);
 }
 
-/* Passes over other packets, since keep-alives and tallies come at times of their own. */
+/* Passes over other packets, since keep-alives and syncs come at times of their own. */
 static bool
 hears(uint8_t opcode, const char *header, const char *payload)
 {
@@ -161,13 +165,14 @@ meet(void)
 {
 	start_both();
 	tell(0xe9, V1 "00" SEGMENT "ffff 00000000" STRANGER "0b 00 ffff 01000000 00000000", "");
-	EXPECT(hears(
-		0xe9, V1 "00" SEGMENT "ffff" STRANGER PORT "0b 00" PORTS_TICKET "02000000 00*4",
-		"01 00*7 ea05 0810 00 00 0000 0c 00*63 " KEY "00*128 01 00*7 " PORT_MAC "00*186"));
-	tell(0xe9, LETTER_TO_PORT("00") "01000000 02000000",
+	EXPECT(hears(0xe9,
+		     V1 "00" SEGMENT "ffff" STRANGER PORT "0b 00" PORTS_HANDLE "02000000 00*4",
+		     "01 00*7 ea05 0810 00 00 0000 0c 00*63 " KEY "00*128 01 00*7 " PORT_MAC
+		     "00*186 " ENTRIES));
+	tell(0xe9, MESSAGE_TO_PORT("00") "01000000 02000000",
 	     "04 00*7 ea05 0000 00 02 0000 00000b 00*61 00*40 00*128 01 00*7 " STRANGER_MAC
 	     "00*186");
-	EXPECT(hears(0xe9, LETTER_FROM_PORT("00") "02000000 01000000", ""));
+	EXPECT(hears(0xe9, MESSAGE_FROM_PORT("00") "02000000 01000000", ""));
 	EXPECT(test_wait_peers(port, 1));
 	return TEST_SUCCESS;
 }
@@ -176,15 +181,15 @@ static int
 test_ports_meet_and_take_leave(void)
 {
 	EXPECT_OK(meet());
-	tell(0xe9, LETTER_TO_PORT("01") "01000000 02000000", "");
+	tell(0xe9, MESSAGE_TO_PORT("01") "01000000 02000000", "");
 	EXPECT(test_wait_peers(port, 0));
 	EXPECT_EQ(test_xstat(port, "peers_expired"), 0);
-	tell(0xe9, LETTER_TO_PORT("00") "01000000 02000000", "");
-	EXPECT(hears(0xe9, LETTER_FROM_PORT("00") "02000000 00000000", ""));
+	tell(0xe9, MESSAGE_TO_PORT("00") "01000000 02000000", "");
+	EXPECT(hears(0xe9, MESSAGE_FROM_PORT("00") "02000000 00000000", ""));
 	EXPECT_OK(rte_eth_dev_stop(port));
-	EXPECT(hears(0xe9, LETTER_FROM_PORT("00") "03000000 00000000", "00*448"));
+	EXPECT(hears(0xe9, MESSAGE_FROM_PORT("00") "03000000 00000000", "00*448 " ENTRIES));
 	test_port_remove(port);
-	EXPECT(hears(0xe9, LETTER_FROM_PORT("01") "03000000 00000000", ""));
+	EXPECT(hears(0xe9, MESSAGE_FROM_PORT("01") "03000000 00000000", ""));
 	return TEST_SUCCESS;
 }
 
@@ -203,10 +208,10 @@ test_frames_that_the_port_sends(void)
 		     "4100 0e00|" OUT "88b5 33*51|" OUT "88b5|"));
 	EXPECT(hears(0xe8, FROM_PORT("00") "04000000 0000 0000", ""));
 
-	tell(0xe9, LETTER_TO_PORT("00") "02000000 02000000",
+	tell(0xe9, MESSAGE_TO_PORT("00") "02000000 02000000",
 	     "04 00*7 ea05 0100 00 02 0000 00000b 00*61 " KEY "02*128 01 00*7 " STRANGER_MAC
 	     "00*186");
-	EXPECT(hears(0xe9, LETTER_FROM_PORT("00") "02000000 02000000", ""));
+	EXPECT(hears(0xe9, MESSAGE_FROM_PORT("00") "02000000 02000000", ""));
 	EXPECT(port_sends(OUT IPV4, OUT "88b5"));
 	EXPECT(hears(0xe8, FROM_PORT("01") "04000000 0200 0000",
 		     "2280 0e00" HASH "00000000|" OUT IPV4 "|" OUT "88b5|"));
@@ -242,8 +247,8 @@ test_notifications(void)
 	EXPECT_OK(hfi1_model_inject(test_fabric, &mark, &error));
 	tell(0xe8, TO_PORT("00") "00000000 0100 0e00", IN "88b5|");
 	EXPECT(port_receives(IN "88b5", NULL));
-	EXPECT(hears(0xea, V1 "00" SEGMENT STRANGERS_TICKET STRANGER PORT "0b 00 ffff 00*8", ""));
-	tell(0xea, V1 "00" SEGMENT PORTS_TICKET PORT STRANGER "0b 00 ffff 00*8", "");
+	EXPECT(hears(0xea, V1 "00" SEGMENT STRANGERS_HANDLE STRANGER PORT "0b 00 ffff 00*8", ""));
+	tell(0xea, V1 "00" SEGMENT PORTS_HANDLE PORT STRANGER "0b 00 ffff 00*8", "");
 	EXPECT(TEST_EVENTUALLY(test_xstat(port, "cc_notifications_received") == 1));
 	return TEST_SUCCESS;
 }

@@ -5,18 +5,19 @@
 /*
  *   probe -> configure <-> set queues up -> start <-> stop -> close
  *
- * The control context is open from probe to close, and a queue's from its first set-up to close.
+ * The control context is open from probe to close, and a queue's from its set-up until the port
+ * closes or is configured without it.
  */
 
 #include "hfi1_ethdev.h"
 
+#include "hfi1_burst.h"
 #include "hfi1_filter.h"
 #include "hfi1_mp.h"
 #include "hfi1_process.h"
 #include "hfi1_queue_setup.h"
 #include "hfi1_queue_start.h"
 #include "hfi1_rss.h"
-#include "hfi1_rx.h"
 #include "hfi1_rx_intr.h"
 #include "hfi1_service.h"
 #include "hfi1_stats.h"
@@ -106,6 +107,7 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 	port->loopback = conf->lpbk_mode != 0;
 	hfi1_protocol_reannounce(hfi1_process_of(dev));
 	hfi1_port_unlock(hfi1_process_of(dev));
+	hfi1_queues_release_unused(dev);
 	return 0;
 }
 
@@ -303,8 +305,8 @@ void
 hfi1_ethdev_install(struct rte_eth_dev *dev)
 {
 	dev->dev_ops = &operations;
-	dev->rx_pkt_burst = hfi1_rx_burst;
-	dev->tx_pkt_burst = hfi1_tx_burst;
+	dev->rx_pkt_burst = hfi1_eth_rx_burst;
+	dev->tx_pkt_burst = hfi1_eth_tx_burst;
 	dev->rx_queue_count = hfi1_rx_queue_count;
 	dev->tx_descriptor_status = hfi1_tx_descriptor_status;
 }

@@ -13,6 +13,7 @@
 #include <rte_errno.h>
 #include <rte_interrupts.h>
 
+#include "hfi1_fork.h"
 #include "hfi1_secondaries.h"
 
 #define ACTION "net_hfi1"
@@ -133,6 +134,13 @@ take_context(struct hfi1_process *process, struct hfi1_error *error)
 		return -EAGAIN;
 	if (size != sizeof(offer) || offer.index >= HFI1_PAIRS)
 		return HFI1_FAIL(error, EPIPE, "the primary process has closed the port");
+	/* No burst is using the old one: its queues were stopped before it was closed. */
+	hfi1_port_lock(process);
+	HFI1_RELEASE(process->dp.mapped_serials[offer.index], 0);
+	hfi1_context_close(&process->dp.contexts[offer.index]);
+	hfi1_port_unlock(process);
+	if (!offer.is_open)
+		return 0;
 	if (CMSG_FIRSTHDR(&message) == NULL)
 		return HFI1_FAIL(error, EMFILE,
 				 "no file descriptor is free for queue %u; raise ulimit -n",
@@ -166,6 +174,7 @@ hfi1_mp_attach(struct hfi1_process *process, struct hfi1_error *error)
 	int ends[2];
 	int result;
 
+	hfi1_fork_prepare();
 	process->to_primary = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
 	if (process->to_primary == NULL)
 		return HFI1_FAIL(error, ENOMEM, "no memory for the port");

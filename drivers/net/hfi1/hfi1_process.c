@@ -167,15 +167,15 @@ free_mbufs(const struct hfi1_port *port)
 void
 hfi1_process_destroy(struct hfi1_process *process)
 {
-	const bool thread_is_stuck = process->service != NULL && !hfi1_service_stop(process);
+	const bool is_in_use = process->service != NULL && !hfi1_service_stop(process);
 
 	hfi1_mp_detach(process);
 	hfi1_processes_set(process->port_id, NULL);
 	process->dev->process_private = NULL;
-	if (thread_is_stuck) {
+	if (is_in_use) {
 		HFI1_LOG(WARNING, process->port->name,
-			 "the kernel has not returned from a reset, so the port's contexts stay "
-			 "open until this process ends");
+			 "a reset has not returned from the kernel, or the port is the parent "
+			 "process's; its contexts stay open until this process ends");
 		process->dev->data->dev_private = NULL;
 	} else if (!may_have_bursts(process) ||
 		   hfi1_service_wait(process, HFI1_TICK_US, is_idle, NULL)) {

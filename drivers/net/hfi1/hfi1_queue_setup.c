@@ -11,7 +11,7 @@
 #include "hfi1_queue_pair.h"
 #include "hfi1_queue_start.h"
 #include "hfi1_rx.h"
-#include "hfi1_secondaries.h"
+#include "hfi1_service.h"
 #include "hfi1_tx.h"
 #include "hfi1_tx_backlog.h"
 #include "hfi1_tx_burst.h"
@@ -59,9 +59,7 @@ open_queue(struct rte_eth_dev *dev, uint16_t queue)
 	if (result != 0)
 		return HFI1_REFUSE(process->port->name, -result, "cannot open queue %u: %s", queue,
 				   error.text);
-	hfi1_port_lock(process);
-	hfi1_secondaries_offer(process);
-	hfi1_port_unlock(process);
+
 	return 0;
 }
 
@@ -267,4 +265,30 @@ hfi1_rx_queue_count(void *queue)
 	hfi1_gate_leave(&rxq->common.gate);
 	/* The rings may hold more frames than the application asked for descriptors. */
 	return RTE_MIN(frames, (uint32_t)rxq->descriptors);
+}
+
+static bool
+are_unused_idle(struct hfi1_process *process, void *first_unused)
+{
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
+		if (pair->rxq.common.index != HFI1_CONTROL &&
+		    pair->rxq.common.index >= *(uint16_t *)first_unused && !hfi1_pair_is_idle(pair))
+			return false;
+	}
+	return true;
+}
+
+/* A pair that a burst never leaves keeps its context until the port closes. */
+void
+hfi1_queues_release_unused(struct rte_eth_dev *dev)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	uint16_t first_unused = RTE_MAX(dev->data->nb_rx_queues, dev->data->nb_tx_queues);
+
+	(void)hfi1_service_wait(process, HFI1_RESET_WAIT_US, are_unused_idle, &first_unused);
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
+		if (pair->rxq.common.index != HFI1_CONTROL &&
+		    pair->rxq.common.index >= first_unused)
+			hfi1_pair_close(process, pair);
+	}
 }

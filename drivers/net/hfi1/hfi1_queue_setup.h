@@ -18,6 +18,8 @@
 
 #define HFI1_TX_FREE_THRESH 32U
 
+/* Gives back the contexts of the pairs past those that are configured. */
+void hfi1_queues_release_unused(struct rte_eth_dev *dev);
 /* Refuses an MTU whose frames would not fit the mbufs of an Rx queue that cannot scatter. */
 int hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu);
 

@@ -129,17 +129,9 @@ read_chip_counters(struct hfi1_process *process)
 	struct hfi1_port *port = process->port;
 
 	hfi1_read_port_discards(process->adapter, port->identity.port, &port->discards.value);
-	HFI1_FOREACH_PAIR(port, pair)
+	HFI1_FOREACH_OPEN_PAIR(port, pair)
 		hfi1_read_header_overflows(process->adapter, &pair->info,
 					   &pair->header_overflows.value);
-}
-
-/* The fabric manager may clear the chip's counters. */
-static uint64_t
-growth(const struct hfi1_chip_counter *counter)
-{
-	return counter->value >= counter->at_reset ? counter->value - counter->at_reset
-						   : counter->value;
 }
 
 static uint64_t
@@ -151,10 +143,10 @@ xstat_value(struct hfi1_process *process, unsigned int which)
 	switch (which) {
 	case HEADER_OVERFLOWS:
 		HFI1_FOREACH_PAIR(port, pair)
-			sum += growth(&pair->header_overflows);
+			sum += hfi1_chip_counter_growth(&pair->header_overflows);
 		return sum;
 	case PORT_DISCARDS:
-		return growth(&port->discards);
+		return hfi1_chip_counter_growth(&port->discards);
 	case PEERS:
 		return HFI1_LOAD(port->tables.peers.reachable_count);
 	default:
@@ -241,8 +233,8 @@ hfi1_xstats_reset(struct rte_eth_dev *dev)
 
 	reset(port, true);
 	read_chip_counters(process);
-	port->discards.at_reset = port->discards.value;
+	hfi1_chip_counter_reset(&port->discards);
 	HFI1_FOREACH_PAIR(port, pair)
-		pair->header_overflows.at_reset = pair->header_overflows.value;
+		hfi1_chip_counter_reset(&pair->header_overflows);
 	return 0;
 }

@@ -59,7 +59,7 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 	process->service->announcement.generation = 1;
 	port->tables.peers.only = HFI1_NO_SLOT;
 	hfi1_read_port_discards(process->adapter, port->identity.port, &port->discards.value);
-	port->discards.at_reset = port->discards.value;
+	hfi1_chip_counter_reset(&port->discards);
 	hfi1_rss_init(&port->settings);
 	port->tables.self = (struct hfi1_wire_header){
 		.magic = HFI1_WIRE_MAGIC,

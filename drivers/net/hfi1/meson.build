@@ -2,6 +2,7 @@
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 pmd_sources = files(
+        'hfi1_burst.c',
         'hfi1_devargs.c',
         'hfi1_ethdev.c',
         'hfi1_filter.c',
@@ -16,6 +17,7 @@ pmd_sources = files(
         'hfi1_vdev.c',
         'control/hfi1_announcement.c',
         'control/hfi1_discovery.c',
+        'control/hfi1_fork.c',
         'control/hfi1_link.c',
         'control/hfi1_link_path.c',
         'control/hfi1_log.c',
@@ -43,6 +45,7 @@ pmd_sources = files(
         'datapath/hfi1_rx.c',
         'datapath/hfi1_rx_check.c',
         'datapath/hfi1_rx_offload.c',
+        'datapath/hfi1_rx_sequence.c',
         'datapath/hfi1_rx_unpack.c',
         'datapath/hfi1_rx_unpack_sse.c',
         'datapath/hfi1_trace.c',

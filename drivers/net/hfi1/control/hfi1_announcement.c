@@ -47,11 +47,35 @@ list_addresses(const struct hfi1_filter *filter, struct hfi1_wire_announcement *
 	}
 }
 
+/* Returns where the next one goes. */
+static uint8_t *
+put_entry(uint8_t *at, enum hfi1_entry_type type, uint32_t value)
+{
+	*at++ = type;
+	*at++ = sizeof(value);
+	return mempcpy(at, &value, sizeof(value));
+}
+
+uint32_t
+hfi1_announcement_entry(const struct hfi1_wire_full_announcement *wire, enum hfi1_entry_type type)
+{
+	const uint8_t *entries = wire->entries;
+	uint32_t value = 0;
+
+	for (size_t at = 0;
+	     at + 2 + sizeof(value) <= sizeof(wire->entries) && entries[at] != HFI1_ENTRY_END;
+	     at += 2 + entries[at + 1]) {
+		if (entries[at] == type && entries[at + 1] >= sizeof(value))
+			memcpy(&value, &entries[at + 2], sizeof(value));
+	}
+	return value;
+}
+
 bool
 hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hfi1_port *port)
 {
 	const uint32_t settings_generation = HFI1_ACQUIRE(port->settings.generation);
-	struct hfi1_wire_announcement wire;
+	struct hfi1_wire_full_announcement wire;
 
 	if (settings_generation == announcement->settings_generation)
 		return false;
@@ -59,11 +83,12 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 
 	memset(&wire, 0, sizeof(wire));
 	if (port->pairs[HFI1_CONTROL]->info.chip == HFI1_CHIP_CN5000)
-		wire.steering.flags = HFI1_STEERING_TAKES_16B;
+		wire.fixed.steering.flags = HFI1_STEERING_TAKES_16B;
 	if (!HFI1_LOAD(port->settings.link_down))
-		describe_queues(port, &wire.steering);
-	if (wire.steering.queues != 0)
-		list_addresses(&port->tables.filter, &wire);
+		describe_queues(port, &wire.fixed.steering);
+	if (wire.fixed.steering.queues != 0)
+		list_addresses(&port->tables.filter, &wire.fixed);
+	(void)put_entry(wire.entries, HFI1_ENTRY_ABILITIES, HFI1_ABILITY_LONG_SEQUENCE);
 	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {
 		announcement->wire = wire;
 		announcement->generation = RTE_MAX(announcement->generation + 1, 1U);

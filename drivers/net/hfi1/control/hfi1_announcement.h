@@ -9,13 +9,20 @@
 
 #include "hfi1_port.h"
 
+/* What is sent of it: today's entries fit one block. */
+#define HFI1_ANNOUNCEMENT_SIZE (sizeof(struct hfi1_wire_announcement) + HFI1_BLOCK_SIZE)
+
 struct hfi1_announcement {
 	uint32_t generation;	      /* never 0 once there is one */
 	uint32_t settings_generation; /* that it was made from */
-	struct hfi1_wire_announcement wire;
+	struct hfi1_wire_full_announcement wire;
 };
 
 /* Makes the announcement anew if the settings have changed, and says so. Needs the port's lock. */
 bool hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hfi1_port *port);
+
+/* The value of a peer's 32-bit entry, or 0 if it has none that is whole. */
+uint32_t hfi1_announcement_entry(const struct hfi1_wire_full_announcement *wire,
+				 enum hfi1_entry_type type);
 
 #endif /* HFI1_ANNOUNCEMENT_H */

@@ -164,7 +164,7 @@ hfi1_link_watch(struct hfi1_process *process, uint64_t now)
 		hfi1_link_fail(process, "reports a hardware error");
 	if (process->port->removed)
 		return;
-	HFI1_FOREACH_PAIR(process->port, pair) {
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
 		uint64_t events = hfi1_context_take_events(hfi1_context_of(process, pair));
 
 		if (pair->rxq.common.index == HFI1_CONTROL)
@@ -204,4 +204,18 @@ hfi1_link_check_freeze(struct hfi1_process *process)
 	else if (link->frozen_since == since && now - since > hfi1_ticks(HFI1_FREEZE_LIMIT_US))
 		hfi1_link_fail(process, HFI1_STAYS_FROZEN);
 	hfi1_port_unlock(process);
+}
+
+void
+hfi1_link_log_message(struct hfi1_process *process)
+{
+	const struct hfi1_queue_pair *control = process->port->pairs[HFI1_CONTROL];
+	char *logged = process->service->link.message;
+	char text[HFI1_MESSAGE_SIZE];
+
+	hfi1_context_read_message(hfi1_context_of(process, control), &control->info, text);
+	if (text[0] == '\0' || strcmp(text, logged) == 0)
+		return;
+	memcpy(logged, text, strlen(text) + 1);
+	hfi1_log_limited(process, "%s: %s", process->adapter->name, text);
 }

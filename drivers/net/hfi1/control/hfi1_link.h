@@ -20,6 +20,7 @@ struct hfi1_link {
 	/* Since a freeze, until the adapter shows that it is over; 0 otherwise. */
 	uint64_t frozen_since;
 	uint64_t next_freeze_check;
+	char message[HFI1_MESSAGE_SIZE]; /* from the status page, as last logged */
 };
 
 /* hfi1_link_path.c */
@@ -42,6 +43,8 @@ void hfi1_link_cancel_callbacks(struct hfi1_process *process);
 /* Acts on the status page, and on each context's event word and halt bit. */
 void hfi1_link_watch(struct hfi1_process *process, uint64_t now);
 
+/* Logs what the adapter has to say in its status page, once. */
+void hfi1_link_log_message(struct hfi1_process *process);
 /* Stops or resumes traffic, after a change of the link's state or of its path. */
 void hfi1_link_update_activity(struct hfi1_process *process);
 

@@ -84,7 +84,7 @@ adopt_path(struct hfi1_process *process, const struct hfi1_path *path)
 			 port->tables.self.segment, port->pairs[HFI1_CONTROL]->info.base.jkey,
 			 path->pkey, path->sl, path->sc, path->vl, port->max_mtu);
 	}
-	HFI1_FOREACH_PAIR(port, pair)
+	HFI1_FOREACH_OPEN_PAIR(port, pair)
 		hfi1_pair_follow_path(process, pair);
 	hfi1_protocol_reannounce(process);
 	hfi1_service_poll_fast(process, rte_get_tsc_cycles());

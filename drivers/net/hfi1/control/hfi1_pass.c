@@ -46,6 +46,14 @@ take_message(struct hfi1_process *process, const struct hfi1_event *event, uint6
 	const struct hfi1_control_message *message =
 		&process->port->tables.control_ring[event->detail % HFI1_EQ_SIZE];
 
+	if (message->opcode == HFI1_OPCODE_FRAMES) {
+		hfi1_sequence_sync_receive(process, event->lid, &message->header);
+		return;
+	}
+	if (message->opcode == HFI1_OPCODE_NOTIFICATION) {
+		hfi1_sequence_sync_confirm(process, &message->header);
+		return;
+	}
 	hfi1_protocol_receive(process, event->lid, message, now);
 	if ((message->header.flags & HFI1_WIRE_REFUSAL) != 0)
 		hfi1_discovery_refused(
@@ -96,7 +104,7 @@ consume_events(struct hfi1_process *process, uint64_t now)
 
 	if (cause == 0)
 		return false;
-	HFI1_FOREACH_PAIR(process->port, pair) {
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
 		struct origin origin = {process, pair, now};
 
 		if ((cause & pair->rxq.eq.cause_bit) != 0)
@@ -114,7 +122,7 @@ static bool
 send_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
 	struct hfi1_txq *txq = &pair->txq;
-	const uint32_t bursts = HFI1_LOAD(txq->bursts);
+	const uint32_t bursts = HFI1_LOAD(txq->common.calls);
 	const bool needs_flush = HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen;
 	const bool needs_move =
 		txq->backlog != NULL && hfi1_backlog_waiting(txq->backlog) != 0 &&
@@ -154,10 +162,8 @@ tend_pair(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t n
 		has_sent = send_if_abandoned(process, pair, now);
 		hfi1_recovery_step(process, pair, now);
 	}
-	if (!process->port->removed && tick) {
+	if (!process->port->removed && tick)
 		hfi1_recovery_check_reception(process, pair, now);
-		hfi1_sequence_sync_idle(process, pair);
-	}
 	if (is_stopping)
 		hfi1_pair_continue_stops(process, pair, now);
 	return has_sent || is_stopping || pair->recovery.state == HFI1_RECOVERY_RX_REPAIR;
@@ -179,7 +185,7 @@ may_have_missed_peers(const struct hfi1_process *process, uint64_t now)
 	const struct hfi1_port *port = process->port;
 
 	return !hfi1_recovery_can_send(port, port->pairs[HFI1_CONTROL]) ||
-	       now - process->service->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US);
+	       now - process->port->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US);
 }
 
 static bool
@@ -187,7 +193,7 @@ run_pass(struct hfi1_process *process)
 {
 	struct hfi1_service *service = process->service;
 	struct hfi1_port *port = process->port;
-	const uint64_t now = RTE_MAX(rte_get_tsc_cycles(), service->last_pass);
+	const uint64_t now = RTE_MAX(rte_get_tsc_cycles(), port->last_pass);
 	const bool tick = hfi1_is_due(&service->next_tick, now, HFI1_TICK_US);
 	const uint64_t sent = service->protocol.sent;
 	unsigned int rounds = 0;
@@ -196,7 +202,7 @@ run_pass(struct hfi1_process *process)
 	hfi1_link_watch(process, now);
 	if (may_have_missed_peers(process, now))
 		hfi1_protocol_reset_timeouts(process, now);
-	HFI1_STORE(service->last_pass, now);
+	HFI1_STORE(port->last_pass, now);
 	follow_settings(process);
 	do
 		worked |= consume_events(process, now);
@@ -204,7 +210,7 @@ run_pass(struct hfi1_process *process)
 	       hfi1_control_receive(&process->dp, HFI1_GATE_SERVICE) != 0);
 	if (rounds > STORM_ROUNDS)
 		hfi1_service_poll_fast(process, now);
-	HFI1_FOREACH_PAIR(port, pair)
+	HFI1_FOREACH_OPEN_PAIR(port, pair)
 		worked |= tend_pair(process, pair, now, tick);
 	hfi1_protocol_run(process, now);
 	hfi1_discovery_run(process, now);
@@ -213,6 +219,9 @@ run_pass(struct hfi1_process *process)
 		HFI1_RELEASE(port->known_generation, service->announcement.settings_generation);
 	hfi1_rx_wake_sleepers(process);
 	if (tick) {
+		HFI1_FOREACH_PAIR(port, pair)
+			hfi1_sequence_sync_tick(process, pair);
+		hfi1_link_log_message(process);
 		hfi1_secondaries_reap(process);
 		hfi1_secondaries_offer(process);
 	}
@@ -228,7 +237,7 @@ hfi1_service_pass(struct hfi1_process *process)
 
 	if (process->service == NULL || !hfi1_port_try_lock(process))
 		return false;
-	worked = !process->service->stopped && run_pass(process);
+	worked = !process->service->stopped && !process->service->is_inherited && run_pass(process);
 	hfi1_port_unlock(process);
 	return worked;
 }

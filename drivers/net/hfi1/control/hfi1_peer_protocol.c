@@ -49,7 +49,7 @@ hfi1_protocol_greet(struct hfi1_process *process, struct hfi1_endpoint to)
 static bool
 write_to(struct hfi1_process *process, const struct hfi1_peer *peer, uint8_t flags)
 {
-	static const struct hfi1_wire_announcement receives_nothing;
+	static const struct hfi1_wire_full_announcement receives_nothing;
 	const struct hfi1_peer_info *info = &peer->info;
 	const struct hfi1_port *port = process->port;
 	struct hfi1_control_packet message =
@@ -61,9 +61,10 @@ write_to(struct hfi1_process *process, const struct hfi1_peer *peer, uint8_t fla
 	message.header.reply_handle = peer->handle;
 	message.header.acknowledged = peer->generation;
 	if (peer->acknowledged != own_generation(process) && flags == 0)
-		message.announcement = hfi1_peer_is_in_scope(port, peer)
-					       ? &process->service->announcement.wire
-					       : &receives_nothing;
+		message.payload = (struct hfi1_sge){hfi1_peer_is_in_scope(port, peer)
+							    ? &process->service->announcement.wire
+							    : &receives_nothing,
+						    HFI1_ANNOUNCEMENT_SIZE};
 	return send_packet(process, &message);
 }
 
@@ -117,6 +118,7 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 	}
 	peer->heard = now;
 	protocol->last_heard = now;
+	hfi1_peer_set_heard(process, peer);
 	peer->acknowledged = acknowledged;
 	if (addressed && header->reply_handle != peer->info.handle) {
 		peer->info.handle = header->reply_handle;
@@ -210,6 +212,11 @@ keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now
 	uint64_t retry =
 		HFI1_ANNOUNCE_RETRY_US + process->service->protocol.live * HFI1_BUSY_SLEEP_US;
 
+	/* A greeting is answered at once. */
+	if (peer->needs_greeting)
+		peer->needs_greeting = !hfi1_protocol_greet(
+			process,
+			(struct hfi1_endpoint){peer->info.lid, peer->info.control_context});
 	if (now < peer->next_message)
 		return;
 	if (!write_to(process, peer, 0))
@@ -218,6 +225,32 @@ keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now
 		peer->next_message = now + hfi1_ticks(HFI1_KEEP_ALIVE_US);
 	else
 		peer->next_message = now + hfi1_ticks(retry);
+}
+
+/* Frames are signs of life too. Bursts pay nothing for that: the sequences move anyway. */
+static void
+look_for_frames(struct hfi1_process *process, struct hfi1_peer *peer, uint32_t slot, uint64_t now)
+{
+	uint32_t frames = 0;
+
+	HFI1_FOREACH_PAIR(process->port, pair) {
+		for (unsigned int queue = 0; pair->rxq.peers != NULL && queue < HFI1_MAX_QUEUES;
+		     queue++)
+			frames += HFI1_LOAD(pair->rxq.peers[slot].expected[queue]);
+	}
+	/* The first look since its last message has nothing to compare with. */
+	if (frames != peer->frames_seen && peer->frames_counted_at > peer->heard)
+		peer->frames_seen_at = now;
+	peer->frames_seen = frames;
+	peer->frames_counted_at = now;
+}
+
+static uint64_t
+last_sign_of_life(const struct hfi1_peer_protocol *protocol, const struct hfi1_peer *peer)
+{
+	const uint64_t sign = RTE_MAX(peer->heard, peer->frames_seen_at);
+
+	return RTE_MAX(sign, protocol->listening_since);
 }
 
 void
@@ -240,8 +273,9 @@ hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 
 		if (!peer->info.is_live)
 			continue;
-		if (now - RTE_MAX(peer->heard, protocol->listening_since) >
-		    hfi1_ticks(HFI1_PEER_EXPIRY_US)) {
+		if (now - peer->heard > hfi1_ticks(OVERDUE_US))
+			look_for_frames(process, peer, slot, now);
+		if (now - last_sign_of_life(protocol, peer) > hfi1_ticks(HFI1_PEER_EXPIRY_US)) {
 			hfi1_count(&port->counters, HFI1_PEERS_EXPIRED, 1);
 			hfi1_log_limited(process,
 					 "peer %u:%u has fallen silent, and is dropped until it is "

@@ -126,10 +126,36 @@ entry_for(const struct hfi1_peer *peer, uint64_t mac)
 	return mac | HFI1_PUT(HFI1_MAC_SLOT, slot_of(peer)) | HFI1_MAC_OWN;
 }
 
-/* The latest claim wins, which is what a restart and a bond's failover need. */
+static void
+set_may_be_gone(struct hfi1_process *process, uint32_t slot, bool may_be_gone)
+{
+	bool *flag = &process->port->tables.peers.slots[slot].may_be_gone;
+
+	if (*flag != may_be_gone)
+		HFI1_STORE(*flag, may_be_gone);
+}
+
+void
+hfi1_peer_set_heard(struct hfi1_process *process, const struct hfi1_peer *peer)
+{
+	set_may_be_gone(process, slot_of(peer), false);
+}
+
+/*
+ * A new claim wins, as a restart and a bond's failover need. The peer that loses the address may
+ * be dead, with frames still queued here, so it must answer before its frames count again.
+ */
 static void
 claim(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 {
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	const uint32_t loser = hfi1_mac_table_lookup(&process->port->tables.macs, mac);
+
+	if (loser != HFI1_NO_SLOT && loser != slot_of(peer)) {
+		set_may_be_gone(process, loser, true);
+		protocol->peers[loser].needs_greeting = true;
+		protocol->next_run = 0;
+	}
 	(void)hfi1_mac_table_enter(&process->port->tables.macs, entry_for(peer, mac));
 }
 
@@ -165,7 +191,7 @@ give_up(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac
 	struct hfi1_mac_table *table = &process->port->tables.macs;
 
 	hfi1_mac_table_disown(table, mac, slot_of(peer));
-	if ((hfi1_mac_table_find(table, mac) & HFI1_MAC_OWN) != 0)
+	if (hfi1_mac_table_find(table, mac) != 0)
 		return;
 	for (uint32_t slot = 0; slot < protocol->used; slot++) {
 		const struct hfi1_peer *other = &protocol->peers[slot];
@@ -185,10 +211,13 @@ set_addresses(struct hfi1_process *process, struct hfi1_peer *peer, const uint64
 		if (!is_among(addresses, count, peer->addresses[index]))
 			give_up(process, peer, peer->addresses[index]);
 	}
+	/* Saying the same again moves nothing: an address lives where it was last seen. */
 	for (uint32_t index = 0; index < count; index++) {
-		peer->addresses[index] = addresses[index];
-		claim(process, peer, addresses[index]);
+		if (!is_among(peer->addresses, peer->address_count, addresses[index]))
+			claim(process, peer, addresses[index]);
 	}
+	for (uint32_t index = 0; index < count; index++)
+		peer->addresses[index] = addresses[index];
 	peer->address_count = count;
 }
 
@@ -214,12 +243,14 @@ bound_steering(struct hfi1_wire_steering *steering)
 
 void
 hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
-		 const struct hfi1_wire_announcement *announcement)
+		 const struct hfi1_wire_full_announcement *wire)
 {
+	const struct hfi1_wire_announcement *announcement = &wire->fixed;
 	uint32_t listed = RTE_MIN((uint32_t)announcement->address_count, HFI1_MAX_UNICAST);
 	uint64_t addresses[HFI1_MAX_UNICAST];
 	uint32_t count = 0;
 
+	peer->info.abilities = hfi1_announcement_entry(wire, HFI1_ENTRY_ABILITIES);
 	peer->info.steering = announcement->steering;
 	bound_steering(&peer->info.steering);
 	/* A port that does not receive must not take an address from one that does. */
@@ -253,6 +284,7 @@ hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer)
 		 peer->info.control_context);
 	LIST_REMOVE(peer, by_endpoint);
 	process->service->protocol.live--;
+	set_may_be_gone(process, slot_of(peer), true);
 	peer->info.is_live = false;
 	peer->info.steering.queues = 0;
 	peer->generation = 0;

@@ -19,6 +19,10 @@ struct hfi1_peer {
 	LIST_ENTRY(hfi1_peer) by_endpoint; /* while it is live */
 	uint64_t heard;
 	uint64_t next_message;
+	uint64_t frames_seen_at; /* these three are kept only while its keep-alive is overdue */
+	uint64_t frames_counted_at;
+	uint32_t frames_seen;
+	bool needs_greeting;
 	uint32_t generation;   /* of the peer's announcement in the view; 0 for none */
 	uint32_t acknowledged; /* this port's generation that the peer has */
 	uint16_t handle;       /* this port's, for the peer */
@@ -52,7 +56,9 @@ struct hfi1_peer *hfi1_peer_admit(struct hfi1_process *process, uint32_t incarna
 void hfi1_peer_place(struct hfi1_process *process, struct hfi1_peer *peer,
 		     struct hfi1_endpoint endpoint);
 void hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
-		      const struct hfi1_wire_announcement *announcement);
+		      const struct hfi1_wire_full_announcement *wire);
+/* Lets its frames move addresses again, after a claim by another peer put that in doubt. */
+void hfi1_peer_set_heard(struct hfi1_process *process, const struct hfi1_peer *peer);
 /* Call it when the peer has just been heard, so that a dead one's addresses are not reported. */
 void hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer *peer);
 /* Copies its info to the table that bursts read. */

@@ -12,11 +12,17 @@ struct hfi1_process *hfi1_processes[RTE_MAX_ETHPORTS];
 /* Not rte_rwlock: a real-time thread that spun for it would starve the holder. */
 static pthread_rwlock_t visitors[RTE_MAX_ETHPORTS];
 
-RTE_INIT(hfi1_init_visitors)
+static void
+init_visitors(void)
 {
 	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
 		visitors[port_id] =
 			(pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+
+RTE_INIT(hfi1_init_visitors)
+{
+	init_visitors();
 }
 
 void *
@@ -83,4 +89,20 @@ hfi1_processes_visit(uint16_t port_id, void (*visit)(struct hfi1_process *proces
 	}
 	hfi1_signals_restore();
 	return process != NULL;
+}
+
+void
+hfi1_processes_hold(void)
+{
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		pthread_rwlock_rdlock(&visitors[port_id]);
+}
+
+void
+hfi1_processes_release(bool in_child)
+{
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		pthread_rwlock_unlock(&visitors[port_id]);
+	if (in_child)
+		init_visitors();
 }

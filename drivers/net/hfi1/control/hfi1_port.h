@@ -11,6 +11,7 @@
 
 #include <ethdev_driver.h>
 
+#include "hfi1_chip_counters.h"
 #include "hfi1_datapath.h"
 #include "hfi1_log.h"
 #include "hfi1_recovery_state.h"
@@ -42,13 +43,7 @@ struct hfi1_queue_control {
 	uint64_t progress_by; /* Tx: it stops early unless a frame has left by then */
 };
 
-/* One of the chip's counters, which only a read of sysfs brings up to date. ethdev calls write it.
- */
-struct hfi1_chip_counter {
-	uint64_t value;
-	uint64_t at_reset;
-};
-
+/* One context with its two queues: a pair of ethdev's, or the port's control queues. */
 struct hfi1_queue_pair {
 	struct hfi1_rxq rxq;
 	struct hfi1_txq txq;
@@ -58,6 +53,7 @@ struct hfi1_queue_pair {
 	struct hfi1_queue_control rx;
 	struct hfi1_queue_control tx;
 	struct hfi1_recovery recovery;
+	bool is_open;	      /* it has a context. Counters and sequences outlast that */
 	bool receiving;	      /* the chip may put packets in the queue */
 	uint32_t bursts_seen; /* these two tell the service whether the application still calls */
 	uint64_t moved_at;
@@ -100,6 +96,8 @@ struct hfi1_port {
 	uint16_t max_mtu;
 	struct hfi1_path path;
 	uint32_t path_generation;
+	uint64_t last_pass;
+	uint32_t takeovers;	   /* of the service, by a forked child */
 	uint32_t known_generation; /* of the settings, as all live peers have them */
 	bool started;
 	bool loopback;
@@ -159,6 +157,9 @@ hfi1_pair_after(const struct hfi1_port *port, const struct hfi1_queue_pair *pair
 #define HFI1_FOREACH_PAIR(port, pair)                                                              \
 	for (struct hfi1_queue_pair *pair = (port)->pairs[HFI1_CONTROL]; (pair) != NULL;           \
 	     (pair) = hfi1_pair_after(port, pair))
+#define HFI1_FOREACH_OPEN_PAIR(port, pair)                                                         \
+	HFI1_FOREACH_PAIR(port, pair)                                                              \
+		if (HFI1_ACQUIRE((pair)->is_open))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct hfi1_context *
@@ -199,5 +200,9 @@ void hfi1_processes_set(uint16_t port_id, struct hfi1_process *process);
 bool hfi1_processes_visit(uint16_t port_id,
 			  void (*visit)(struct hfi1_process *process, void *argument),
 			  void *argument);
+
+/* Keeps every port where it is across a fork. The child forgets the visitors that it lacks. */
+void hfi1_processes_hold(void);
+void hfi1_processes_release(bool in_child);
 
 #endif /* HFI1_PORT_H */

@@ -36,75 +36,126 @@ new_pair(struct hfi1_process *process, unsigned int index)
 	return pair;
 }
 
+/* Tells every process that what it has mapped for the pair is outdated. */
 static void
-init_rings(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+next_serial(struct hfi1_queue_pair *pair)
 {
-	const struct hfi1_context *context = hfi1_context_of(process, pair);
-	struct hfi1_rxq *rxq = &pair->rxq;
+	pair->txq.common.context_serial = ++pair->rxq.common.context_serial;
+}
 
-	rxq->common.context = pair->info.sizes.ctxt;
-	rxq->common.context_serial++;
-	pair->txq.common.context = rxq->common.context;
-	pair->txq.common.context_serial = rxq->common.context_serial;
-	HFI1_RELEASE(process->dp.mapped_serials[rxq->common.index], rxq->common.context_serial);
-	hfi1_receive_init(&rxq->receive, context, &pair->info);
-	hfi1_send_init(&pair->txq.send, pair->info.sizes.credits);
-	rxq->fast_handler = hfi1_rx_fast_handler(rxq->receive.mode);
-	rxq->lossy = hfi1_context_is_lossy(&pair->info);
-	hfi1_read_header_overflows(process->adapter, &pair->info, &pair->header_overflows.value);
-	pair->header_overflows.at_reset = pair->header_overflows.value;
+/* Needs the lock. */
+static void
+take_context(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+	     const struct hfi1_context_info *info)
+{
+	struct hfi1_rxq *rxq = &pair->rxq;
+	struct hfi1_txq *txq = &pair->txq;
+
+	pair->info = *info;
+	pair->recovery = (struct hfi1_recovery){process->port->removed ? HFI1_RECOVERY_FAILED
+								       : HFI1_RECOVERY_RUNNING};
 	pair->receiving =
-		rxq->common.index == HFI1_CONTROL || !hfi1_context_should_disable_idle(&pair->info);
-	if (!pair->receiving)
-		(void)hfi1_context_disable_receive(context);
+		rxq->common.index == HFI1_CONTROL || !hfi1_context_should_disable_idle(info);
+	next_serial(pair);
+	HFI1_RELEASE(process->dp.mapped_serials[rxq->common.index], rxq->common.context_serial);
+
+	rxq->common.context = info->sizes.ctxt;
+	hfi1_receive_init(&rxq->receive, hfi1_context_of(process, pair), info);
+	rxq->fast_handler = hfi1_rx_fast_handler(rxq->receive.mode);
+	rxq->lossy = hfi1_context_is_lossy(info);
+
+	txq->common.context = info->sizes.ctxt;
+	hfi1_send_init(&txq->send, info->sizes.credits);
+	txq->waiting = false;
+	txq->path = (struct hfi1_path){0};
+	txq->path_generation = 0;
+	/* Ready-made headers name the send context. */
+	for (uint32_t slot = 0; txq->state != NULL && slot < HFI1_PEER_SLOTS; slot++)
+		txq->state->peers[slot].stamp = 0;
+	HFI1_RELEASE(pair->is_open, true);
 }
 
 /* Each context gets the key of the moment, and no call sets it: Linux hfi.h generate_jkey */
 static int
-check_job_key(struct hfi1_process *process, struct hfi1_queue_pair *pair, struct hfi1_error *error)
+check_job_key(const struct hfi1_process *process, const struct hfi1_context_info *info,
+	      struct hfi1_error *error)
 {
 	const uint16_t own = process->port->pairs[HFI1_CONTROL]->info.base.jkey;
 
-	if (pair->info.base.jkey == own)
+	if (info->base.jkey == own)
 		return 0;
-	hfi1_context_close(hfi1_context_of(process, pair));
 	return HFI1_FAIL(error, EPERM,
 			 "the queue would have job key 0x%04x and its port has 0x%04x, since the "
 			 "process's user or privilege has changed; " HFI1_PRIVILEGE_REMEDY,
-			 pair->info.base.jkey, own);
+			 info->base.jkey, own);
 }
 
 int
 hfi1_pair_open(struct hfi1_process *process, unsigned int index, struct hfi1_error *error)
 {
 	struct hfi1_port *port = process->port;
-	struct hfi1_queue_pair *pair;
+	struct hfi1_queue_pair *pair = port->pairs[index];
+	struct hfi1_context context = {0};
+	struct hfi1_context_info info;
 	int result;
 
-	if (port->pairs[index] != NULL)
+	if (pair != NULL && pair->is_open)
 		return 0;
-	pair = new_pair(process, index);
-	if (pair == NULL)
-		return HFI1_FAIL(error, ENOMEM, "no memory for a context; give EAL more");
-	result = hfi1_context_open(&process->dp.contexts[index], &pair->info, process->adapter,
-				   &port->identity, index == HFI1_CONTROL ? HFI1_OPEN_LOSSY : 0,
-				   error);
+	result = hfi1_context_open(&context, &info, process->adapter, &port->identity,
+				   index == HFI1_CONTROL ? HFI1_OPEN_LOSSY : 0, error);
 	if (result == 0 && index != HFI1_CONTROL)
-		result = check_job_key(process, pair, error);
+		result = check_job_key(process, &info, error);
+	if (result == 0 && pair == NULL && (pair = new_pair(process, index)) == NULL)
+		result = HFI1_FAIL(error, ENOMEM, "no memory for a context; give EAL more");
 	if (result != 0) {
-		rte_free(pair);
+		hfi1_context_close(&context);
 		return result;
 	}
-	init_rings(process, pair);
+	if (index != HFI1_CONTROL && hfi1_context_should_disable_idle(&info))
+		(void)hfi1_context_disable_receive(&context);
+	pair->header_overflows = (struct hfi1_chip_counter){
+		.earlier = hfi1_chip_counter_growth(&pair->header_overflows)};
+	hfi1_read_header_overflows(process->adapter, &info, &pair->header_overflows.value);
+	pair->header_overflows.at_reset = pair->header_overflows.value;
 
 	hfi1_port_lock(process);
+	process->dp.contexts[index] = context;
+	take_context(process, pair, &info);
 	hfi1_pair_follow_path(process, pair);
 	hfi1_recovery_update_gates(port, pair);
 	HFI1_RELEASE(port->pairs[index], pair);
 	if (index != HFI1_CONTROL && index >= port->pair_count)
 		HFI1_RELEASE(port->pair_count, index + 1);
+	hfi1_secondaries_offer(process);
 	hfi1_port_unlock(process);
 	return 0;
+}
+
+bool
+hfi1_pair_is_idle(const struct hfi1_queue_pair *pair)
+{
+	return pair->rx.state == HFI1_QUEUE_STOPPED && pair->tx.state == HFI1_QUEUE_STOPPED &&
+	       pair->recovery.state != HFI1_RECOVERY_RESETTING;
+}
+
+void
+hfi1_pair_close(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+{
+	struct hfi1_context context = {0};
+
+	hfi1_read_header_overflows(process->adapter, &pair->info, &pair->header_overflows.value);
+	hfi1_port_lock(process);
+	if (hfi1_pair_is_idle(pair)) {
+		context = *hfi1_context_of(process, pair);
+		*hfi1_context_of(process, pair) = (struct hfi1_context){0};
+		HFI1_RELEASE(pair->is_open, false);
+		pair->receiving = false;
+		next_serial(pair);
+		hfi1_secondaries_offer(process);
+	}
+	hfi1_port_unlock(process);
+	/* The kernel may wait here for the ring to empty. */
+	hfi1_context_close(&context);
 }
 
 void

@@ -28,6 +28,7 @@ struct hfi1_rendezvous {
 	/* The thread's own */
 	char directory[PATH_MAX - NAME_MAX];
 	struct hfi1_record written; /* its lid is 0 while there is no file */
+	int file;		    /* the record, kept open; -1 while there is none */
 	bool has_visited;
 
 	/* The outcome of the first visit, for the probe */
@@ -97,13 +98,14 @@ describe_port(struct hfi1_rendezvous *rendezvous)
 	return record;
 }
 
+/* Returns the open file, or a negative errno. */
 static int
 write_record(const struct visit *visit)
 {
 	char text[HFI1_RECORD_MAX_SIZE];
 	ssize_t length = hfi1_record_format(&visit->own, text);
 	char draft[NAME_SIZE];
-	int result = 0;
+	int result;
 	int file;
 
 	name_record(&visit->own, DRAFT_ENDING, draft);
@@ -113,14 +115,35 @@ write_record(const struct visit *visit)
 	if (file < 0)
 		return -errno;
 	errno = ENOSPC; /* what a short write means */
-	if (write(file, text, length) != length)
-		result = -errno;
-	if (close(file) != 0 || (result == 0 && renameat(visit->directory, draft, visit->directory,
-							 visit->own_name) != 0))
-		result = -errno;
-	if (result != 0)
-		(void)unlinkat(visit->directory, draft, 0);
+	if (write(file, text, length) == length && fdatasync(file) == 0 &&
+	    renameat(visit->directory, draft, visit->directory, visit->own_name) == 0)
+		return file;
+	result = -errno;
+	close(file);
+	(void)unlinkat(visit->directory, draft, 0);
 	return result;
+}
+
+static void
+keep_file(struct hfi1_rendezvous *rendezvous, int file)
+{
+	if (rendezvous->file >= 0)
+		close(rendezvous->file);
+	rendezvous->file = file;
+}
+
+/*
+ * After setuid the directory may be closed to the process, but a write to the open record still
+ * renews it. Ports that come later then greet this one.
+ */
+static bool
+renew_open_record(const struct hfi1_rendezvous *rendezvous)
+{
+	char text[HFI1_RECORD_MAX_SIZE];
+
+	(void)hfi1_record_format(&rendezvous->written, text);
+	return rendezvous->file >= 0 && pwrite(rendezvous->file, text, 1, 0) == 1 &&
+	       fdatasync(rendezvous->file) == 0;
 }
 
 static void
@@ -134,6 +157,7 @@ withdraw_record(void *argument)
 		return;
 	name_record(&rendezvous->written, "", name);
 	(void)snprintf(path, sizeof(path), "%s/%s", rendezvous->directory, name);
+	keep_file(rendezvous, -1);
 	(void)unlink(path);
 	rendezvous->written.lid = 0;
 }
@@ -185,10 +209,11 @@ renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
 		return faccessat(visit->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
 	if (rendezvous->written.lid == 0 || !is_intact(visit) ||
 	    utimensat(visit->directory, visit->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
-		int result = write_record(visit);
+		int file = write_record(visit);
 
-		if (result != 0)
-			return result;
+		if (file < 0)
+			return file;
+		keep_file(rendezvous, file);
 		rendezvous->written = visit->own;
 	}
 	if (fstatat(visit->directory, visit->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -358,13 +383,20 @@ rendezvous_round(void *argument)
 {
 	struct hfi1_rendezvous *rendezvous = argument;
 	struct hfi1_error error;
+	bool is_findable;
+	int result;
 
 	if (!rendezvous->has_visited) {
 		visit_first(rendezvous);
-	} else if (visit_directory(rendezvous, &error) != 0 && enter_port(rendezvous) != NULL) {
+		return HFI1_RENDEZVOUS_PERIOD_US;
+	}
+	result = visit_directory(rendezvous, &error);
+	is_findable = result != 0 && renew_open_record(rendezvous) &&
+		      (result == -EACCES || result == -EPERM);
+	if (result != 0 && enter_port(rendezvous) != NULL) {
 		hfi1_log_limited(rendezvous->process,
-				 "%s. Until then the port keeps its peers but finds no new ones",
-				 error.text);
+				 "%s. Until then the port keeps its peers but finds no new ones%s",
+				 error.text, is_findable ? ", though they can find it" : "");
 		leave_port(rendezvous);
 	}
 	return HFI1_RENDEZVOUS_PERIOD_US;
@@ -384,6 +416,7 @@ hfi1_rendezvous_start(struct hfi1_process *process, const char *directory, struc
 	pthread_mutex_init(&rendezvous->lock, NULL);
 	sem_init(&rendezvous->visited, 0, 0);
 	rendezvous->process = process;
+	rendezvous->file = -1;
 	rendezvous->started = rte_get_tsc_cycles();
 	(void)rte_strscpy(rendezvous->directory, directory, sizeof(rendezvous->directory));
 	hfi1_port_lock(process);
@@ -408,6 +441,25 @@ hfi1_rendezvous_wake(struct hfi1_process *process)
 {
 	if (process->service->rendezvous != NULL)
 		hfi1_thread_wake(&process->service->rendezvous->thread);
+}
+
+void
+hfi1_rendezvous_outrank_caller(struct hfi1_process *process)
+{
+	if (process->service->rendezvous != NULL)
+		hfi1_thread_outrank_caller(&process->service->rendezvous->thread);
+}
+
+int
+hfi1_rendezvous_restart(struct hfi1_process *process, struct hfi1_error *error)
+{
+	struct hfi1_rendezvous *rendezvous = process->service->rendezvous;
+
+	if (rendezvous == NULL)
+		return 0;
+	pthread_mutex_init(&rendezvous->lock, NULL);
+	return hfi1_thread_start(&rendezvous->thread, &directory_thread, rendezvous,
+				 process->port_id, error);
 }
 
 void

@@ -15,8 +15,11 @@
 /* Returns when the port's record is written and the others' are read, or fails in time. */
 int hfi1_rendezvous_start(struct hfi1_process *process, const char *directory,
 			  struct hfi1_error *error);
-/* Has the record renewed at once. Needs the port's lock. */
+/* These three need the port's lock. The first has the record renewed at once. */
 void hfi1_rendezvous_wake(struct hfi1_process *process);
+void hfi1_rendezvous_outrank_caller(struct hfi1_process *process);
+/* Gives a forked child the thread that it lacks. */
+int hfi1_rendezvous_restart(struct hfi1_process *process, struct hfi1_error *error);
 /* The thread uses nothing of the port after this, even if it still hangs. */
 void hfi1_rendezvous_stop(struct hfi1_process *process);
 

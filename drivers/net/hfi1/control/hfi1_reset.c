@@ -59,7 +59,7 @@ choose_pair(struct hfi1_process *process)
 	const uint64_t now = rte_get_tsc_cycles();
 	bool watched = false;
 
-	HFI1_FOREACH_PAIR(process->port, pair) {
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
 		if (!hfi1_recovery_awaits_reset(pair))
 			continue;
 		/* Acknowledge events first. Doing so after the reset would hide a second freeze. */

@@ -15,8 +15,8 @@ static bool
 send_context(struct hfi1_process *process, int socket, const struct hfi1_queue_pair *pair)
 {
 	struct hfi1_context_offer offer = {pair->rxq.common.index, pair->rxq.common.context_serial,
-					   pair->info};
-	const int fd = hfi1_context_fd(hfi1_context_of(process, pair));
+					   pair->is_open, pair->info};
+	const int fd = pair->is_open ? hfi1_context_fd(hfi1_context_of(process, pair)) : -1;
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = "";
 	struct msghdr message = {
 		.msg_iov = &(struct iovec){&offer, sizeof(offer)},
@@ -30,6 +30,8 @@ send_context(struct hfi1_process *process, int socket, const struct hfi1_queue_p
 	rights->cmsg_level = SOL_SOCKET;
 	rights->cmsg_type = SCM_RIGHTS;
 	memcpy(CMSG_DATA(rights), &fd, sizeof(fd));
+	if (fd < 0)
+		message.msg_controllen = 0;
 	return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
 }
 

@@ -19,6 +19,7 @@
 struct hfi1_context_offer {
 	uint32_t index;
 	uint32_t serial;
+	bool is_open; /* if not, there is no descriptor, and the old context is to be let go */
 	struct hfi1_context_info info;
 };
 

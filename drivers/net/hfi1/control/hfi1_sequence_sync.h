@@ -4,7 +4,8 @@
 
 /*
  * Receivers count losses by gaps in a sequence, so a loss at the end of the traffic needs one more
- * packet to show. This decides when a Tx queue sends one. It needs the port's lock.
+ * packet to show: a sync, which has no frames. It is repeated until it is acknowledged. All of this
+ * needs the port's lock.
  */
 
 #ifndef HFI1_SEQUENCE_SYNC_H
@@ -12,9 +13,13 @@
 
 #include "hfi1_port.h"
 
-/* To the peers that the queue has stopped sending to. Called each tick. */
-void hfi1_sequence_sync_idle(struct hfi1_process *process, struct hfi1_queue_pair *pair);
-/* To every peer that it ever sent to. */
+/* Sends the syncs that are due from a Tx queue. Called each tick. */
+void hfi1_sequence_sync_tick(struct hfi1_process *process, struct hfi1_queue_pair *pair);
+/* Sends every peer all that it has not acknowledged. */
 void hfi1_sequence_sync_now(struct hfi1_process *process, struct hfi1_queue_pair *pair);
+/* These came by the control context. */
+void hfi1_sequence_sync_receive(struct hfi1_process *process, uint32_t lid,
+				const struct hfi1_wire_header *sync);
+void hfi1_sequence_sync_confirm(struct hfi1_process *process, const struct hfi1_wire_header *ack);
 
 #endif /* HFI1_SEQUENCE_SYNC_H */

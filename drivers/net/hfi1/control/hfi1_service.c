@@ -6,9 +6,13 @@
 
 #include "hfi1_service.h"
 
+#include <unistd.h>
+
 #include <rte_service_component.h>
 
+#include "hfi1_fork.h"
 #include "hfi1_queue_state.h"
+#include "hfi1_recovery.h"
 #include "hfi1_rendezvous.h"
 #include "hfi1_reset.h"
 
@@ -16,7 +20,7 @@ static void
 pass_if_stale(struct hfi1_process *process, void *worked)
 {
 	if (process->service != NULL &&
-	    rte_get_tsc_cycles() - HFI1_LOAD(process->service->last_pass) >=
+	    rte_get_tsc_cycles() - HFI1_LOAD(process->port->last_pass) >=
 		    hfi1_ticks(HFI1_PASS_INTERVAL_US))
 		*(bool *)worked = hfi1_service_pass(process);
 }
@@ -119,15 +123,106 @@ hfi1_service_start(struct hfi1_process *process, const char *rendezvous, struct 
 
 	if (result != 0)
 		return result;
+	process->service->owner = getpid();
+	hfi1_fork_prepare();
 	register_service(process);
 	return hfi1_thread_start(&process->service->thread, &control_thread, process,
 				 process->port_id, error);
 }
 
-static void
-pass_now(struct hfi1_process *process, void *argument __rte_unused)
+static bool
+is_stale(const struct hfi1_port *port, uint32_t microseconds)
 {
+	return rte_get_tsc_cycles() > HFI1_LOAD(port->last_pass) + hfi1_ticks(microseconds);
+}
+
+/* What the parent's threads held when it ended. Needs the lock. */
+static void
+free_parents_gates(struct hfi1_process *process)
+{
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
+		struct hfi1_gate *gates[] = {&pair->rxq.common.gate, &pair->txq.common.gate,
+					     &pair->txq.submit_gate};
+
+		if (pair->recovery.state == HFI1_RECOVERY_RESETTING)
+			hfi1_recovery_end_reset(process, pair, HFI1_RESET_FAILED, true);
+		for (unsigned int index = 0; index < RTE_DIM(gates); index++) {
+			if (HFI1_ACQUIRE(gates[index]->holder) == HFI1_GATE_SERVICE)
+				hfi1_gate_leave(gates[index]);
+		}
+	}
+}
+
+/* After daemon(), one child gets threads of its own, once the parent has ended. */
+static void
+take_over(struct hfi1_process *process)
+{
+	struct hfi1_service *service = process->service;
+	struct hfi1_error error;
+	bool is_mine;
+
+	if (!is_stale(process->port, 2 * HFI1_IDLE_SLEEP_US) || getppid() == service->owner ||
+	    process->dp.mapped_serials[HFI1_CONTROL] == 0 || !hfi1_port_try_lock(process))
+		return;
+	is_mine = service->is_inherited &&
+		  HFI1_CAS(process->port->takeovers, (uint32_t){service->takeovers},
+			   service->takeovers + 1);
+	if (is_mine) {
+		service->takeovers++;
+		service->owner = getpid();
+		HFI1_STORE(service->is_inherited, false);
+		free_parents_gates(process);
+		if (hfi1_rendezvous_restart(process, &error) != 0 ||
+		    hfi1_thread_start(&service->thread, &control_thread, process, process->port_id,
+				      &error) != 0)
+			HFI1_LOG(ERR, process->port->name, "after a fork: %s", error.text);
+	}
+	hfi1_port_unlock(process);
+}
+
+static void
+pass_now(struct hfi1_process *process, void *is_inherited)
+{
+	if (process->service != NULL && HFI1_LOAD(process->service->is_inherited)) {
+		take_over(process);
+		*(bool *)is_inherited |= HFI1_LOAD(process->service->is_inherited);
+	}
 	(void)hfi1_service_pass(process);
+}
+
+static void
+pass_all(void)
+{
+	bool is_inherited = false;
+
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		(void)hfi1_processes_visit(port_id, pass_now, &is_inherited);
+	if (!is_inherited && HFI1_LOAD(hfi1_forked))
+		HFI1_STORE(hfi1_forked, false);
+}
+
+static void
+outrank_caller(struct hfi1_process *process, void *argument __rte_unused)
+{
+	if (process->service == NULL || HFI1_LOAD(process->service->is_inherited))
+		return;
+	hfi1_thread_outrank_caller(&process->service->thread);
+	if (hfi1_port_try_lock(process)) {
+		hfi1_rendezvous_outrank_caller(process);
+		hfi1_port_unlock(process);
+	}
+}
+
+void
+hfi1_service_revive(struct hfi1_process *process)
+{
+	if (process->service == NULL || !is_stale(process->port, HFI1_STALE_SERVICE_US))
+		return;
+	for (uint16_t port_id = 0; port_id < RTE_MAX_ETHPORTS; port_id++)
+		(void)hfi1_processes_visit(port_id, outrank_caller, NULL);
+	pass_all();
+	/* If their priority could not be raised, threads of the same one get their turn. */
+	sched_yield();
 }
 
 bool
@@ -141,8 +236,8 @@ hfi1_service_wait(struct hfi1_process *process, uint32_t timeout_us, hfi1_condit
 		const bool is_late = rte_get_tsc_cycles() > deadline;
 		bool holds;
 
-		for (uint16_t port_id = 0; round != 0 && port_id < RTE_MAX_ETHPORTS; port_id++)
-			(void)hfi1_processes_visit(port_id, pass_now, NULL);
+		if (round != 0)
+			pass_all();
 		hfi1_port_lock(process);
 		holds = condition(process, argument);
 		hfi1_port_unlock(process);
@@ -181,11 +276,21 @@ has_left(struct hfi1_process *process, void *argument __rte_unused)
 	return control->tx.state == HFI1_QUEUE_STOPPED;
 }
 
+static bool
+is_own(struct hfi1_process *process, void *argument __rte_unused)
+{
+	return !process->service->is_inherited;
+}
+
 bool
 hfi1_service_stop(struct hfi1_process *process)
 {
 	struct hfi1_service *service = process->service;
-	const bool ended = hfi1_thread_stop(&service->thread, HFI1_RESET_WAIT_US);
+	bool ended;
+
+	if (!hfi1_service_wait(process, HFI1_SETTLE_US, is_own, NULL))
+		return false;
+	ended = hfi1_thread_stop(&service->thread, HFI1_RESET_WAIT_US);
 
 	hfi1_rendezvous_stop(process);
 	unregister_service(service);

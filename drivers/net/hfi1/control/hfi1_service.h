@@ -14,10 +14,13 @@
 int hfi1_service_start(struct hfi1_process *process, const char *rendezvous,
 		       struct hfi1_error *error);
 /*
- * Takes leave of the peers. No pass runs after this. False if the control thread is stuck in the
- * kernel, and so may yet use all of the port.
+ * Takes leave of the peers. No pass runs after this. False if the service may yet use all of
+ * the port: its thread is stuck in the kernel, or it belongs to the parent of this process.
  */
 bool hfi1_service_stop(struct hfi1_process *process);
+
+/* For bursts, now and then: gets a service going that is starved, or that a fork left behind. */
+void hfi1_service_revive(struct hfi1_process *process);
 
 typedef bool hfi1_condition_t(struct hfi1_process *process, void *argument);
 

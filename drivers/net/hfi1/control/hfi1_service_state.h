@@ -15,12 +15,15 @@
 #include "hfi1_thread.h"
 
 struct hfi1_service {
-	uint64_t last_pass;
+
 	uint64_t poll_fast_until;
 	uint64_t moving_until; /* the service is moving a backlog, and polls faster still */
 	uint64_t next_tick;
 	uint64_t next_aging;
 	bool stopped;
+	bool is_inherited; /* by a forked child, and still its parent's to run */
+	pid_t owner;
+	uint32_t takeovers; /* the port's, when this process or its parent last took it over */
 
 	/* As an EAL service. Only the control thread changes these while it runs. */
 	bool registered;

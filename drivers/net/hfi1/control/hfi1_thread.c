@@ -5,6 +5,8 @@
 #include "hfi1_thread.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -96,4 +98,19 @@ hfi1_thread_stop(struct hfi1_thread *thread, uint32_t timeout_us)
 	(void)rte_thread_join(id, NULL);
 	HFI1_STORE(thread->state, HFI1_THREAD_NONE);
 	return true;
+}
+
+/* rte_thread_set_priority knows only the highest real-time priority, and not the caller's policy.
+ */
+void
+hfi1_thread_outrank_caller(struct hfi1_thread *thread)
+{
+	const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+	struct sched_param parameters;
+
+	if (HFI1_ACQUIRE(thread->state) != HFI1_THREAD_RUNNING ||
+	    (policy != SCHED_FIFO && policy != SCHED_RR) || sched_getparam(0, &parameters) != 0)
+		return;
+	parameters.sched_priority += parameters.sched_priority < sched_get_priority_max(policy);
+	(void)pthread_setschedparam((pthread_t)thread->id.opaque_id, policy, &parameters);
 }

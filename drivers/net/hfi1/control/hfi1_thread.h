@@ -53,4 +53,7 @@ bool hfi1_thread_stop(struct hfi1_thread *thread, uint32_t timeout_us);
 /* False if the time ran out. */
 bool hfi1_semaphore_wait(sem_t *semaphore, uint32_t timeout_us);
 
+/* If the caller has real-time priority, gives the thread a higher one, where that is allowed. */
+void hfi1_thread_outrank_caller(struct hfi1_thread *thread);
+
 #endif /* HFI1_THREAD_H */

@@ -22,6 +22,7 @@ notify(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_packet 
 	struct hfi1_control_packet outgoing = {
 		.to = {packet->slid, marked->control_context},
 		.opcode = HFI1_OPCODE_NOTIFICATION,
+		.becn = true,
 		.takes_16b = packet->is_16b,
 		.header = dp->tables->self,
 	};

@@ -10,26 +10,43 @@
 /* Entries in one call, which bounds what a storm can cost a Tx burst. */
 #define RECEIVE_BUDGET 64U
 
-/* Copied out, so that a letter which nobody reads cannot hold up the notifications behind it. */
+/* Copied out, so that a message which nobody reads cannot hold up the notifications behind it. */
 static void
 post_message(struct hfi1_rxq *rxq, const struct hfi1_context *context,
 	     const struct hfi1_packet *packet)
 {
+	const size_t size = packet->payload_size;
 	int place = hfi1_eq_next_place(&rxq->eq);
 
 	if (place >= 0) {
 		struct hfi1_control_message *message = &rxq->common.tables->control_ring[place];
 
 		message->header = *(const struct hfi1_wire_header *)packet->software;
-		message->has_announcement = packet->payload_size >= sizeof(message->announcement);
-		if (message->has_announcement)
+		message->opcode = packet->opcode;
+		message->has_announcement = size >= sizeof(message->announcement.fixed);
+		if (message->has_announcement) {
+			memset(message->announcement.entries, 0,
+			       sizeof(message->announcement.entries));
 			memcpy(&message->announcement, context->eager + packet->payload,
-			       sizeof(message->announcement));
+			       RTE_MIN(size, sizeof(message->announcement)));
+		}
 	}
-	hfi1_count(&rxq->counters, HFI1_CONTROL_RECEIVED, 1);
+	hfi1_count(&rxq->counters, HFI1_CONTROL_RECEIVED, packet->opcode == HFI1_OPCODE_CONTROL);
 	hfi1_rx_post(rxq, (struct hfi1_event){.type = HFI1_EVENT_CONTROL,
 					      .lid = packet->slid,
 					      .detail = place});
+}
+
+/* A sync, or the acknowledgement of one. */
+static bool
+is_about_sequences(const struct hfi1_tables *tables, const struct hfi1_packet *packet)
+{
+	const struct hfi1_wire_header *header = packet->software;
+
+	if (hfi1_rx_is_ours(tables, packet, HFI1_OPCODE_FRAMES))
+		return header->frames == 0 && (header->flags & HFI1_WIRE_LONG_SEQUENCE) != 0;
+	return hfi1_rx_is_ours(tables, packet, HFI1_OPCODE_NOTIFICATION) &&
+	       (header->flags & HFI1_WIRE_SYNC_ACK) != 0;
 }
 
 static void
@@ -43,8 +60,9 @@ take_entry(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, uint64_t rhf)
 		return;
 	header = packet.software;
 	/* The service also hears those of another segment or version, to tell them so. */
-	if (packet.opcode == HFI1_OPCODE_CONTROL && header->magic == HFI1_WIRE_MAGIC &&
-	    hfi1_rx_is_partition(dp->tables, &packet))
+	if ((packet.opcode == HFI1_OPCODE_CONTROL && header->magic == HFI1_WIRE_MAGIC &&
+	     hfi1_rx_is_partition(dp->tables, &packet)) ||
+	    is_about_sequences(dp->tables, &packet))
 		post_message(rxq, context, &packet);
 	else if (!hfi1_rx_is_ours(dp->tables, &packet, HFI1_OPCODE_NOTIFICATION)) {
 		hfi1_rx_reject(rxq, &packet, HFI1_OPCODE_NOTIFICATION);

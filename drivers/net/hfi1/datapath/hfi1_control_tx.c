@@ -13,9 +13,7 @@ hfi1_control_send(struct hfi1_datapath *dp, const struct hfi1_control_packet *ou
 	const struct hfi1_tables *tables = dp->tables;
 
 	const struct hfi1_context *context = &dp->contexts[HFI1_CONTROL];
-	const struct hfi1_sge body = {outgoing->announcement, sizeof(*outgoing->announcement)};
-	const unsigned int sges = outgoing->announcement != NULL;
-	const uint32_t blocks = sges * HFI1_BLOCKS(body.length);
+	const uint32_t blocks = HFI1_BLOCKS(outgoing->payload.length);
 	struct hfi1_txq *txq = dp->control_txq;
 	struct hfi1_destination to = {.lid = outgoing->to.lid};
 	struct hfi1_pio_header pio_header;
@@ -28,14 +26,14 @@ hfi1_control_send(struct hfi1_datapath *dp, const struct hfi1_control_packet *ou
 	to.is_16b = tables->use_16b && (outgoing->takes_16b || needs_16b);
 	hfi1_pio_header_init(&pio_header, txq->info, &txq->path, to, outgoing->opcode);
 	*(struct hfi1_wire_header *)hfi1_pio_header_software(&pio_header) = outgoing->header;
-	if (outgoing->opcode == HFI1_OPCODE_NOTIFICATION)
+	if (outgoing->becn)
 		hfi1_pio_header_set_becn(&pio_header);
 
 	sent = (to.is_16b || !needs_16b) &&
 	       hfi1_tx_reserve(txq, context, hfi1_pio_header_blocks(&pio_header, blocks));
 	if (sent) {
 		hfi1_send_packet(&txq->send, context, dp->write, &pio_header, outgoing->to.context,
-				 &body, sges, blocks);
+				 &outgoing->payload, blocks != 0, blocks);
 		hfi1_tx_flush(txq, context);
 		hfi1_count(&txq->counters, HFI1_CONTROL_SENT,
 			   outgoing->opcode == HFI1_OPCODE_CONTROL);

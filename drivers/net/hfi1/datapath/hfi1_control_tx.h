@@ -14,7 +14,8 @@ struct hfi1_control_packet {
 	enum hfi1_opcode opcode;
 	bool takes_16b;
 	struct hfi1_wire_header header;
-	const struct hfi1_wire_announcement *announcement; /* or NULL */
+	bool becn;
+	struct hfi1_sge payload; /* of whole blocks, or none */
 };
 
 /* Never waits: false if the context is busy, out of credits or cannot reach that LID. */

@@ -8,33 +8,10 @@
 
 #include "hfi1_congestion.h"
 #include "hfi1_rx_check.h"
+#include "hfi1_rx_sequence.h"
 #include "hfi1_rx_unpack.h"
 #include "hfi1_trace.h"
 #include "hfi1_tx_schedule.h"
-
-static __rte_noinline void
-count_gap(struct hfi1_rxq *rxq, uint32_t slot, uint32_t gap)
-{
-	/* A sequence that went back is a sender that started again, and no loss. */
-	if (gap > INT32_MAX)
-		return;
-	hfi1_count(&rxq->counters, HFI1_RX_MISSED, gap);
-	HFI1_ADD(rxq->common.tables->peers.slots[slot].missed, gap);
-}
-
-static inline void
-follow_sequence(struct hfi1_rxq *rxq, uint32_t slot, const struct hfi1_wire_header *header)
-{
-	struct hfi1_rx_peer *peer = &rxq->peers[slot];
-	uint64_t identity = hfi1_peer_identity(header->from, header->handle);
-	uint32_t *expected = &peer->expected[header->queue % HFI1_MAX_QUEUES];
-
-	if (unlikely(peer->identity != identity))
-		*peer = (struct hfi1_rx_peer){.identity = identity};
-	if (unlikely(header->sequence != *expected))
-		count_gap(rxq, slot, header->sequence - *expected);
-	*expected = header->sequence + header->frames;
-}
 
 static __rte_noinline void
 report_sender(struct hfi1_rxq *rxq, enum hfi1_counter counter, uint32_t lid, uint8_t context)
@@ -102,7 +79,9 @@ open_packet(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, uint64_t rhf, const 
 		report_sender(rxq, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
 		return;
 	} else {
-		follow_sequence(rxq, slot, header);
+		hfi1_rx_follow_sequence(rxq, slot, header);
+		if (unlikely(header->frames == 0))
+			hfi1_rx_acknowledge_sync(dp, rxq, slot, packet.slid, header);
 	}
 	if (!scanned)
 		hfi1_congestion_check(dp, rxq, &packet);
@@ -230,6 +209,10 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 	if (done != 0) {
 		hfi1_count(&rxq->counters, HFI1_RX_FRAMES, done);
 		HFI1_STORE(rxq->counters.value[HFI1_RX_BYTES], rxq->bytes);
+		/* Where a full queue holds senders back, one that seems not to move is timed out.
+		 */
+		if (!rxq->lossy)
+			hfi1_receive_publish(&rxq->receive, &dp->contexts[rxq->common.index]);
 		if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_burst)))
 			trace_burst(rxq, slow, done);
 	}

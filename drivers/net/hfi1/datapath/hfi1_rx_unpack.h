@@ -21,7 +21,9 @@ static inline void
 learn(struct hfi1_rxq *rxq, uint64_t mac)
 {
 	if (likely(rxq->cursor.slot != HFI1_NO_SLOT) &&
-	    unlikely(!hfi1_mac_table_learn(&rxq->common.tables->macs, mac, rxq->cursor.slot)))
+	    unlikely(!hfi1_mac_table_learn(
+		    &rxq->common.tables->macs, mac, rxq->cursor.slot,
+		    &rxq->common.tables->peers.slots[rxq->cursor.slot].may_be_gone)))
 		hfi1_count(&rxq->counters, HFI1_RX_UNLEARNT, 1);
 }
 

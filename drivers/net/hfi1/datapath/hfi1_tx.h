@@ -15,18 +15,23 @@ struct hfi1_tx_peer {
 	struct hfi1_pio_header pio_header;
 	uint32_t stamp;	     /* the peer's generation plus the path's; 0 before the first use */
 	uint32_t max_frame;  /* 0 if the peer cannot be reached */
-	uint32_t sent;	     /* packets with frames, which tells the service when to tally */
+	uint32_t sent;	     /* packets with frames, which tells the service when to sync */
 	uint64_t planned_in; /* the last batch that used it */
 	uint64_t paced_in;   /* the last batch that congestion control admitted */
 	struct hfi1_pacer pacer;
 	struct hfi1_peer_info info;
 	uint32_t sequences[HFI1_MAX_QUEUES];
+	uint16_t sequences_high[HFI1_MAX_QUEUES];
+	uint16_t high_filler; /* all ones for a peer that knows only 32 bits, as it expects */
 	uint8_t open_packets[HFI1_MAX_QUEUES]; /* hints into the plan, by the peer's queue */
 	struct hfi1_hash_key key;
 	/* The service's own. */
 	uint32_t synced_sent;
 	uint32_t synced_stamp;
 	uint32_t idle_ticks;
+	uint32_t unconfirmed_ticks;
+	uint32_t confirmed_sent; /* sent, when the peer had acknowledged every sequence */
+	uint32_t confirmed[HFI1_MAX_QUEUES];
 };
 
 /* Frames for one queue of one peer. */
@@ -45,17 +50,17 @@ struct hfi1_planned {
 };
 
 struct hfi1_tx_state {
-	uint64_t batch; /* never wraps, so no route has its number by chance */
+	uint64_t batch; /* never wraps, so no peer has its number by chance */
 	struct hfi1_planned packets[HFI1_BATCH_PACKETS];
 	/* Frames that cannot go straight from their mbuf. A batch never outgrows the ring. */
 	alignas(HFI1_BLOCK_SIZE) uint8_t staging[HFI1_MAX_CREDITS * HFI1_BLOCK_SIZE];
 	struct hfi1_tx_peer peers[HFI1_PEER_SLOTS];
 };
 
-/* Copies a frame to one piece of memory and fills in the checksums asked for. False if it lies. */
+/* Gathers a frame and fills in the checksums asked for. False if its lengths do not add up. */
 bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t checksums, uint8_t *to);
 
-/* False if the peer was being changed; the route then stays as it was. */
+/* False if the peer was being changed; this queue's copy then stays as it was. */
 bool hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot);
 
 static inline uint32_t
@@ -94,10 +99,17 @@ hfi1_tx_flush(struct hfi1_txq *txq, const struct hfi1_context *context)
 	HFI1_STORE(txq->waiting, hfi1_context_flush(context));
 }
 
-/*
- * Sends a peer a sequence sync, a packet with no frames, so that it can count a loss at the end of
- * the traffic. Needs the gate. False if it must be tried again.
- */
-bool hfi1_tx_sync(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot);
+/* Puts the sequence towards one of the peer's queues in its header, and moves it on. */
+static inline void
+hfi1_tx_number(struct hfi1_tx_peer *peer, struct hfi1_wire_header *header, uint8_t queue,
+	       uint32_t frames)
+{
+	header->sequence = peer->sequences[queue];
+	header->sequence_high = peer->sequences_high[queue] | peer->high_filler;
+	header->frames = frames;
+	peer->sequences[queue] += frames;
+	if (unlikely(peer->sequences[queue] < frames))
+		peer->sequences_high[queue]++;
+}
 
 #endif /* HFI1_TX_H */

@@ -147,7 +147,7 @@ hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
 	if (unlikely(has_backlog || done < count))
 		done += send_by_backlog(dp, txq, frames + done, count - done);
 	hfi1_tx_flush(txq, &dp->contexts[txq->common.index]);
-	HFI1_STORE(txq->bursts, txq->bursts + 1);
+
 	hfi1_gate_leave(&txq->common.gate);
 	return done;
 }

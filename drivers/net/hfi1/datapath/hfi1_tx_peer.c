@@ -18,8 +18,10 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 
 	if (!hfi1_peer_entry_read(&tables->peers.slots[slot], &info, &generation))
 		return false;
-	if (info.epoch != peer->info.epoch)
+	if (info.epoch != peer->info.epoch) {
 		memset(peer->sequences, 0, sizeof(peer->sequences));
+		memset(peer->sequences_high, 0, sizeof(peer->sequences_high));
+	}
 	peer->info = info;
 	peer->stamp = hfi1_tx_peer_stamp(txq, generation);
 	peer->max_frame = info.steering.queues == 0
@@ -34,35 +36,13 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 	header = hfi1_pio_header_software(&peer->pio_header);
 	*header = tables->self;
 	header->flags = info.steering.hash_kinds != 0 ? HFI1_WIRE_HASHES : 0;
+	peer->high_filler = UINT16_MAX;
+	if ((info.abilities & HFI1_ABILITY_LONG_SEQUENCE) != 0) {
+		header->flags |= HFI1_WIRE_LONG_SEQUENCE;
+		peer->high_filler = 0;
+	}
 	header->handle = info.handle;
 	header->to = info.incarnation;
 	header->queue = txq->common.index;
-	return true;
-}
-
-/* Sent through the queue's own ring, so that it cannot overtake the frames that it counts. */
-bool
-hfi1_tx_sync(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
-{
-	const struct hfi1_context *context = &dp->contexts[txq->common.index];
-	struct hfi1_tx_peer *peer = hfi1_tx_peer_get(txq, slot);
-	struct hfi1_wire_header *header;
-
-	if (peer == NULL)
-		return false;
-	header = hfi1_pio_header_software(&peer->pio_header);
-	header->frames = 0;
-	header->length = 0;
-	for (uint64_t queues = peer->info.steering.queues; queues != 0; queues &= queues - 1) {
-		unsigned int queue = rte_ctz64(queues);
-
-		if (peer->sequences[queue] == 0)
-			continue;
-		if (!hfi1_tx_reserve(txq, context, hfi1_pio_header_blocks(&peer->pio_header, 0)))
-			return false;
-		header->sequence = peer->sequences[queue];
-		hfi1_send_packet(&txq->send, context, dp->write, &peer->pio_header,
-				 peer->info.steering.contexts[queue], NULL, 0, 0);
-	}
 	return true;
 }

@@ -45,8 +45,7 @@ hfi1_write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct h
 	const bool has_table = hashes || packet->uneven;
 	uint32_t blocks = packet->blocks;
 
-	header->sequence = peer->sequences[packet->queue];
-	header->frames = packet->frames;
+	hfi1_tx_number(peer, header, packet->queue, packet->frames);
 	header->length = has_table ? 0 : packet->sges[1].length;
 	if (has_table) {
 		packet->sges[0] = (struct hfi1_sge){table, hfi1_build_table(packet, hashes, table)};
@@ -55,7 +54,7 @@ hfi1_write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct h
 	hfi1_send_packet(&txq->send, &dp->contexts[txq->common.index], dp->write, &peer->pio_header,
 			 peer->info.steering.contexts[packet->queue], packet->sges + !has_table,
 			 packet->frames + has_table, blocks);
-	peer->sequences[packet->queue] += packet->frames;
+
 	HFI1_STORE(peer->sent, peer->sent + 1);
 	if (unlikely(packet->paced)) {
 		peer->pacer.bytes +=

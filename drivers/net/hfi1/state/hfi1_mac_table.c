@@ -42,8 +42,7 @@ hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry)
 
 		if (way == NULL)
 			return false;
-		if (is_own(seen) && !is_own(entry))
-			return true;
+
 		/* A burst that loses the race does not retry: the next frame teaches the same. */
 		if (HFI1_CAS(*way, seen, entry) || !is_own(entry))
 			return true;
@@ -56,9 +55,10 @@ hfi1_mac_table_disown(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot)
 	uint64_t *bucket = hfi1_mac_table_bucket(table, mac);
 
 	for (unsigned int way = 0; way < HFI1_MAC_WAYS; way++) {
-		uint64_t entry = mac | HFI1_PUT(HFI1_MAC_SLOT, slot) | HFI1_MAC_OWN;
+		uint64_t entry = HFI1_LOAD(bucket[way]);
 
-		if (HFI1_LOAD(bucket[way]) == entry)
+		if (HFI1_GET(HFI1_MAC_ADDRESS, entry) == mac &&
+		    HFI1_GET(HFI1_MAC_SLOT, entry) == slot)
 			(void)HFI1_CAS(bucket[way], entry, 0);
 	}
 }

@@ -27,7 +27,7 @@
 #define HFI1_MAC_ADDRESS 47, 0
 #define HFI1_MAC_SLOT 58, 48
 #define HFI1_MAC_EPOCH 62, 59
-/* Announced by the peer as its own: never aged, and never displaced by learning. */
+/* Announced by the peer as its own: it is not aged, but moves like any other. */
 #define HFI1_MAC_OWN RTE_BIT64(63)
 
 #define HFI1_MAC_GROUP RTE_BIT64(0)
@@ -84,20 +84,25 @@ hfi1_mac_table_lookup(struct hfi1_mac_table *table, uint64_t mac)
 /* False if there is no room. An own address makes room by dropping a learnt one. */
 bool hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry);
 
-/* Notes a frame's source address. Writes nothing unless that tells something new. */
+/*
+ * Notes a frame's source address. Writes nothing unless that tells something new. While
+ * *may_be_gone is set, the frame does not move an address that another peer has announced.
+ */
 static inline bool
-hfi1_mac_table_learn(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot)
+hfi1_mac_table_learn(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot,
+		     const bool *may_be_gone)
 {
-	uint64_t entry = mac | HFI1_PUT(HFI1_MAC_SLOT, slot) | HFI1_LOAD(table->epoch);
-	uint64_t known = hfi1_mac_table_find(table, mac);
+	const uint64_t here = mac | HFI1_PUT(HFI1_MAC_SLOT, slot);
+	const uint64_t known = hfi1_mac_table_find(table, mac);
+	const uint64_t entry = here | HFI1_LOAD(table->epoch);
 
-	if (known == entry || (known & HFI1_MAC_OWN) != 0 || (mac & HFI1_MAC_GROUP) != 0 ||
-	    mac == 0)
+	if (known == (here | HFI1_MAC_OWN) || known == entry || (mac & HFI1_MAC_GROUP) != 0 ||
+	    mac == 0 || ((known & HFI1_MAC_OWN) != 0 && HFI1_LOAD(*may_be_gone)))
 		return true;
 	return hfi1_mac_table_enter(table, entry);
 }
 
-/* Removes an address if it is that peer's own. */
+/* Removes an address if it lies behind that peer. */
 void hfi1_mac_table_disown(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot);
 
 /* Removes all that lies behind a peer. */

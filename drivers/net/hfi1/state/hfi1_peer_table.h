@@ -20,6 +20,8 @@ struct hfi1_peer_info {
 	uint16_t handle; /* the peer's, for this port */
 	uint8_t control_context;
 	bool is_live;
+	uint32_t abilities;
+	uint32_t reserved;
 	struct hfi1_wire_steering steering;
 };
 #define HFI1_PEER_INFO_WORDS (sizeof(struct hfi1_peer_info) / sizeof(uint64_t))
@@ -29,6 +31,8 @@ struct hfi1_peer_entry {
 	uint32_t lid;
 	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
 	uint16_t handle;      /* as in the view, for notifications */
+	bool may_be_gone;     /* its queued frames must not take back an address that another has
+				 claimed */
 	uint64_t identity;    /* see hfi1_peer_identity */
 	uint64_t congestion;  /* see hfi1_cc_index */
 	uint64_t missed;      /* frames from this peer */

@@ -35,11 +35,12 @@ enum hfi1_event_type {
 struct hfi1_tx_backlog;
 struct hfi1_tx_state;
 
-/* What both kinds of queue have. The service sets all but the gate's holder. */
+/* What both kinds of queue have. The service sets all but the gate's holder and calls. */
 struct hfi1_queue {
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_gate gate;
 	struct hfi1_tables *tables;
 	uint32_t context_serial; /* changes whenever the queue gets another context */
+	uint32_t calls;		 /* of the burst, counted outside the gate */
 	uint16_t port_id;
 	uint8_t index;
 	uint8_t context; /* the receive context's number */
@@ -60,7 +61,8 @@ struct hfi1_cursor {
 /* The sequences that one Rx queue expects from the Tx queues of one peer. */
 struct hfi1_rx_peer {
 	uint64_t identity;
-	uint32_t expected[HFI1_MAX_QUEUES];
+	uint32_t expected[HFI1_MAX_QUEUES]; /* the service reads these too */
+	uint16_t expected_high[HFI1_MAX_QUEUES];
 };
 
 /* An Rx queue's filters and offloads, all done in software. */
@@ -120,7 +122,7 @@ struct hfi1_txq {
 	struct hfi1_tx_state *state;	 /* NULL until the queue is set up */
 	struct hfi1_tx_backlog *backlog; /* likewise */
 	struct hfi1_rxq *rxq;		 /* of the same context */
-	uint32_t bursts;		 /* tells the service whether anyone is flushing */
+
 	struct hfi1_path path;
 	const struct hfi1_context_info *info;
 	/*

@@ -19,8 +19,9 @@
 /* A control packet, as it waits for the service. */
 struct hfi1_control_message {
 	struct hfi1_wire_header header;
+	uint8_t opcode;
 	bool has_announcement;
-	struct hfi1_wire_announcement announcement;
+	struct hfi1_wire_full_announcement announcement; /* zeros past what came */
 };
 
 /* Addresses are words as hfi1_mac makes them, and 0 in an empty place. */

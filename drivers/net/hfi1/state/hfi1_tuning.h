@@ -25,6 +25,8 @@
 #define HFI1_BATCH_PACKETS 32U
 /* Batches that one call moves from a backlog: enough for two bursts to each of the most peers. */
 #define HFI1_BACKLOG_BATCHES (2 * HFI1_MAX_PEERS)
+/* One burst in this many reads the clock, to see whether the service runs. */
+#define HFI1_BURSTS_PER_LOOK 64U
 /* Header entries that one Rx burst reads beyond its frames, so that junk cannot hold it. */
 #define HFI1_RX_SPARE_ENTRIES 64U
 
@@ -37,7 +39,9 @@
 /* The control thread's sleep while something is going on, and otherwise. */
 #define HFI1_BUSY_SLEEP_US 1000U
 #define HFI1_IDLE_SLEEP_US 20000U
-/* Changes come in runs, so the port stays alert this long after one. */
+/* A burst that finds no pass for this long sees to the service. Peers wait many times longer. */
+#define HFI1_STALE_SERVICE_US 250000U
+/* Changes come in runs, so the service polls fast for this long after one. */
 #define HFI1_BUSY_LINGER_US 50000U
 /* Housekeeping that need not run in every pass. */
 #define HFI1_TICK_US 100000U

@@ -32,7 +32,7 @@ struct hfi1_endpoint {
 	uint8_t context;
 };
 
-/* A ticket is a slot in its issuer's table of peers, and a count of that slot's uses. */
+/* A peer handle is a slot in its issuer's table of peers, and a count of that slot's uses. */
 #define HFI1_HANDLE_SLOT 10, 0
 #define HFI1_HANDLE_USE 15, 11
 #define HFI1_NO_HANDLE 0xffffU
@@ -48,11 +48,14 @@ struct hfi1_wire_header {
 	uint32_t from;
 	uint8_t control_context; /* the sender's */
 	uint8_t queue;		 /* the sender's */
-	uint16_t reply_handle;	 /* in control packets: the sender's, for the destination */
+	union {
+		uint16_t reply_handle;	/* in control packets: the sender's, for the destination */
+		uint16_t sequence_high; /* with HFI1_WIRE_LONG_SEQUENCE */
+	};
 	union {
 		struct {
 			uint32_t sequence; /* frames sent before these between the two queues */
-			uint16_t frames;   /* 0 in a tally, which only tells the sequence */
+			uint16_t frames;   /* 0 in a sync, which only tells the sequence */
 			uint16_t length;   /* of every frame, or 0 if a table leads the payload */
 		};
 		struct {
@@ -65,6 +68,13 @@ static_assert(sizeof(struct hfi1_wire_header) == HFI1_SOFTWARE_SIZE, "wire layou
 
 /* Flags of frame packets */
 #define HFI1_WIRE_HASHES 0x01U
+/*
+ * The sequence has 48 bits, and a sync wants an acknowledgement. Such a sync may also go to the
+ * control context, with the Rx queue's number in length.
+ */
+#define HFI1_WIRE_LONG_SEQUENCE 0x02U
+/* Flags of notifications. An acknowledgement repeats the sync's queue, length and sequence. */
+#define HFI1_WIRE_SYNC_ACK 0x01U
 /* Flags of control packets */
 #define HFI1_WIRE_LEAVING 0x01U
 #define HFI1_WIRE_REFUSAL 0x02U /* of the segment or version; if both match, for want of room */
@@ -114,7 +124,7 @@ struct hfi1_wire_steering {
 };
 #define HFI1_STEERING_TAKES_16B 0x01U
 
-/* The payload of a control packet whose destination lacks its generation. More may follow it. */
+/* The payload of a control packet whose destination lacks its generation. */
 struct hfi1_wire_announcement {
 	struct hfi1_wire_steering steering;
 	uint8_t address_count;
@@ -122,5 +132,23 @@ struct hfi1_wire_announcement {
 	uint8_t addresses[HFI1_MAX_UNICAST][6];
 };
 static_assert(sizeof(struct hfi1_wire_announcement) == 448, "wire layout");
+
+/*
+ * Entries may follow the announcement: a byte of type, a byte of length, and that many of value.
+ * A port passes over types that it does not know, and the first release over all of them.
+ */
+enum hfi1_entry_type {
+	HFI1_ENTRY_END,
+	HFI1_ENTRY_ABILITIES, /* 32 bits of HFI1_ABILITY_* */
+};
+
+/* A port uses an ability only towards peers that have announced it. */
+#define HFI1_ABILITY_LONG_SEQUENCE 0x1U
+
+/* As much as fits the least link MTU. */
+struct hfi1_wire_full_announcement {
+	struct hfi1_wire_announcement fixed;
+	uint8_t entries[512];
+};
 
 #endif /* HFI1_WIRE_H */
