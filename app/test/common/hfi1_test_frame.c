@@ -244,7 +244,17 @@ test_transfer(uint16_t from, uint16_t to, struct test_flow *flow, uint64_t count
 	return flow->received == end;
 }
 
-/* The software fabric has delivered a packet by the time that the burst returns. */
+static bool
+has_all_left(uint16_t port)
+{
+	struct rte_eth_txq_info info;
+
+	RTE_VERIFY(rte_eth_tx_queue_info_get(port, 0, &info) == 0);
+	(void)rte_eth_tx_done_cleanup(port, 0, 0);
+	return rte_eth_tx_descriptor_status(port, 0, info.nb_desc - 1) == RTE_ETH_TX_DESC_DONE;
+}
+
+/* The software fabric has delivered a packet by the time that it has left its Tx queue. */
 uint32_t
 test_who_gets(uint16_t from, const void *bytes, uint32_t length)
 {
@@ -253,6 +263,7 @@ test_who_gets(uint16_t from, const void *bytes, uint32_t length)
 	uint16_t port;
 
 	RTE_VERIFY(test_send(from, 0, &mbuf, 1) == 1);
+	RTE_VERIFY(TEST_EVENTUALLY(has_all_left(from)));
 	RTE_ETH_FOREACH_DEV(port) {
 		while (rte_eth_devices[port].data->dev_started &&
 		       rte_eth_rx_burst(port, 0, &mbuf, 1) == 1) {

@@ -6,6 +6,7 @@
 
 #include "hfi1_test_fault.h"
 #include "hfi1_test_stranger.h"
+#include "hfi1_tx.h"
 #include "hfi1_wire.h"
 
 #define LOST 10U
@@ -77,6 +78,28 @@ test_billions_of_frames_lost_in_a_row(void)
 		(void)test_drain(receiver, 0);
 		EXPECT_EQ(test_stats(receiver).imissed, lost);
 	}
+	return TEST_SUCCESS;
+}
+
+/* Between ports of this release, 48 bits tell even a loss of more than 2^32 frames. */
+static int
+test_a_loss_beyond_32_bits(void)
+{
+	const struct hfi1_process *process;
+	struct hfi1_tx_peer *peer;
+	struct test_flow flow;
+
+	test_port_pair("", 1, NULL, &sender, &receiver);
+	flow = test_flow(sender, receiver, RTE_ETHER_MIN_LEN);
+	EXPECT(test_transfer(sender, receiver, &flow, 10, 10));
+	process = hfi1_processes[sender];
+	peer = &process->port->pairs[0]->txq.state->peers[process->port->tables.peers.only];
+	hfi1_port_lock(hfi1_processes[sender]);
+	peer->sequences[0] += 7;
+	peer->sequences_high[0] += 3;
+	hfi1_port_unlock(hfi1_processes[sender]);
+	EXPECT(test_transfer(sender, receiver, &flow, 10, 10));
+	EXPECT_EQ(test_stats(receiver).imissed, 3 * RTE_BIT64(32) + 7);
 	return TEST_SUCCESS;
 }
 
@@ -220,6 +243,7 @@ static struct unit_test_suite suite = {
 	.unit_test_cases =
 		{
 			TEST_STRANGER_CASE(test_billions_of_frames_lost_in_a_row),
+			TEST_STRANGER_CASE(test_a_loss_beyond_32_bits),
 			TEST_PORT_CASE(test_losses_on_the_way_to_a_queue_that_stops),
 			TEST_PORT_CASE(test_losses_on_the_way_to_a_port_that_stops),
 			TEST_PORT_CASE(test_losses_on_the_way_to_a_queue_that_is_given_up),

@@ -205,16 +205,17 @@ test_silent_addresses_age_out(void)
 }
 
 static int
-test_own_address_outranks_a_learnt_one(void)
+test_an_address_lives_where_it_was_last_seen_or_claimed(void)
 {
 	struct rte_ether_addr moved = TEST_UNICAST(1);
 
 	make_segment();
 	EXPECT(shows_first(1, test_mac(ports[2])));
+	EXPECT_EQ(first_sends_to(test_mac(ports[2])), ONLY(1));
+	EXPECT(shows_first(2, test_mac(ports[2])));
 	EXPECT_EQ(first_sends_to(test_mac(ports[2])), ONLY(2));
 	EXPECT(shows_first(1, moved));
 	EXPECT_OK(rte_eth_dev_mac_addr_add(ports[3], &moved, 0));
-	EXPECT(shows_first(1, moved));
 	EXPECT_EQ(first_sends_to(moved), ONLY(3));
 	EXPECT_EQ(test_logged("duplicate"), 0);
 	return TEST_SUCCESS;
@@ -264,7 +265,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_addresses_are_learnt_and_may_move),
 			TEST_PORT_CASE(test_every_source_in_a_packet_is_learnt),
 			TEST_PORT_CASE(test_silent_addresses_age_out),
-			TEST_PORT_CASE(test_own_address_outranks_a_learnt_one),
+			TEST_PORT_CASE(test_an_address_lives_where_it_was_last_seen_or_claimed),
 			TEST_PORT_CASE(test_addresses_behind_a_stopped_port_are_flooded),
 			TEST_PORT_CASE(test_duplicate_address_is_logged),
 			TEST_CASES_END(),

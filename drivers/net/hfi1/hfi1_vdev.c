@@ -56,7 +56,7 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 	port->tables.use_16b = devargs->use_16b;
 	port->settings.parse_ptypes = true;
 	port->settings.generation = 1;
-	process->service->announcement.generation = 1;
+
 	port->tables.peers.only = HFI1_NO_SLOT;
 	hfi1_read_port_discards(process->adapter, port->identity.port, &port->discards.value);
 	hfi1_chip_counter_reset(&port->discards);
@@ -120,6 +120,7 @@ open_control(struct hfi1_process *process, struct hfi1_error *error)
 				 process->adapter->name);
 	port->tables.self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
 	hfi1_process_bind(process);
+	(void)hfi1_announcement_update(&process->service->announcement, port);
 	return hfi1_link_init(process, error);
 }
 

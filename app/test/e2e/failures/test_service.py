@@ -76,5 +76,6 @@ def test_the_bursts_alone_answer_fecn_and_slow_down(fabric, testpmd):
         sent = sender.stats()["tx_packets"] - before
         # An upper bound, which a busy machine can only help.
         assert 0 < sent < 1.5 * paced_frames_per_second * (time.monotonic() - started)
-        assert keep_alives() == at_hold
+        # With no thread to send them, the polled ports still keep each other.
+        assert all(now > then for now, then in zip(keep_alives(), at_hold, strict=True))
     assert telemetry(sender.prefix, "/hfi1/peers,0")["peer_0"]["cc_index"] > 0

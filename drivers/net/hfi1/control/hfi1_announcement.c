@@ -91,7 +91,7 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 	(void)put_entry(wire.entries, HFI1_ENTRY_ABILITIES, HFI1_ABILITY_LONG_SEQUENCE);
 	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {
 		announcement->wire = wire;
-		announcement->generation = RTE_MAX(announcement->generation + 1, 1U);
+		hfi1_announcement_renew(announcement);
 	}
 	return true;
 }

@@ -25,4 +25,11 @@ bool hfi1_announcement_update(struct hfi1_announcement *announcement, const stru
 uint32_t hfi1_announcement_entry(const struct hfi1_wire_full_announcement *wire,
 				 enum hfi1_entry_type type);
 
+/* Has every peer acknowledge it again. */
+static inline void
+hfi1_announcement_renew(struct hfi1_announcement *announcement)
+{
+	announcement->generation = RTE_MAX(announcement->generation + 1, 1U);
+}
+
 #endif /* HFI1_ANNOUNCEMENT_H */

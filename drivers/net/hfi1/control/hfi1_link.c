@@ -219,3 +219,21 @@ hfi1_link_log_message(struct hfi1_process *process)
 	memcpy(logged, text, strlen(text) + 1);
 	hfi1_log_limited(process, "%s: %s", process->adapter->name, text);
 }
+
+void
+hfi1_link_check_lid_known(struct hfi1_process *process, uint64_t now)
+{
+	struct hfi1_service *service = process->service;
+	struct hfi1_port *port = process->port;
+
+	if (!port->lid_is_new)
+		return;
+	if (port->link_active)
+		hfi1_service_poll_fast(process, now);
+	if (!hfi1_recovery_can_send(port, port->pairs[HFI1_CONTROL]))
+		service->link.lid_known_by = now + hfi1_ticks(HFI1_SETTLE_US);
+	else if (service->protocol.settled || now >= service->link.lid_known_by)
+		port->lid_is_new = false;
+	HFI1_FOREACH_PAIR(port, pair)
+		hfi1_recovery_update_gates(port, pair);
+}

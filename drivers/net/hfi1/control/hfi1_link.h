@@ -17,6 +17,7 @@ struct hfi1_link {
 	uint64_t next_path;
 	uint64_t watch_path_until;
 	uint64_t next_table;
+	uint64_t lid_known_by;
 	/* Since a freeze, until the adapter shows that it is over; 0 otherwise. */
 	uint64_t frozen_since;
 	uint64_t next_freeze_check;
@@ -43,6 +44,8 @@ void hfi1_link_cancel_callbacks(struct hfi1_process *process);
 /* Acts on the status page, and on each context's event word and halt bit. */
 void hfi1_link_watch(struct hfi1_process *process, uint64_t now);
 
+/* Lets frames leave again once the peers have heard of a new LID, or have had time to. */
+void hfi1_link_check_lid_known(struct hfi1_process *process, uint64_t now);
 /* Logs what the adapter has to say in its status page, once. */
 void hfi1_link_log_message(struct hfi1_process *process);
 /* Stops or resumes traffic, after a change of the link's state or of its path. */

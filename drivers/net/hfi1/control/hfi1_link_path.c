@@ -72,6 +72,10 @@ adopt_path(struct hfi1_process *process, const struct hfi1_path *path)
 	HFI1_STORE(port->tables.pkey, path->pkey);
 	set_max_mtu(port, path->mtu);
 	if (before.lid != 0 && before.lid != path->lid) {
+		port->lid_is_new = true;
+		process->service->link.lid_known_by =
+			rte_get_tsc_cycles() + hfi1_ticks(HFI1_SETTLE_US);
+		hfi1_announcement_renew(&process->service->announcement);
 		hfi1_count(&port->counters, HFI1_LID_CHANGES, 1);
 		HFI1_LOG(WARNING, port->name,
 			 "the LID changed from %u; this port is now peer=%u:%u", before.lid,

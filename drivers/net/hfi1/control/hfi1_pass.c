@@ -214,6 +214,7 @@ run_pass(struct hfi1_process *process)
 		worked |= tend_pair(process, pair, now, tick);
 	hfi1_protocol_run(process, now);
 	hfi1_discovery_run(process, now);
+	hfi1_link_check_lid_known(process, now);
 	hfi1_link_report(process);
 	if (service->protocol.settled && now >= service->discovery.awaited_until)
 		HFI1_RELEASE(port->known_generation, service->announcement.settings_generation);

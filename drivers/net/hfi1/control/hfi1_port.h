@@ -102,6 +102,7 @@ struct hfi1_port {
 	bool started;
 	bool loopback;
 	bool removed;
+	bool lid_is_new;  /* peers may not know it yet, and would drop frames that bear it */
 	bool link_active; /* and its path usable */
 	struct hfi1_counters counters;
 };

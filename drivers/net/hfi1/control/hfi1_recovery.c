@@ -22,7 +22,8 @@ bool
 hfi1_recovery_can_send(const struct hfi1_port *port, const struct hfi1_queue_pair *pair)
 {
 	return abilities[pair->recovery.state].sends && port->link_active &&
-	       pair->txq.path_generation == port->path_generation;
+	       pair->txq.path_generation == port->path_generation &&
+	       (!port->lid_is_new || pair->txq.common.index == HFI1_CONTROL);
 }
 
 static void

@@ -7,8 +7,8 @@
 #include "hfi1_control_tx.h"
 
 #define LONG_SEQUENCE 47, 0
-/* With only 32 bits, a sequence this close behind, or 0, is taken for a sender's new start. */
-#define SHORT_RESTART_WINDOW RTE_BIT32(28)
+/* With only 32 bits, a sequence has gone back if it is this close behind, or this close to 0. */
+#define SHORT_WINDOW RTE_BIT32(16)
 
 void
 hfi1_rx_peer_reset(struct hfi1_rx_peer *peer, uint64_t identity)
@@ -35,7 +35,8 @@ hfi1_rx_count_gap(struct hfi1_rxq *rxq, uint32_t slot, const struct hfi1_wire_he
 			return false;
 	} else {
 		gap = (uint32_t)gap;
-		if (gap > UINT32_MAX - SHORT_RESTART_WINDOW || header->sequence == 0)
+		if (gap > UINT32_MAX - SHORT_WINDOW ||
+		    (gap > INT32_MAX && header->sequence < SHORT_WINDOW))
 			return false;
 	}
 	hfi1_count(&rxq->counters, HFI1_RX_MISSED, gap);
