@@ -15,18 +15,19 @@ import itertools
 import os
 import random
 import signal
+import subprocess
 import time
 from collections import Counter
 
 import pytest
-from harness import skip_without, wait_until
+from harness import BUILD, skip_without, wait_until
 
 QUEUES = 4
 NOBODY = 65534
 # Losses are counted this soon after polling resumes.
 PROMISE_SECONDS = 2
-# Rounds, and faults in each.
-SHORT, LONG = (3, 300), (20, 2500)
+# Rounds, and faults in each. The long runs on both fabrics make 100,000.
+SHORT, LONG = (3, 1000), (10, 5000)
 FABRICS = {
     "lossless": ["--credits=116", "--header-entries=256", "--eager-buffers=4", "--hol-timeout=50"],
     "like-opa100": ["--like=opa100", "--credits=116", "--header-entries=256"],
@@ -36,13 +37,15 @@ PAIR, MORTAL, TRIO = range(3)
 
 
 class Deployment:
-    def __init__(self, fabric, worker, seed):
+    def __init__(self, fabric, worker, injector, seed):
         self.fabric = fabric
+        self.injector = injector
         self.random = random.Random(seed)
         self.worker = worker
         self.totals = Counter()
         self.slowest_count = 0
         self.units = {}
+        self.unplugged = None
         # What ends a fault later: (time, order, action).
         self.endings = []
         self.order = itertools.count()
@@ -89,8 +92,9 @@ class Deployment:
     def any_port(self, *segments):
         return self.random.choice(self.ends[self.random.choice(segments or list(self.ends))])
 
-    def inject(self, port, *words):
-        self.fabric.inject(*words, f"--unit={self.units[port]}")
+    def inject(self, port, kind, count=0, milliseconds=0):
+        print(kind, self.units[port], count, milliseconds, file=self.injector.stdin, flush=True)
+        assert self.injector.stdout.readline() == "\n"
 
     def later(self, seconds, action):
         heapq.heappush(self.endings, (time.monotonic() + seconds, next(self.order), action))
@@ -101,14 +105,21 @@ class Deployment:
 
     def packet_fault(self):
         kind = self.random.choice(["loss", "loss", "damage", "fecn", "becn"])
-        self.inject(self.any_port(), kind, f"--count={self.random.randint(1, 8)}")
+        self.inject(self.any_port(), kind, count=self.random.randint(1, 8))
 
     def false_eager_full(self):
         self.inject(self.any_port(), "false-eager-full")
 
     def adapter_fault(self):
-        kind = self.random.choice(["link-bounce", "halt", "freeze", "lid-change"])
-        self.inject(self.any_port(), kind, f"--ms={self.random.randrange(5)}")
+        port, milliseconds = self.any_port(), self.random.randrange(5)
+        kind = self.random.choice(["link-down", "halt", "freeze", "lid-change"])
+        self.inject(port, kind, milliseconds=milliseconds)
+        if kind == "link-down":
+            self.later(milliseconds / 1000, lambda: self.return_cable(port))
+
+    def return_cable(self, port):
+        if port is not self.unplugged:
+            self.inject(port, "link-up")
 
     def slow_receiver(self):
         port = self.any_port()
@@ -137,9 +148,13 @@ class Deployment:
 
     def outage(self):
         """The cable is out for so long that the ports forget each other."""
-        port = self.any_port(PAIR)
+        port = self.unplugged = self.any_port(PAIR)
         self.inject(port, "link-down")
-        self.later(3.5, lambda: self.inject(port, "link-up"))
+        self.later(3.5, self.end_outage)
+
+    def end_outage(self):
+        port, self.unplugged = self.unplugged, None
+        self.return_cable(port)
 
     def kill(self):
         self.end_faults()
@@ -165,7 +180,9 @@ class Deployment:
         ]
 
     def audit(self):
-        self.end_faults()
+        while self.endings:
+            time.sleep(0.01)
+            self.end_faults(time.monotonic())
         for segment in self.ends:
             for sender, receiver in self.directions(segment):
                 receiver.wait_for_frames(sender)
@@ -194,16 +211,16 @@ class Deployment:
 
     def play_round(self, number, count):
         weights = {
-            self.packet_fault: 500,
-            self.slow_receiver: 400,
-            self.false_eager_full: 30,
-            self.adapter_fault: 25,
-            self.queue_stop: 15,
-            self.link_set_down: 10,
-            self.reconfiguration: 5,
-            self.suspension: 2,
+            self.packet_fault: 850,
+            self.slow_receiver: 90,
+            self.false_eager_full: 25,
+            self.adapter_fault: 20,
+            self.queue_stop: 6,
+            self.link_set_down: 4,
+            self.reconfiguration: 4,
+            self.suspension: 1,
         }
-        rare = [[], [self.kill] * (1 + count // 1000), [self.outage]][number % 3]
+        rare = [[], [self.kill] * (1 + count // 2000), [self.outage]][number % 3]
         faults = self.random.choices(list(weights), list(weights.values()), k=count - len(rare))
         for fault in rare:
             faults.insert(self.random.randrange(len(faults)), fault)
@@ -231,10 +248,14 @@ def test_accepted_equals_delivered_plus_counted(request, fabric, worker, kind):
         skip_without("root, to change user and clock")
     rounds, count = LONG if request.config.getoption("long") else SHORT
     seed = f"{request.config.getoption('seed')} {kind}"
-    deployment = Deployment(fabric.create(*FABRICS[kind]), worker, seed)
+    command = [BUILD / "app/test/hfi1-injector", fabric.create(*FABRICS[kind]).name]
     started = time.monotonic()
-    for number in range(rounds):
-        deployment.play_round(number, count)
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as injector:
+        deployment = Deployment(fabric, worker, injector, seed)
+        for number in range(rounds):
+            deployment.play_round(number, count)
     figures = deployment.figures()
     print(figures | {"seconds": round(time.monotonic() - started)})
     assert figures["accepted"] > figures["delivered"] > 0
