@@ -60,8 +60,11 @@ class Scene:
     def __init__(self, fabric, testpmd, spawn, memory):
         port = f"net_hfi1_0,fabric={fabric}"
         options = ["--forward-mode=rxonly", "--no-flush-rx"]
+        # EAL itself waits 5 s for a suspended secondary whenever the heap has to grow.
         self.primary = testpmd(
-            port, memory=memory, options=[*options, "--rxq=2", "--txq=2", "--num-procs=2"]
+            port,
+            memory=(*memory, "-m", "256"),
+            options=[*options, "--rxq=2", "--txq=2", "--num-procs=2"],
         )
         self.peer = testpmd(port, options=options)
         self.primary.wait_for_link()
