@@ -197,7 +197,8 @@ class Deployment:
             found = {segment: self.uncounted(segment) for segment in audited}
             wrong = {n: (found[n], self.excused[n]) for n in audited if found[n] != self.excused[n]}
             assert not wrong or time.monotonic() - quiet_since < 5 * PROMISE_SECONDS, (
-                f"uncounted and excused frames, by segment: {wrong}"
+                f"uncounted and excused frames, by segment: {wrong}\n"
+                f"{[port.report() for segment in wrong for port in self.ends[segment]]}"
             )
             return not wrong
 
