@@ -15,6 +15,7 @@ from harness import BUILD, TOOL, run, skip_without, tool, wait_until
 FRAMES = 1000
 OWNER, STRANGER = 61001, 61002
 OWN_PIDS = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
+DROPS_PRIVILEGE = ["env", f"LD_PRELOAD={BUILD / 'app/test/libdrop_privilege.so'}"]
 ROOTLESS = ["unshare", "--user", "--map-root-user"]
 
 
@@ -35,15 +36,30 @@ def exchange(first, second):
         )
 
 
+def drop_privilege(port):
+    port.worker.signal(signal.SIGUSR1)
+    port.worker.expect("privilege is dropped")
+
+
+def test_the_release_is_reached_after_setuid(fabric, worker, release):
+    """On a fabric with settings that the release does not know."""
+    fabric.create("--like=opa100")
+    assert "credits = 220" in release.tool("show", fabric, "--settings").stdout
+    old = worker(wrapper=release.wrapper).plug(0, f"fabric={fabric}")
+    new = worker(wrapper=DROPS_PRIVILEGE).plug(1, f"fabric={fabric}")
+    for port in (old, new):
+        port.wait_for_peers(1)
+    drop_privilege(new)
+    exchange(old, new)
+
+
 def test_ports_meet_after_setuid(fabric, worker):
     fabric.create()
-    preload = ["env", f"LD_PRELOAD={BUILD / 'app/test/libdrop_privilege.so'}"]
-    ports = [worker(wrapper=preload).plug(seat, f"fabric={fabric}") for seat in range(2)]
+    ports = [worker(wrapper=DROPS_PRIVILEGE).plug(seat, f"fabric={fabric}") for seat in range(2)]
     for port in ports:
         port.wait_for_peers(1)
     for port in ports:
-        port.worker.signal(signal.SIGUSR1)
-        port.worker.expect("privilege is dropped")
+        drop_privilege(port)
     exchange(*ports)
 
     later = worker().plug(2, f"fabric={fabric}")
