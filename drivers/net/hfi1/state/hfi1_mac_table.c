@@ -42,11 +42,24 @@ hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry)
 
 		if (way == NULL)
 			return false;
-
-		/* A burst that loses the race does not retry: the next frame teaches the same. */
-		if (HFI1_CAS(*way, seen, entry) || !is_own(entry))
+		if (HFI1_CAS(*way, seen, entry))
 			return true;
 	}
+}
+
+bool
+hfi1_mac_table_enter_learnt(struct hfi1_mac_table *table, uint64_t entry, uint64_t known)
+{
+	uint64_t seen = 0;
+	uint64_t *way = choose_way(hfi1_mac_table_bucket(table, HFI1_GET(HFI1_MAC_ADDRESS, entry)),
+				   entry, &seen);
+
+	if (way == NULL)
+		return false;
+	/* A burst that loses a race does not retry: the next frame teaches the same. */
+	if (!is_own(seen) || seen == known)
+		(void)HFI1_CAS(*way, seen, entry);
+	return true;
 }
 
 void

@@ -83,6 +83,8 @@ hfi1_mac_table_lookup(struct hfi1_mac_table *table, uint64_t mac)
 
 /* False if there is no room. An own address makes room by dropping a learnt one. */
 bool hfi1_mac_table_enter(struct hfi1_mac_table *table, uint64_t entry);
+/* The same for a burst, which found known there. An address announced since then stays. */
+bool hfi1_mac_table_enter_learnt(struct hfi1_mac_table *table, uint64_t entry, uint64_t known);
 
 /*
  * Notes a frame's source address. Writes nothing unless that tells something new. While
@@ -99,7 +101,7 @@ hfi1_mac_table_learn(struct hfi1_mac_table *table, uint64_t mac, uint32_t slot,
 	if (known == (here | HFI1_MAC_OWN) || known == entry || (mac & HFI1_MAC_GROUP) != 0 ||
 	    mac == 0 || ((known & HFI1_MAC_OWN) != 0 && HFI1_LOAD(*may_be_gone)))
 		return true;
-	return hfi1_mac_table_enter(table, entry);
+	return hfi1_mac_table_enter_learnt(table, entry, known);
 }
 
 /* Removes an address if it lies behind that peer. */
