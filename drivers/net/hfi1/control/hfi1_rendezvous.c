@@ -374,7 +374,7 @@ visit_first(struct hfi1_rendezvous *rendezvous)
 		(void)rte_strscpy(rendezvous->directory, whole, sizeof(rendezvous->directory));
 	free(whole);
 	rendezvous->result = visit_directory(rendezvous, &rendezvous->error);
-	rendezvous->has_visited = true;
+	HFI1_RELEASE(rendezvous->has_visited, true);
 	sem_post(&rendezvous->visited);
 }
 
@@ -427,7 +427,8 @@ hfi1_rendezvous_start(struct hfi1_process *process, const char *directory, struc
 				   process->port_id, error);
 	if (result != 0)
 		return result;
-	if (!hfi1_semaphore_wait(&rendezvous->visited, HFI1_DIRECTORY_OPEN_US))
+	(void)hfi1_semaphore_wait(&rendezvous->visited, HFI1_DIRECTORY_OPEN_US);
+	if (!HFI1_ACQUIRE(rendezvous->has_visited))
 		return HFI1_FAIL(error, ETIMEDOUT,
 				 "the rendezvous directory %.400s does not answer; check its file "
 				 "system, or name another with rendezvous=",
