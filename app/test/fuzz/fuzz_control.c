@@ -2,7 +2,10 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A frame, then control packets. The port reads those, and sends the frame as they tell it to. */
+/*
+ * A frame, then control packets, sequence syncs and their acknowledgements. The port reads those,
+ * and sends the frame as they tell it to.
+ */
 
 #include "hfi1_sequence_sync.h"
 #include "port_rig.h"

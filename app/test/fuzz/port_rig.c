@@ -27,6 +27,9 @@
 #define SPOILS_SEGMENT 0x08U
 #define SPOILS_DESTINATION 0x10U
 #define SPOILS_SENDER 0x20U
+/* In place of a control packet */
+#define IS_SYNC 0x40U
+#define IS_NOTIFICATION 0x80U
 
 struct rig rig;
 
@@ -87,9 +90,8 @@ rig_start(unsigned int pair)
 	(void)snprintf(devargs, sizeof(devargs), "fabric=fuzz-%d", getpid());
 	RTE_VERIFY(rte_eal_hotplug_add("vdev", "net_hfi1_0", devargs) == 0);
 	RTE_VERIFY(rte_eth_dev_get_port_by_name("net_hfi1_0", &rig.port_id) == 0);
-	RTE_VERIFY(rte_eth_dev_configure(rig.port_id, pair == 0, 1, &conf) == 0);
-	RTE_VERIFY(pair != 0 ||
-		   rte_eth_rx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL, rig.pool) == 0);
+	RTE_VERIFY(rte_eth_dev_configure(rig.port_id, 1, 1, &conf) == 0);
+	RTE_VERIFY(rte_eth_rx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL, rig.pool) == 0);
 	RTE_VERIFY(rte_eth_tx_queue_setup(rig.port_id, 0, 0, SOCKET_ID_ANY, NULL) == 0);
 	RTE_VERIFY(rte_eth_dev_start(rig.port_id) == 0);
 
@@ -149,6 +151,18 @@ write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *h
 		header->from = RIG_PEER_INCARNATION;
 		header->handle = rig.process->service->protocol.peers[0].handle;
 	}
+	if (rig.pair->rxq.common.index == HFI1_CONTROL && (kind & IS_SYNC) != 0) {
+		header->flags |= HFI1_WIRE_LONG_SEQUENCE;
+		header->frames = 0;
+	}
+}
+
+static enum hfi1_opcode
+choose_opcode(uint8_t kind, enum hfi1_opcode usual)
+{
+	if (usual != HFI1_OPCODE_CONTROL || (kind & (IS_SYNC | IS_NOTIFICATION)) == 0)
+		return usual;
+	return (kind & IS_SYNC) != 0 ? HFI1_OPCODE_FRAMES : HFI1_OPCODE_NOTIFICATION;
 }
 
 /* Returns the packet's size without its payload. */
@@ -162,13 +176,29 @@ write_header(struct rig_input *input, uint8_t kind, enum hfi1_opcode opcode, uin
 
 	path.lid = RIG_PEER_LID;
 	hfi1_pio_header_init(&head, &rig.pair->info, &path,
-			     (struct hfi1_destination){port->path.lid, is_16b}, opcode);
+			     (struct hfi1_destination){port->path.lid, is_16b},
+			     choose_opcode(kind, opcode));
 	write_software(input, kind, hfi1_pio_header_software(&head));
 	memcpy(entry, &head.as_16b, sizeof(head.as_16b));
 	if ((kind & SPOILS_HARDWARE_HEADER) != 0)
 		spoil(input, entry, sizeof(head.as_9b) - HFI1_SOFTWARE_SIZE);
 	return is_16b ? sizeof(head.as_16b) + HFI1_16B_LEAD_SIZE + HFI1_16B_TRAILER_SIZE
 		      : sizeof(head.as_9b) + HFI1_ICRC_SIZE;
+}
+
+/* An announcement's entries come first in the input, so that a short one reaches them. */
+static void
+write_payload(struct rig_input *input, enum hfi1_opcode opcode, uint8_t *payload, uint32_t size)
+{
+	const uint32_t fixed = sizeof(struct hfi1_wire_announcement);
+
+	if (opcode == HFI1_OPCODE_CONTROL && size > fixed) {
+		const uint32_t entries = rig_byte(input) * 4U;
+
+		rig_take(input, payload + fixed, RTE_MIN(entries, size - fixed));
+		size = fixed;
+	}
+	rig_take(input, payload, size);
 }
 
 /* Returns where the next payload may start. */
@@ -201,7 +231,7 @@ write_packet(struct rig_input *input, enum hfi1_opcode opcode, struct hfi1_hdrq_
 	}
 	rhf = (rhf & ~sequence_mask) | (uint64_t)place.sequence << __builtin_ctzll(sequence_mask);
 	memcpy(header_queue + place.offset + ENTRY_SIZE - sizeof(rhf), &rhf, sizeof(rhf));
-	rig_take(input, eager + at + lead, size);
+	write_payload(input, opcode, eager + at + lead, size);
 	return RTE_ALIGN_CEIL(at + lead + size, HFI1_BLOCK_SIZE);
 }
 

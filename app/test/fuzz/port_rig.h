@@ -31,7 +31,7 @@ struct rig {
 
 extern struct rig rig;
 
-/* Starts EAL and the port. The channel is 0, or HFI1_CONTROL. */
+/* Starts EAL and the port. The pair is 0, or HFI1_CONTROL. */
 void rig_start(unsigned int pair);
 
 /* Gives the next bytes, and zeros past the end. */
@@ -41,6 +41,7 @@ uint8_t rig_byte(struct rig_input *input);
 /*
  * Fills the header queue from the rest of the input, which also chooses the chip and the mode.
  * Each packet is a sound one with that opcode, except in the parts that the input spoils.
+ * Among control packets, the input may put sequence syncs and notifications.
  */
 void rig_fill(struct rig_input *input, enum hfi1_opcode opcode);
 
