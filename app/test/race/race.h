@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* What the ThreadSanitizer programs share. They start no EAL. */
+/* What the ThreadSanitizer programs share. */
 
 #ifndef HFI1_RACE_H
 #define HFI1_RACE_H

@@ -4,6 +4,8 @@
 
 /* Gates, event queues and the cause word. What they guard is plain memory, so a gap is a race. */
 
+#include <rte_pause.h>
+
 #include "hfi1_eq.h"
 #include "hfi1_gate.h"
 #include "race.h"
