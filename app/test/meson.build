@@ -50,6 +50,7 @@ suites = {
             'model_deployment',
             'model_files',
             'model_inject',
+            'model_module',
             'model_processes',
             'model_sdma',
             'model_settings',
