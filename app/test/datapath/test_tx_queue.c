@@ -542,6 +542,24 @@ test_any_mix_of_unicast_and_floods_keeps_its_order(void)
 	return TEST_SUCCESS;
 }
 
+static int
+test_frames_queued_while_the_service_is_inside_are_counted(void)
+{
+	struct hfi1_gate *gate;
+	unsigned int accepted;
+
+	test_port_pair("", 1, NULL, &sender, &receiver);
+	flow = test_flow(sender, receiver, RTE_ETHER_MIN_LEN);
+	gate = &hfi1_processes[sender]->port->pairs[0]->txq.common.gate;
+	EXPECT(TEST_EVENTUALLY(hfi1_gate_take(gate, HFI1_GATE_SERVICE)));
+	accepted = test_offer(sender, 0, &flow, 10);
+	hfi1_gate_leave(gate);
+	EXPECT_EQ(accepted, 10);
+	EXPECT(all_arrive(receiver, &flow));
+	EXPECT_EQ(test_xstat(sender, "tx_queued"), 10);
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 Tx queue",
 	.unit_test_cases =
@@ -561,6 +579,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_a_stalled_peer_costs_the_others_no_frame),
 			TEST_PORT_CASE(test_a_flood_takes_one_descriptor_and_loses_no_copy),
 			TEST_PORT_CASE(test_any_mix_of_unicast_and_floods_keeps_its_order),
+			TEST_PORT_CASE(test_frames_queued_while_the_service_is_inside_are_counted),
 			TEST_CASES_END(),
 		},
 };

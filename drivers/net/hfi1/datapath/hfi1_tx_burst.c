@@ -118,6 +118,8 @@ submit_from_outside(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_m
 		return 0;
 	if (!hfi1_gate_is_closed(&txq->common.gate) && hfi1_queue_is_mapped(dp, &txq->common))
 		queued = submit(dp, txq, frames, count);
+	/* This counter belongs to the submit gate. */
+	hfi1_count(&txq->counters, HFI1_TX_QUEUED, queued);
 	if (queued != 0)
 		hfi1_tx_ask_for_help(txq, true);
 	if (txq->has_backlog)
