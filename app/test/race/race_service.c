@@ -75,6 +75,15 @@ annotate_pools(void)
 	RACE_CHECK(rte_mbuf_set_user_mempool_ops(ops.name) == 0);
 }
 
+/* The software adapter frees here what another thread allocated, ordered by its own atomics. */
+const char *__tsan_default_suppressions(void); /* NOLINT: ThreadSanitizer's name */
+
+const char *
+__tsan_default_suppressions(void) /* NOLINT: likewise */
+{
+	return "race:^unmap_retired$";
+}
+
 static void
 start_eal(void)
 {
