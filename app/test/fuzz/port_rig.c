@@ -151,10 +151,13 @@ write_software(struct rig_input *input, uint8_t kind, struct hfi1_wire_header *h
 		header->from = RIG_PEER_INCARNATION;
 		header->handle = rig.process->service->protocol.peers[0].handle;
 	}
-	if (rig.pair->rxq.common.index == HFI1_CONTROL && (kind & IS_SYNC) != 0) {
-		header->flags |= HFI1_WIRE_LONG_SEQUENCE;
-		header->frames = 0;
-	}
+	if (rig.pair->rxq.common.index != HFI1_CONTROL || (kind & (IS_SYNC | IS_NOTIFICATION)) == 0)
+		return;
+	/* The handle that a greeting earlier in the same input gets. */
+	if ((kind & SPOILS_SENDER) == 0)
+		header->handle = HFI1_PUT(HFI1_HANDLE_USE, 1);
+	/* Input of zeros makes a sync or an acknowledgement for queue 0. */
+	header->flags ^= (kind & IS_SYNC) != 0 ? HFI1_WIRE_LONG_SEQUENCE : HFI1_WIRE_SYNC_ACK;
 }
 
 static enum hfi1_opcode
