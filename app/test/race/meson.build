@@ -41,7 +41,8 @@ foreach topic, sources: races
             c_args: tsan_args,
             link_args: tsan_args,
             link_whole: tsan_libs,
-            dependencies: [test_dep, model_dep],
+            link_with: model_lib,
+            dependencies: test_dep,
             override_options: 'optimization=1',
     )
     test(name, program,
