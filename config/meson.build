@@ -49,12 +49,11 @@ dpdk_driver_dep = declare_dependency(
 # DPDK's inline helpers, for code that must run without its libraries.
 dpdk_headers_dep = libdpdk.partial_dependency(compile_args: true, includes: true)
 
-# What each vector variant of a file is compiled for. DPDK's thash header offers its GFNI code
-# only to a file that has all of these.
+# What each vector variant of a file is compiled for.
 simd_args = {
     'avx2': ['-mavx2'],
     'avx512': ['-mavx512f'],
-    'gfni': ['-mgfni', '-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi'],
+    'clmul': ['-mpclmul'],
 }
 
 # Not for clang: clang-tidy takes its commands before anything is built.

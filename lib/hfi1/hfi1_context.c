@@ -148,6 +148,7 @@ hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *i
 	struct hfi1_file *file = context->file;
 	const bool cn5000 = info->chip == HFI1_CHIP_CN5000;
 	const bool dma_tail = (sizes->runtime_flags & HFI1_CAP_DMA_RTAIL) != 0;
+	const bool sdma = (sizes->runtime_flags & HFI1_CAP_SDMA) != 0;
 	const size_t ring = (size_t)sizes->credits * HFI1_BLOCK_SIZE;
 	const struct {
 		uint64_t token;
@@ -169,6 +170,11 @@ hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *i
 		[HFI1_MAP_STATUS] = {base->status_bufbase, HFI1_PAGE_SIZE, PROT_READ},
 		[HFI1_MAP_DMA_TAIL] = {base->rcvhdrtail_base, dma_tail ? HFI1_PAGE_SIZE : 0,
 				       PROT_READ},
+		[HFI1_MAP_SDMA_COMPLETIONS] = {base->sdma_comp_bufbase,
+					       sdma ? sizes->sdma_ring_size *
+							       sizeof(struct hfi1_sdma_completion)
+						    : 0,
+					       PROT_READ},
 		[HFI1_MAP_ERROR_QUEUE] = {hfi1_token(HFI1_MAP_ERROR_QUEUE, sizes->ctxt, 0),
 					  cn5000 ? sizes->rcvhdrq_cnt * sizeof(uint64_t) : 0,
 					  PROT_READ},
@@ -185,6 +191,9 @@ hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *i
 			continue;
 		result = file->ops->mmap(file, regions[type].token - offset, length,
 					 regions[type].protection, &address);
+		/* PIO does without. */
+		if (result < 0 && type == HFI1_MAP_SDMA_COMPLETIONS)
+			continue;
 		if (result < 0)
 			return hfi1_explain(error, adapter, HFI1_CALL_MMAP(type), result);
 		context->mappings[type].address = address;
@@ -200,6 +209,7 @@ hfi1_context_map(struct hfi1_context *context, const struct hfi1_context_info *i
 	context->events = at[HFI1_MAP_EVENTS];
 	context->status = at[HFI1_MAP_STATUS];
 	context->error_queue = at[HFI1_MAP_ERROR_QUEUE];
+	context->completions = at[HFI1_MAP_SDMA_COMPLETIONS];
 	context->tail = at[HFI1_MAP_DMA_TAIL];
 	/* In such a ring old entries bear the expected sequence, so only the register can tell. */
 	if (!dma_tail && sizes->rcvhdrq_cnt % HFI1_RHF_LAST_SEQUENCE == 0)

@@ -11,6 +11,7 @@
 #include "hfi1_atomic.h"
 #include "hfi1_chip.h"
 #include "hfi1_path.h"
+#include "hfi1_sdma_abi.h"
 
 /* What the kernel reported. It holds no pointer, so processes can share it. */
 struct hfi1_context_info {
@@ -33,6 +34,7 @@ struct hfi1_context {
 	const uint64_t *error_queue; /* CN5000 only */
 	const uint64_t *events;
 	const uint64_t *status;
+	const struct hfi1_sdma_completion *completions; /* NULL if the context has no SDMA */
 	struct {
 		void *address;
 		size_t length;

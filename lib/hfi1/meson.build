@@ -20,6 +20,7 @@ hfi1_eal_sources = files(
         'hfi1_pio.c',
         'hfi1_pio_sse.c',
         'hfi1_receive.c',
+        'hfi1_sdma.c',
         'hfi1_send.c',
         'hfi1_simd.c',
 )

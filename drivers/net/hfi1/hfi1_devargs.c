@@ -106,6 +106,17 @@ parse_cc(char *value, struct hfi1_devargs *devargs)
 	return parse_choice(value, "off", "on", &devargs->cc);
 }
 
+static bool
+parse_sdma(char *value, struct hfi1_devargs *devargs)
+{
+	bool is_on;
+
+	devargs->sdma = HFI1_SDMA_AUTO;
+	if (parse_choice(value, "off", "on", &is_on))
+		devargs->sdma = is_on ? HFI1_SDMA_ON : HFI1_SDMA_OFF;
+	return devargs->sdma != HFI1_SDMA_AUTO || strcasecmp(value, "auto") == 0;
+}
+
 static const struct key {
 	const char *name;
 	bool (*parse)(char *value, struct hfi1_devargs *devargs);
@@ -128,6 +139,7 @@ static const struct key {
 	{"sl", parse_sl, "a service level from 0 to 31"},
 	{"header", parse_header, "header=9b or header=16b"},
 	{"cc", parse_cc, "cc=on or cc=off"},
+	{"sdma", parse_sdma, "sdma=on, sdma=off or sdma=auto"},
 	{"port", parse_port, "the adapter's port, port=1 or, on a CN5000, port=2"},
 };
 

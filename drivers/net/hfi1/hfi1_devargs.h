@@ -19,7 +19,13 @@
 #define HFI1_DEVARGS_SYNOPSIS                                                                      \
 	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> peer=<LID:context> "  \
 	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off "  \
-	"port=1|2"
+	"port=1|2 sdma=on|off|auto"
+
+enum hfi1_sdma_choice {
+	HFI1_SDMA_AUTO,
+	HFI1_SDMA_OFF,
+	HFI1_SDMA_ON,
+};
 
 struct hfi1_devargs {
 	char unit[64];
@@ -34,6 +40,7 @@ struct hfi1_devargs {
 	uint32_t port; /* HFI1_PORT_ANY if not given */
 	bool use_16b;
 	bool cc;
+	enum hfi1_sdma_choice sdma;
 };
 
 int hfi1_devargs_parse(const char *text, struct hfi1_devargs *devargs, struct hfi1_error *error);

@@ -13,6 +13,7 @@
 
 #include "hfi1_burst.h"
 #include "hfi1_filter.h"
+#include "hfi1_frame.h"
 #include "hfi1_mp.h"
 #include "hfi1_process.h"
 #include "hfi1_queue_setup.h"
@@ -64,7 +65,8 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->min_rx_bufsize = HFI1_BLOCK_SIZE;
 	info->rx_queue_offload_capa = HFI1_RX_QUEUE_OFFLOADS;
 	info->rx_offload_capa = HFI1_RX_QUEUE_OFFLOADS | RTE_ETH_RX_OFFLOAD_VLAN_FILTER |
-				RTE_ETH_RX_OFFLOAD_RSS_HASH;
+				RTE_ETH_RX_OFFLOAD_RSS_HASH | RTE_ETH_RX_OFFLOAD_TCP_LRO;
+	info->max_lro_pkt_size = HFI1_MAX_LRO_FRAME;
 	info->tx_queue_offload_capa = HFI1_TX_QUEUE_OFFLOADS;
 	info->tx_offload_capa = HFI1_TX_QUEUE_OFFLOADS;
 	info->reta_size = HFI1_RETA_SIZE;
@@ -78,6 +80,19 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->default_txportconf = usual;
 	info->default_txconf.tx_free_thresh = HFI1_TX_FREE_THRESH;
 	return 0;
+}
+
+/* ethdev turns a size of 0 into that of one frame, at which LRO would do nothing. */
+static uint32_t
+max_lro_of(const struct rte_eth_dev *dev)
+{
+	const struct rte_eth_rxmode *mode = &dev->data->dev_conf.rxmode;
+
+	if ((mode->offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) == 0)
+		return 0;
+	return mode->max_lro_pkt_size > dev->data->mtu + HFI1_FRAME_OVERHEAD
+		       ? mode->max_lro_pkt_size
+		       : HFI1_MAX_LRO_FRAME;
 }
 
 static int
@@ -102,6 +117,8 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 	result = hfi1_rss_configure(dev);
 	if (result != 0)
 		return result;
+	HFI1_STORE(port->tables.max_lro, max_lro_of(dev));
+	dev->data->lro = port->tables.max_lro != 0;
 	port->settings.filter_vlans = (conf->rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0;
 	hfi1_port_lock(hfi1_process_of(dev));
 	port->loopback = conf->lpbk_mode != 0;
@@ -307,6 +324,7 @@ hfi1_ethdev_install(struct rte_eth_dev *dev)
 	dev->dev_ops = &operations;
 	dev->rx_pkt_burst = hfi1_eth_rx_burst;
 	dev->tx_pkt_burst = hfi1_eth_tx_burst;
+	dev->tx_pkt_prepare = hfi1_tx_prepare;
 	dev->rx_queue_count = hfi1_rx_queue_count;
 	dev->tx_descriptor_status = hfi1_tx_descriptor_status;
 }

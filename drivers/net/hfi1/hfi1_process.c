@@ -6,12 +6,15 @@
 
 #include <stdlib.h>
 
+#include <rte_cpuflags.h>
 #include <rte_malloc.h>
+#include <rte_vect.h>
 
 #include "hfi1_hash.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_pair.h"
 #include "hfi1_rx.h"
+#include "hfi1_rx_lro.h"
 #include "hfi1_service.h"
 #include "hfi1_tx_backlog.h"
 
@@ -19,6 +22,15 @@
 
 /* Ports that were closed while a burst was inside. Any more than these are never freed. */
 static struct hfi1_process *closed[RTE_MAX_ETHPORTS];
+
+static hfi1_hash_t *
+choose_hash(void)
+{
+	return rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_128 &&
+			       rte_cpu_get_flag_enabled(RTE_CPUFLAG_PCLMULQDQ) == 1
+		       ? hfi1_hash_clmul
+		       : hfi1_hash_scalar;
+}
 
 struct hfi1_process *
 hfi1_process_create(struct rte_eth_dev *dev, struct rte_device *device)
@@ -34,7 +46,8 @@ hfi1_process_create(struct rte_eth_dev *dev, struct rte_device *device)
 		       .simd = simd,
 		       .write = hfi1_pio_writer(simd),
 		       .unpack = hfi1_rx_unpacker(simd),
-		       .gfni = hfi1_hash_has_gfni()},
+		       .hash = choose_hash(),
+		       .may_use_sdma = rte_eal_process_type() == RTE_PROC_PRIMARY},
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.port_id = dev->data->port_id,
 		.dev = dev,
@@ -157,6 +170,7 @@ static void
 free_mbufs(const struct hfi1_port *port)
 {
 	HFI1_FOREACH_PAIR(port, pair) {
+		hfi1_rx_lro_drop_all(&pair->rxq);
 		if (!pair->txq.has_backlog)
 			continue;
 		hfi1_backlog_drop_all(&pair->txq);
@@ -179,6 +193,8 @@ hfi1_process_destroy(struct hfi1_process *process)
 		process->dev->data->dev_private = NULL;
 	} else if (!may_have_bursts(process) ||
 		   hfi1_service_wait(process, HFI1_TICK_US, is_idle, NULL)) {
+		/* First, since the adapter may be reading mbufs until its context is closed. */
+		close_adapter(process);
 		if (process->service != NULL)
 			free_mbufs(process->port);
 		free_process(process);

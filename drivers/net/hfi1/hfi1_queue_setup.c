@@ -11,10 +11,11 @@
 #include "hfi1_queue_pair.h"
 #include "hfi1_queue_start.h"
 #include "hfi1_rx.h"
+#include "hfi1_rx_lro.h"
 #include "hfi1_service.h"
 #include "hfi1_tx.h"
 #include "hfi1_tx_backlog.h"
-#include "hfi1_tx_burst.h"
+#include "hfi1_tx_sdma.h"
 
 static int
 check_room(const struct hfi1_port *port, uint16_t queue, uint32_t room, uint64_t offloads,
@@ -116,6 +117,7 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 					     port->identity.numa_node);
 	if (peers == NULL)
 		return refuse_memory(port, queue);
+	hfi1_pair_free_mbufs(process, port->pairs[queue]);
 
 	hfi1_port_lock(process);
 	note_setup(&port->pairs[queue]->rx, offloads, descriptors, conf->rx_deferred_start);
@@ -130,6 +132,31 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	hfi1_port_unlock(process);
 	dev->data->rx_queues[queue] = rxq;
 	return 0;
+}
+
+static bool
+set_up_sdma(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+{
+	const struct hfi1_port *port = process->port;
+	struct hfi1_tx_sdma *sdma = pair->txq.sdma;
+	const bool is_wanted = port->sdma_from != HFI1_SDMA_NEVER &&
+			       hfi1_context_of(process, pair)->completions != NULL;
+
+	if (is_wanted && sdma == NULL)
+		sdma = hfi1_zmalloc_near(sizeof(*sdma), port->identity.numa_node);
+	if (is_wanted && sdma == NULL)
+		return false;
+	hfi1_port_lock(process);
+	if (is_wanted)
+		sdma->slot_mask =
+			rte_align32prevpow2(RTE_MIN((uint32_t)pair->info.sizes.sdma_ring_size,
+						    HFI1_SDMA_SLOTS)) -
+			1;
+	pair->txq.sdma = sdma;
+	pair->txq.sdma_from = is_wanted ? port->sdma_from : HFI1_SDMA_NEVER;
+	pair->txq.prefers_sdma = pair->txq.sdma_from == HFI1_SDMA_ALWAYS;
+	hfi1_port_unlock(process);
+	return true;
 }
 
 int
@@ -158,7 +185,7 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 		return refuse_memory(port, queue);
 	}
 	hfi1_backlog_init(backlog, descriptors, RTE_MIN(free_thresh, descriptors));
-	(void)hfi1_tx_done_cleanup(&pair->txq, 0);
+	hfi1_pair_free_mbufs(process, pair);
 
 	hfi1_port_lock(process);
 	previous = pair->txq.backlog;
@@ -168,6 +195,8 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 		   conf->tx_deferred_start);
 	hfi1_port_unlock(process);
 	rte_free(previous);
+	if (!set_up_sdma(process, pair))
+		return refuse_memory(port, queue);
 	dev->data->tx_queues[queue] = &pair->txq;
 	return 0;
 }
@@ -231,10 +260,13 @@ hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
 {
 	const struct hfi1_process *process = hfi1_process_of(dev);
 
-	(void)snprintf(mode->info, sizeof(mode->info), "%s, PIO, %s headers%s",
+	(void)snprintf(mode->info, sizeof(mode->info), "%s, PIO%s, %s headers%s",
 		       hfi1_simd_name(process->dp.simd),
+		       process->dp.may_use_sdma && process->port->sdma_from != HFI1_SDMA_NEVER
+			       ? " and SDMA"
+			       : "",
 		       process->port->tables.use_16b ? "16B" : "9B",
-		       process->dp.gfni ? ", GFNI hash" : "");
+		       process->dp.hash == hfi1_hash_clmul ? ", CLMUL hash" : "");
 	return 0;
 }
 

@@ -14,7 +14,7 @@
 #define HFI1_TX_QUEUE_OFFLOADS                                                                     \
 	(RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE |                       \
 	 RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                            \
-	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO)
 
 #define HFI1_TX_FREE_THRESH 32U
 

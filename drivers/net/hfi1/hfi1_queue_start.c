@@ -9,6 +9,7 @@
 #include "hfi1_filter.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_state.h"
+#include "hfi1_rx_lro.h"
 #include "hfi1_service.h"
 #include "hfi1_tx_burst.h"
 
@@ -63,13 +64,18 @@ start_rx(struct rte_eth_dev *dev, uint16_t queue)
 	/* A queue that was set up before the last configuration has that one's offloads too. */
 	start.pair->rx.offloads |= dev->data->dev_conf.rxmode.offloads;
 	hfi1_filter_apply(port);
+	if (port->tables.max_lro != 0 && start.pair->rxq.lro == NULL)
+		start.pair->rxq.lro =
+			hfi1_zmalloc_near(sizeof(struct hfi1_rx_lro), port->identity.numa_node);
+	if (port->tables.max_lro != 0 && start.pair->rxq.lro == NULL)
+		return HFI1_REFUSE(port->name, ENOMEM, "no memory for LRO; give EAL more");
 	if (!hfi1_service_wait(process, HFI1_RESET_WAIT_US, try_start_rx, &start))
 		return refuse_busy(process);
 	if (start.result != 0)
 		return HFI1_REFUSE(port->name, -start.result,
 				   "cannot start Rx queue %u: %s; see the kernel's log", queue,
 				   rte_strerror(-start.result));
-	dev->data->scattered_rx |= start.pair->rxq.scatter;
+	dev->data->scattered_rx |= start.pair->rxq.scatter || port->tables.max_lro != 0;
 	dev->data->rx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;
 	return 0;
 }
@@ -88,7 +94,8 @@ start_tx(struct rte_eth_dev *dev, uint16_t queue)
 	pair->txq.checksums =
 		((offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM) != 0 ? RTE_MBUF_F_TX_IP_CKSUM : 0) |
 		((offloads & RTE_ETH_TX_OFFLOAD_TCP_CKSUM) != 0 ? RTE_MBUF_F_TX_TCP_CKSUM : 0) |
-		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0);
+		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0) |
+		((offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO) != 0 ? RTE_MBUF_F_TX_TCP_SEG : 0);
 	pair->txq.fast_free = (offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
 	hfi1_txq_start(process, pair);
 	hfi1_port_unlock(process);
@@ -144,6 +151,23 @@ is_stop_over(struct hfi1_process *process, void *argument)
 	return !stop->is_stuck || now > stop->give_up_at;
 }
 
+void
+hfi1_pair_free_mbufs(struct hfi1_process *process, struct hfi1_queue_pair *pair)
+{
+	bool tx_is_stopped;
+
+	hfi1_port_lock(process);
+	tx_is_stopped = pair->tx.state != HFI1_QUEUE_STARTED;
+	if (pair->rx.state != HFI1_QUEUE_STARTED &&
+	    hfi1_gate_take(&pair->rxq.common.gate, HFI1_GATE_SERVICE)) {
+		hfi1_rx_lro_drop_all(&pair->rxq);
+		hfi1_gate_leave(&pair->rxq.common.gate);
+	}
+	hfi1_port_unlock(process);
+	if (tx_is_stopped)
+		(void)hfi1_tx_done_cleanup(&pair->txq, 0);
+}
+
 /* If a burst does not return in time, the service finishes the stop when it does. */
 static void
 stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
@@ -166,14 +190,12 @@ stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
 	}
 	hfi1_port_unlock(process);
 	(void)hfi1_service_wait(process, HFI1_RESET_WAIT_US, is_stop_over, &stop);
-	HFI1_FOREACH_PAIR(process->port, pair) {
-		if (pair->txq.common.index != HFI1_CONTROL &&
-		    (tx >> pair->txq.common.index & 1) != 0)
-			(void)hfi1_tx_done_cleanup(&pair->txq, 0);
-	}
+	HFI1_FOREACH_PAIR(process->port, pair)
+		hfi1_pair_free_mbufs(process, pair);
 	if (stop.is_stuck)
 		HFI1_LOG(WARNING, process->port->name,
-			 STUCK "; its queue takes no new burst, and finishes stopping "
+			 STUCK ", or SDMA has not ended; its queue takes no new burst, and "
+			       "finishes stopping "
 			       "when that one returns");
 }
 

@@ -20,4 +20,7 @@ int hfi1_rx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
 int hfi1_tx_queue_start(struct rte_eth_dev *dev, uint16_t queue);
 int hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
 
+/* Frees what those of its queues hold that are not started. Only the application's calls may. */
+void hfi1_pair_free_mbufs(struct hfi1_process *process, struct hfi1_queue_pair *pair);
+
 #endif /* HFI1_QUEUE_START_H */

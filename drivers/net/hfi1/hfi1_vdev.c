@@ -41,6 +41,20 @@ choose_mac(const struct hfi1_port *port, struct rte_ether_addr *mac)
 		(mac->addr_bytes[0] & ~RTE_ETHER_GROUP_ADDR) | RTE_ETHER_LOCAL_ADMIN_ADDR;
 }
 
+/*
+ * On a real adapter auto means off. Kernels before Linux commit 00cbce5cbf88 gather several buffers
+ * wrongly, no version tells them apart, and the gain has not been measured.
+ */
+static uint32_t
+sdma_from(const struct hfi1_devargs *devargs)
+{
+	if (devargs->sdma == HFI1_SDMA_ON)
+		return HFI1_SDMA_ALWAYS;
+	return devargs->sdma == HFI1_SDMA_AUTO && devargs->fabric[0] != '\0'
+		       ? HFI1_SOFTWARE_SDMA_FROM
+		       : HFI1_SDMA_NEVER;
+}
+
 static void
 init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 {
@@ -52,6 +66,7 @@ init_port(struct hfi1_process *process, const struct hfi1_devargs *devargs)
 	port->unit = process->adapter->unit;
 	port->wanted_pkey = devargs->pkey;
 	port->wanted_sl = devargs->sl;
+	port->sdma_from = sdma_from(devargs);
 	port->tables.cc_enabled = devargs->cc;
 	port->tables.use_16b = devargs->use_16b;
 	port->settings.parse_ptypes = true;
@@ -118,6 +133,13 @@ open_control(struct hfi1_process *process, struct hfi1_error *error)
 				 "header=16b needs a CN5000: %s is an OPA100, whose user contexts "
 				 "may not send 16B packets; use header=9b",
 				 process->adapter->name);
+	if (port->sdma_from == HFI1_SDMA_ALWAYS &&
+	    process->dp.contexts[HFI1_CONTROL].completions == NULL)
+		return HFI1_FAIL(
+			error, ENOTSUP,
+			"sdma=on, but %s gives user contexts no SDMA; see the hfi1 module's "
+			"cap_mask, or leave sdma out",
+			process->adapter->name);
 	port->tables.self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
 	hfi1_process_bind(process);
 	(void)hfi1_announcement_update(&process->service->announcement, port);

@@ -41,19 +41,24 @@ pmd_sources = files(
         'datapath/hfi1_control_rx.c',
         'datapath/hfi1_control_tx.c',
         'datapath/hfi1_datapath.c',
+        'datapath/hfi1_frame.c',
         'datapath/hfi1_hash.c',
         'datapath/hfi1_rx.c',
         'datapath/hfi1_rx_check.c',
+        'datapath/hfi1_rx_lro.c',
         'datapath/hfi1_rx_offload.c',
         'datapath/hfi1_rx_sequence.c',
         'datapath/hfi1_rx_unpack.c',
         'datapath/hfi1_rx_unpack_sse.c',
         'datapath/hfi1_trace.c',
         'datapath/hfi1_tx_backlog.c',
+        'datapath/hfi1_tx_build.c',
         'datapath/hfi1_tx_burst.c',
         'datapath/hfi1_tx_peer.c',
         'datapath/hfi1_tx_schedule.c',
+        'datapath/hfi1_tx_sdma.c',
         'datapath/hfi1_tx_stage.c',
+        'datapath/hfi1_tx_tso.c',
         'state/hfi1_mac_table.c',
         'state/hfi1_peer_table.c',
 )
@@ -62,7 +67,7 @@ pmd_sources = files(
 pmd_simd_sources = {
     'avx2': files('datapath/hfi1_rx_unpack_avx2.c') + hfi1_avx2_sources,
     'avx512': files('datapath/hfi1_rx_unpack_avx512.c') + hfi1_avx512_sources,
-    'gfni': files('datapath/hfi1_hash_gfni.c'),
+    'clmul': files('datapath/hfi1_hash_clmul.c'),
 }
 
 pmd_includes = [model_includes, include_directories('.', 'control', 'datapath', 'state')]

@@ -76,6 +76,7 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 {
 	const uint32_t settings_generation = HFI1_ACQUIRE(port->settings.generation);
 	struct hfi1_wire_full_announcement wire;
+	uint8_t *entry;
 
 	if (settings_generation == announcement->settings_generation)
 		return false;
@@ -88,7 +89,9 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 		describe_queues(port, &wire.fixed.steering);
 	if (wire.fixed.steering.queues != 0)
 		list_addresses(&port->tables.filter, &wire.fixed);
-	(void)put_entry(wire.entries, HFI1_ENTRY_ABILITIES, HFI1_ABILITY_LONG_SEQUENCE);
+	entry = put_entry(wire.entries, HFI1_ENTRY_ABILITIES, HFI1_ABILITY_LONG_SEQUENCE);
+	if (HFI1_LOAD(port->tables.max_lro) != 0)
+		(void)put_entry(entry, HFI1_ENTRY_MAX_LRO, HFI1_LOAD(port->tables.max_lro));
 	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {
 		announcement->wire = wire;
 		hfi1_announcement_renew(announcement);

@@ -79,6 +79,7 @@ in_child(void)
 		if (!is_usable(process))
 			continue;
 		map_again(process);
+		process->dp.may_use_sdma = false;
 		if (process->service != NULL) {
 			process->service->is_inherited = true;
 			hfi1_forked = true;

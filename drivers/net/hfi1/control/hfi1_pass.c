@@ -4,6 +4,8 @@
 
 #include "hfi1_pass.h"
 
+#include <rte_errno.h>
+
 #include "hfi1_control_rx.h"
 #include "hfi1_queue_pair.h"
 #include "hfi1_queue_state.h"
@@ -14,6 +16,7 @@
 #include "hfi1_service_state.h"
 #include "hfi1_tx.h"
 #include "hfi1_tx_schedule.h"
+#include "hfi1_tx_sdma.h"
 
 /* Readings of the control context in one pass, so that a storm cannot hold the lock. */
 #define MAX_ROUNDS 32U
@@ -87,6 +90,13 @@ handle_event(void *argument, const struct hfi1_event *event)
 	case HFI1_EVENT_CONTROL:
 		take_message(process, event, origin->now);
 		break;
+	case HFI1_EVENT_SDMA_REFUSED:
+		hfi1_log_limited(
+			process,
+			"the kernel refused an SDMA request (%s), so PIO is used for a while; if "
+			"that recurs, see the kernel's log and ulimit -l, or give sdma=off",
+			rte_strerror((int)event->detail));
+		break;
 	case HFI1_EVENT_CONGESTED:
 		hfi1_log_limited(
 			process,
@@ -123,25 +133,28 @@ send_if_abandoned(struct hfi1_process *process, struct hfi1_queue_pair *pair, ui
 {
 	struct hfi1_txq *txq = &pair->txq;
 	const uint32_t bursts = HFI1_LOAD(txq->common.calls);
-	const bool needs_flush = HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen;
+	/* A secondary process does not move the primary's SDMA requests. */
+	const bool needs_flush =
+		(HFI1_LOAD(txq->waiting) && bursts == pair->bursts_seen) ||
+		(hfi1_tx_sdma_is_busy(txq) && process->service->secondaries.count != 0);
 	const bool needs_move =
 		txq->backlog != NULL && hfi1_backlog_waiting(txq->backlog) != 0 &&
 		(now >= HFI1_LOAD(txq->backlog->moved_at) + hfi1_ticks(HFI1_BACKLOG_IDLE_US) ||
 		 HFI1_LOAD(txq->backlog->moved_at) == pair->moved_at) &&
 		!hfi1_gate_is_closed(&txq->common.gate);
-	uint32_t fill;
+	uint64_t packets;
 
 	pair->bursts_seen = bursts;
 	if (!(needs_flush || needs_move) || !hfi1_recovery_can_send(process->port, pair) ||
 	    !hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE))
 		return false;
-	fill = txq->send.fill;
+	packets = txq->counters.value[HFI1_TX_PACKETS];
 	if (needs_move) {
 		(void)hfi1_tx_move_backlog(&process->dp, txq);
 		pair->moved_at = txq->backlog->moved_at;
 	}
 	/* The ring is small, so a backlog that is moving needs many rounds. */
-	if (txq->send.fill != fill)
+	if (txq->counters.value[HFI1_TX_PACKETS] != packets)
 		HFI1_STORE(process->service->moving_until, now + hfi1_ticks(HFI1_BUSY_SLEEP_US));
 	hfi1_tx_flush(txq, hfi1_context_of(process, pair));
 	hfi1_gate_leave(&txq->common.gate);

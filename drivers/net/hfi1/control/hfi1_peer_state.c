@@ -251,6 +251,7 @@ hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
 	uint32_t count = 0;
 
 	peer->info.abilities = hfi1_announcement_entry(wire, HFI1_ENTRY_ABILITIES);
+	peer->info.max_lro = hfi1_announcement_entry(wire, HFI1_ENTRY_MAX_LRO);
 	peer->info.steering = announcement->steering;
 	bound_steering(&peer->info.steering);
 	/* A port that does not receive must not take an address from one that does. */

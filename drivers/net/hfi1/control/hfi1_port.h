@@ -38,6 +38,7 @@ struct hfi1_queue_control {
 	bool deferred;
 
 	enum hfi1_queue_state state;
+	bool has_drained;    /* Tx: the stop sends nothing more */
 	uint32_t stopped_in; /* the generation of the settings that tells the peers */
 	uint64_t stop_by;
 	uint64_t progress_by; /* Tx: it stops early unless a frame has left by then */
@@ -89,6 +90,7 @@ struct hfi1_port {
 	struct hfi1_identity identity;
 	uint16_t wanted_pkey;
 	uint8_t wanted_sl;
+	uint32_t sdma_from; /* as in a Tx queue */
 
 	/* The primary process writes the rest, under the port's lock. */
 	struct hfi1_queue_pair *pairs[HFI1_PAIRS];

@@ -24,6 +24,7 @@ new_pair(struct hfi1_process *process, unsigned int index)
 		.tables = &port->tables, .port_id = process->port_id, .index = index};
 	pair->txq.common = pair->rxq.common;
 	pair->txq.info = &pair->info;
+	pair->txq.sdma_from = HFI1_SDMA_NEVER;
 	pair->txq.rxq = &pair->rxq;
 	pair->rxq.txq = &pair->txq;
 	/* Past 32 pairs, queues share a bit, and a pass looks at both. */
@@ -169,6 +170,8 @@ hfi1_pairs_free(struct hfi1_port *port)
 		rte_free(pair->rxq.peers);
 		rte_free(pair->txq.state);
 		rte_free(pair->txq.backlog);
+		rte_free(pair->txq.sdma);
+		rte_free(pair->rxq.lro);
 		rte_free(pair);
 		port->pairs[index] = NULL;
 	}

@@ -10,6 +10,7 @@
 #include "hfi1_service_state.h"
 #include "hfi1_tx.h"
 #include "hfi1_tx_schedule.h"
+#include "hfi1_tx_sdma.h"
 
 static void
 set_state(struct hfi1_process *process, struct hfi1_queue_pair *pair,
@@ -59,6 +60,7 @@ hfi1_queue_begin_stop(struct hfi1_process *process, struct hfi1_queue_pair *pair
 	queue->stop_by =
 		rte_get_tsc_cycles() + hfi1_ticks(is_rx ? HFI1_SETTLE_US : HFI1_TX_DRAIN_MAX_US);
 	queue->progress_by = rte_get_tsc_cycles() + hfi1_ticks(HFI1_TX_DRAIN_US);
+	queue->has_drained = false;
 	if (is_rx)
 		queue->stopped_in = hfi1_settings_changed(process->port);
 	set_state(process, pair, queue, HFI1_QUEUE_STOPPING);
@@ -70,7 +72,7 @@ drain_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t no
 {
 	const struct hfi1_context *context = hfi1_context_of(process, pair);
 	struct hfi1_txq *txq = &pair->txq;
-	const uint32_t freed = txq->send.freed;
+	const uint64_t progress = txq->send.freed + txq->counters.value[HFI1_TX_FRAMES];
 	uint32_t left = 0;
 
 	if (txq->backlog != NULL && !HFI1_LOAD(process->port->settings.link_down)) {
@@ -79,7 +81,7 @@ drain_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t no
 	}
 	left += hfi1_send_outstanding(&txq->send, context);
 	hfi1_tx_flush(txq, context);
-	if (txq->send.freed != freed)
+	if (txq->send.freed + txq->counters.value[HFI1_TX_FRAMES] != progress)
 		pair->tx.progress_by = now + hfi1_ticks(HFI1_TX_DRAIN_US);
 	return left == 0 || now >= RTE_MIN(pair->tx.progress_by, pair->tx.stop_by);
 }
@@ -88,10 +90,19 @@ drain_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t no
 static bool
 finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
 {
+	const struct hfi1_context *context = hfi1_context_of(process, pair);
 	struct hfi1_txq *txq = &pair->txq;
 
-	if (hfi1_recovery_can_send(process->port, pair) &&
-	    !hfi1_send_is_halted(hfi1_context_of(process, pair)) && !drain_tx(process, pair, now))
+	if (!pair->tx.has_drained && hfi1_recovery_can_send(process->port, pair) &&
+	    !hfi1_send_is_halted(context) && !drain_tx(process, pair, now))
+		return false;
+	pair->tx.has_drained = true;
+	/* No mbuf may be freed while the adapter reads it. The kernel ends every request. */
+	if (hfi1_tx_sdma_is_busy(txq)) {
+		hfi1_tx_flush(txq, context);
+		hfi1_tx_sdma_complete(&process->dp, txq);
+	}
+	if (hfi1_tx_sdma_is_busy(txq))
 		return false;
 	if (!hfi1_gate_take(&txq->submit_gate, HFI1_GATE_SERVICE))
 		return false;

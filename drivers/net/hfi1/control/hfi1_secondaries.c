@@ -10,6 +10,7 @@
 #include "hfi1_recovery.h"
 #include "hfi1_service_state.h"
 #include "hfi1_tx_backlog.h"
+#include "hfi1_tx_sdma.h"
 
 static bool
 send_context(struct hfi1_process *process, int socket, const struct hfi1_queue_pair *pair)
@@ -98,12 +99,19 @@ free_gates(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t 
 	if (in_tx) {
 		/* The ring may hold half a packet. */
 		hfi1_send_halt(&pair->txq.send, hfi1_context_of(process, pair));
+		if (hfi1_tx_sdma_is_busy(&pair->txq)) {
+			hfi1_tx_sdma_forget(&pair->txq);
+			hfi1_backlog_abandon(&pair->txq);
+		}
 		if (pair->txq.backlog != NULL)
 			hfi1_backlog_drop_all(&pair->txq);
 		empty_event_queue(&pair->txq.eq);
 		hfi1_gate_leave(&pair->txq.common.gate);
 	}
 	if (in_rx) {
+		/* Their chains may be half linked, so the mbufs are lost with the process. */
+		hfi1_count(&pair->rxq.counters, HFI1_RX_MISSED, pair->rxq.unfinished);
+		pair->rxq.unfinished = 0;
 		pair->rxq.cursor.left = 0;
 		empty_event_queue(&pair->rxq.eq);
 		hfi1_gate_leave(&pair->rxq.common.gate);

@@ -10,6 +10,7 @@
 #include "hfi1_rx_sequence.h"
 #include "hfi1_service_state.h"
 #include "hfi1_tx.h"
+#include "hfi1_tx_sdma.h"
 
 /* In ticks. Syncs to a queue back off to the first, and those to its control context keep the
  * second. */
@@ -25,7 +26,8 @@
 #define TO_QUEUE 0x1U
 #define TO_CONTROL 0x2U
 
-/* A sync takes the queue's own ring, so that it cannot overtake the frames that it counts. */
+/* A sync takes the queue's own ring, while SDMA is idle, so that it cannot overtake the frames that
+ * it counts. */
 static bool
 send_packet(struct hfi1_process *process, struct hfi1_queue_pair *pair, struct hfi1_tx_peer *peer,
 	    uint8_t to_context)
@@ -92,7 +94,7 @@ sync_peer(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t s
 
 	if ((!pair->is_open || hfi1_recovery_can_send(process->port, pair)) &&
 	    hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE)) {
-		sent = send_syncs(process, pair, slot, ways);
+		sent = !hfi1_tx_sdma_is_busy(txq) && send_syncs(process, pair, slot, ways);
 		if (pair->is_open)
 			hfi1_tx_flush(txq, hfi1_context_of(process, pair));
 		hfi1_gate_leave(&txq->common.gate);

@@ -10,6 +10,7 @@
 #include <rte_mbuf.h>
 
 #include "hfi1_clock.h"
+#include "hfi1_hash.h"
 #include "hfi1_queues.h"
 
 typedef uint16_t hfi1_unpack_t(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs,
@@ -23,7 +24,9 @@ struct hfi1_datapath {
 	enum hfi1_simd simd;
 	hfi1_pio_write_t *write;
 	hfi1_unpack_t *unpack;
-	bool gfni;
+	hfi1_hash_t *hash;
+	bool may_use_sdma; /* only the process that opened a context may: Linux mmu_rb.c
+			      hfi1_mmu_rb_insert */
 	uint32_t mapped_serials[HFI1_PAIRS]; /* of each context as it is mapped here; 0 for none */
 	struct hfi1_context contexts[HFI1_PAIRS];
 };

@@ -150,14 +150,25 @@ hfi1_ip_length(const uint8_t *header, bool ipv4)
 	       rte_be_to_cpu_16(hfi1_load16(header + offsetof(struct rte_ipv6_hdr, payload_len)));
 }
 
-/* Adds the pseudo-header to the sum of a TCP or UDP segment. */
+/* The protocol after IPv6 headers of exactly that length, or -1 if they have another. */
+int hfi1_ipv6_protocol(const uint8_t *ip, uint32_t length);
+/* The destination for the pseudo-header: a routing header's last (RFC 8200, section 8.1). */
+const uint8_t *hfi1_ipv6_final_destination(const uint8_t *ip, uint32_t length);
+
+/* Adds the pseudo-header to the sum of a TCP or UDP segment. All of the IP header must be readable.
+ */
 static inline uint16_t
-hfi1_l4_sum(const void *ip_header, bool ipv4, uint8_t protocol, uint16_t length,
-	    uint16_t segment_sum)
+hfi1_l4_sum(const uint8_t *ip, uint32_t ip_header_length, bool ipv4, uint8_t protocol,
+	    uint16_t length, uint16_t segment_sum)
 {
+	const uint32_t size = hfi1_ip_addresses_size(ipv4) / 2;
+	const uint8_t *source = ip + hfi1_ip_addresses_offset(ipv4);
+	const bool is_direct = ipv4 || ip_header_length == sizeof(struct rte_ipv6_hdr);
 	const uint16_t parts[] = {
-		rte_raw_cksum((const uint8_t *)ip_header + hfi1_ip_addresses_offset(ipv4),
-			      hfi1_ip_addresses_size(ipv4)),
+		rte_raw_cksum(source, size),
+		rte_raw_cksum(is_direct ? source + size
+					: hfi1_ipv6_final_destination(ip, ip_header_length),
+			      size),
 		rte_cpu_to_be_16(protocol),
 		rte_cpu_to_be_16(length),
 		segment_sum,

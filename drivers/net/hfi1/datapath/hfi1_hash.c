@@ -4,32 +4,21 @@
 
 #include "hfi1_hash.h"
 
-#include <rte_cpuflags.h>
 #include <rte_thash.h>
 #include <rte_vect.h>
 
 #include "hfi1_frame.h"
 
 #define PORTS_SIZE 4U
-#define MAX_TUPLE_WORDS 9U
-
-bool
-hfi1_hash_has_gfni(void)
-{
-	return rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_512 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_GFNI) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512VBMI) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512BW) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512DQ) == 1 &&
-	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX512VL) == 1;
-}
 
 void
 hfi1_hash_prepare(struct hfi1_hash_key *prepared, const uint8_t *key)
 {
 	memcpy(prepared->converted, key, HFI1_RSS_KEY_SIZE);
 	rte_convert_rss_key(prepared->converted, prepared->converted, HFI1_RSS_KEY_SIZE);
-	rte_thash_complete_matrix(prepared->matrices, key, HFI1_RSS_KEY_SIZE);
+	for (unsigned int word = 0; word < HFI1_TUPLE_WORDS; word++)
+		prepared->windows[word] =
+			(uint64_t)prepared->converted[word] << 32 | prepared->converted[word + 1];
 }
 
 static uint32_t
@@ -57,37 +46,47 @@ fetch(const struct rte_mbuf *frame, uint32_t offset, uint32_t size, void *to)
 	return from != NULL;
 }
 
-bool
-hfi1_hash_frame(const struct rte_mbuf *frame, uint32_t kinds, const struct hfi1_hash_key *key,
-		bool gfni, uint32_t *hash)
+uint32_t
+hfi1_hash_tuple(const struct rte_mbuf *frame, uint32_t kinds, uint32_t tuple[HFI1_TUPLE_WORDS])
 {
 	struct rte_net_hdr_lens lengths;
 	uint32_t ptype = hfi1_frame_parse(frame, &lengths);
 	const bool ipv4 = RTE_ETH_IS_IPV4_HDR(ptype) != 0;
 	uint32_t kind = kind_of(ptype);
-	uint32_t tuple[MAX_TUPLE_WORDS];
+
 	uint32_t words = hfi1_ip_addresses_size(ipv4) / sizeof(uint32_t);
 
 	if (!ipv4)
 		kinds = RTE_ETH_IS_IPV6_HDR(ptype) ? kinds >> HFI1_HASH_IPV6_SHIFT : 0;
 	if ((kinds & (kind | HFI1_HASH_IP)) == 0)
-		return false;
+		return 0;
 	/* Two calls, so that each copies a constant size. */
 	if (ipv4 ? !fetch(frame, lengths.l2_len + hfi1_ip_addresses_offset(true),
 			  hfi1_ip_addresses_size(true), tuple)
 		 : !fetch(frame, lengths.l2_len + hfi1_ip_addresses_offset(false),
 			  hfi1_ip_addresses_size(false), tuple))
-		return false;
+		return 0;
 	if ((kinds & kind & (HFI1_HASH_TCP | HFI1_HASH_UDP)) != 0 &&
 	    fetch(frame, lengths.l2_len + lengths.l3_len, PORTS_SIZE, &tuple[words]))
 		words++;
 
-	if (gfni) {
-		*hash = hfi1_hash_gfni(key, (const uint8_t *)tuple, words * sizeof(uint32_t));
-		return true;
+	return words;
+}
+
+uint64_t
+hfi1_hash_scalar(struct rte_mbuf *const *frames, uint32_t count, uint32_t kinds,
+		 const struct hfi1_hash_key *key, uint32_t *hashes)
+{
+	uint64_t hashed = 0;
+
+	for (uint32_t index = 0; index < count; index++) {
+		uint32_t tuple[HFI1_TUPLE_WORDS];
+		const uint32_t words = hfi1_hash_tuple(frames[index], kinds, tuple);
+
+		for (uint32_t word = 0; word < words; word++)
+			tuple[word] = rte_be_to_cpu_32(tuple[word]);
+		hashes[index] = rte_softrss_be(tuple, words, (const uint8_t *)key->converted);
+		hashed |= (uint64_t)(words != 0) << index;
 	}
-	for (unsigned int word = 0; word < words; word++)
-		tuple[word] = rte_be_to_cpu_32(tuple[word]);
-	*hash = rte_softrss_be(tuple, words, (const uint8_t *)key->converted);
-	return true;
+	return hashed;
 }

@@ -11,19 +11,32 @@
 
 #include "hfi1_wire.h"
 
-/* A key in the forms that DPDK's two Toeplitz routines take. */
+/* Two IPv6 addresses and two ports. */
+#define HFI1_TUPLE_WORDS 9U
+
+/* A key in the forms that the two routines take. */
 struct hfi1_hash_key {
 	uint32_t converted[HFI1_RSS_KEY_SIZE / sizeof(uint32_t)];
-	uint64_t matrices[HFI1_RSS_KEY_SIZE + 8]; /* the routine loads eight at a time */
+	uint64_t windows[HFI1_TUPLE_WORDS]; /* the 64 bits from each word of the tuple on */
 };
 
-bool hfi1_hash_has_gfni(void);
 void hfi1_hash_prepare(struct hfi1_hash_key *prepared, const uint8_t *key);
 
-/* False if the frame is of none of the HFI1_HASH_* kinds. */
-bool hfi1_hash_frame(const struct rte_mbuf *frame, uint32_t kinds, const struct hfi1_hash_key *key,
-		     bool gfni, uint32_t *hash);
+/* Hashes up to 64 frames, and returns a bit for each that is of one of the HFI1_HASH_* kinds. */
+typedef uint64_t hfi1_hash_t(struct rte_mbuf *const *frames, uint32_t count, uint32_t kinds,
+			     const struct hfi1_hash_key *key, uint32_t *hashes);
 
-uint32_t hfi1_hash_gfni(const struct hfi1_hash_key *key, const uint8_t *tuple, uint32_t length);
+hfi1_hash_t hfi1_hash_scalar, hfi1_hash_clmul;
+
+/* Copies out what is hashed of a frame, as it lies there. Returns the words, or 0 for no hash. */
+uint32_t hfi1_hash_tuple(const struct rte_mbuf *frame, uint32_t kinds,
+			 uint32_t tuple[HFI1_TUPLE_WORDS]);
+
+/* The Rx queue for a frame. */
+static inline uint8_t
+hfi1_steer(const struct hfi1_wire_steering *steering, bool hashed, uint32_t hash)
+{
+	return hashed ? steering->reta[hash % HFI1_RETA_SIZE] : steering->default_queue;
+}
 
 #endif /* HFI1_HASH_H */

@@ -8,6 +8,7 @@
 
 #include "hfi1_congestion.h"
 #include "hfi1_rx_check.h"
+#include "hfi1_rx_lro.h"
 #include "hfi1_rx_sequence.h"
 #include "hfi1_rx_unpack.h"
 #include "hfi1_trace.h"
@@ -50,6 +51,37 @@ set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 	};
 }
 
+/* Only the first piece takes a number of the sequence. */
+static __rte_noinline void
+open_piece(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, uint32_t slot)
+{
+	struct hfi1_wire_header header = *(const struct hfi1_wire_header *)packet->software;
+
+	rxq->piece =
+		(struct hfi1_piece){header.sequence, header.frames, header.length, header.queue};
+	rxq->cursor = (struct hfi1_cursor){
+		.frame = packet->payload,
+		.end = packet->payload + packet->payload_size,
+		.left = 1,
+		.length = UINT16_MAX, /* fits no mbuf, and so takes the unpacker's slow way */
+		.slot = slot,
+		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rxq->common.tables->cc_enabled,
+		.is_piece = true,
+	};
+	hfi1_count(&rxq->counters, HFI1_RX_PACKETS, 1);
+	if (header.frames == 0 && slot != HFI1_NO_SLOT) {
+		header.frames = 1;
+		hfi1_rx_follow_sequence(rxq, slot, &header);
+	}
+}
+
+/* The frames at the cursor that nothing else would count if they were dropped. */
+static uint32_t
+frames_left(const struct hfi1_rxq *rxq)
+{
+	return rxq->cursor.is_piece && rxq->piece.number != 0 ? 0 : rxq->cursor.left;
+}
+
 /* Points the cursor at the head entry's frames, if it has any for this port. */
 static inline void
 open_packet(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, uint64_t rhf, const enum hfi1_chip chip)
@@ -78,13 +110,19 @@ open_packet(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, uint64_t rhf, const 
 			    packet.slid != HFI1_LOAD(tables->peers.slots[slot].earlier_lid))) {
 		report_sender(rxq, HFI1_RX_WRONG_LID, packet.slid, header->control_context);
 		return;
-	} else {
+	} else if (likely((header->flags & HFI1_WIRE_PIECE) == 0)) {
 		hfi1_rx_follow_sequence(rxq, slot, header);
 		if (unlikely(header->frames == 0))
 			hfi1_rx_acknowledge_sync(dp, rxq, slot, packet.slid, header);
 	}
 	if (!scanned)
 		hfi1_congestion_check(dp, rxq, &packet);
+	if (unlikely((header->flags & HFI1_WIRE_PIECE) != 0)) {
+		struct hfi1_packet copy = packet;
+
+		open_piece(rxq, &copy, slot);
+		return;
+	}
 	hfi1_count(&rxq->counters, HFI1_RX_PACKETS, header->frames != 0);
 	/* A copy, so that the values which are checked are those which are used. */
 	set_cursor(rxq, &packet,
@@ -203,6 +241,9 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 			hfi1_count(&rxq->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
 		done += offloads != 0 ? hfi1_rx_offload(rxq, offloads, mbufs + done, got) : got;
 	}
+	/* A cursor that has not moved found the pool empty, perhaps of what these frames hold. */
+	if (unlikely(rxq->unfinished != 0))
+		hfi1_rx_lro_expire(rxq, !backlog || (done < count && steps != 0));
 	HFI1_STORE(rxq->mid_packet, rxq->cursor.left != 0);
 	if (backlog && rxq->common.tables->cc_enabled)
 		prescan(dp, rxq, mode);
@@ -280,13 +321,19 @@ hfi1_rx_burst(void *queue, struct rte_mbuf **mbufs, uint16_t count)
 	return done;
 }
 
+static uint32_t
+frames_begun_by(const struct hfi1_wire_header *header)
+{
+	return (header->flags & HFI1_WIRE_PIECE) != 0 ? header->frames == 0 : header->frames;
+}
+
 uint32_t
 hfi1_rx_waiting_frames(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 {
 	const struct hfi1_context *context = &dp->contexts[rxq->common.index];
 	const struct hfi1_receive *receive = &rxq->receive;
 	struct hfi1_hdrq_position position = receive->head;
-	uint32_t frames = rxq->cursor.left;
+	uint32_t frames = frames_left(rxq);
 	uint64_t rhf;
 
 	for (uint32_t entries = receive->queue_size >> receive->entry_shift;
@@ -297,7 +344,7 @@ hfi1_rx_waiting_frames(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 		if (decode_ahead(rxq, context, position, rhf, receive->mode.chip, &packet) &&
 		    packet.payload_size != 0 &&
 		    hfi1_rx_is_ours(rxq->common.tables, &packet, HFI1_OPCODE_FRAMES))
-			frames += ((const struct hfi1_wire_header *)packet.software)->frames;
+			frames += frames_begun_by(packet.software);
 		position = hfi1_receive_next(receive, position);
 	}
 	return frames;
@@ -312,7 +359,7 @@ hfi1_rx_discard(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 	if (HFI1_ACQUIRE(rxq->peers) == NULL)
 		return;
 	do {
-		hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
+		hfi1_count(&rxq->counters, HFI1_RX_MISSED, frames_left(rxq));
 		rxq->cursor.left = 0;
 	} while (entries-- != 0 && take_entry(dp, rxq, rxq->receive.mode));
 	rxq->scanned = 0;
@@ -323,7 +370,7 @@ hfi1_rx_discard(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 int
 hfi1_rx_restart(struct hfi1_datapath *dp, struct hfi1_rxq *rxq)
 {
-	hfi1_count(&rxq->counters, HFI1_RX_MISSED, rxq->cursor.left);
+	hfi1_count(&rxq->counters, HFI1_RX_MISSED, frames_left(rxq));
 	rxq->cursor.left = 0;
 	HFI1_STORE(rxq->mid_packet, false);
 	rxq->scanned = 0;

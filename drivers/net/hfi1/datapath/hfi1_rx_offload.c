@@ -4,6 +4,7 @@
 
 /* Filters and receive offloads. All are software, in a pass of their own that is skipped if off. */
 
+#include "hfi1_chain.h"
 #include "hfi1_frame.h"
 #include "hfi1_rx.h"
 
@@ -47,26 +48,6 @@ passes_vlan_filter(const struct hfi1_filter *filter, const struct rte_mbuf *fram
 	return vlan == 0 || (HFI1_LOAD(filter->vlans[vlan / 64]) >> (vlan % 64) & 1) != 0;
 }
 
-/* rte_raw_cksum_mbuf drops the carries of a segment that starts at an odd byte. */
-static uint16_t
-sum_of(const struct rte_mbuf *segment, uint32_t start, uint32_t end)
-{
-	uint32_t sum = 0;
-
-	for (uint32_t at = 0; at < end; at += segment->data_len, segment = segment->next) {
-		const uint32_t from = RTE_MAX(start, at);
-		const uint32_t to = RTE_MIN(end, at + segment->data_len);
-		uint16_t part;
-
-		if (from >= to)
-			continue;
-		part = rte_raw_cksum(rte_pktmbuf_mtod_offset(segment, const void *, from - at),
-				     to - from);
-		sum += ((from - start) & 1) != 0 ? rte_bswap16(part) : part;
-	}
-	return rte_raw_cksum(&sum, sizeof(sum));
-}
-
 static uint64_t
 check_l4(const struct rte_mbuf *frame, const struct rte_net_hdr_lens *lengths, bool ipv4, bool tcp)
 {
@@ -81,12 +62,13 @@ check_l4(const struct rte_mbuf *frame, const struct rte_net_hdr_lens *lengths, b
 
 	if (total < lengths->l3_len + header || lengths->l2_len + total > frame->pkt_len)
 		return RTE_MBUF_F_RX_L4_CKSUM_BAD;
-	sum = sum_of(frame, offset, offset + length);
+	sum = hfi1_chain_sum(hfi1_chain_at(frame, offset), length);
 	udp = rte_pktmbuf_read(frame, offset, sizeof(copy), &copy);
 	/* Only on IPv4 may UDP go without. */
 	if (!tcp && udp != NULL && udp->dgram_cksum == 0)
 		return ipv4 ? RTE_MBUF_F_RX_L4_CKSUM_GOOD : RTE_MBUF_F_RX_L4_CKSUM_BAD;
-	if (hfi1_l4_sum(ip, ipv4, tcp ? IPPROTO_TCP : IPPROTO_UDP, length, sum) == UINT16_MAX)
+	if (hfi1_l4_sum(ip, sizeof(struct rte_ipv6_hdr), ipv4, tcp ? IPPROTO_TCP : IPPROTO_UDP,
+			length, sum) == UINT16_MAX)
 		return RTE_MBUF_F_RX_L4_CKSUM_GOOD;
 	/* A routing header changes the address that is summed. */
 	return ipv4 || lengths->l3_len == sizeof(struct rte_ipv6_hdr)
@@ -111,6 +93,9 @@ check_checksums(const struct rte_mbuf *frame, uint32_t offloads, uint32_t ptype,
 				      lengths->l3_len) == UINT16_MAX
 				? RTE_MBUF_F_RX_IP_CKSUM_GOOD
 				: RTE_MBUF_F_RX_IP_CKSUM_BAD;
+	/* A large frame has no checksum to check, and says so already. */
+	if ((frame->ol_flags & RTE_MBUF_F_RX_LRO) != 0)
+		return flags;
 	if ((l4 == RTE_PTYPE_L4_TCP && (offloads & HFI1_RX_TCP_CHECKSUM) != 0) ||
 	    (l4 == RTE_PTYPE_L4_UDP && (offloads & HFI1_RX_UDP_CHECKSUM) != 0))
 		flags |= check_l4(frame, lengths, ipv4, l4 == RTE_PTYPE_L4_TCP);

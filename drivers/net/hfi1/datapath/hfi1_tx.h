@@ -112,4 +112,12 @@ hfi1_tx_number(struct hfi1_tx_peer *peer, struct hfi1_wire_header *header, uint8
 		peer->sequences_high[queue]++;
 }
 
+/* Takes back the last numbers, of frames that were not sent after all. */
+static inline void
+hfi1_tx_unnumber(struct hfi1_tx_peer *peer, uint8_t queue, uint32_t frames)
+{
+	peer->sequences_high[queue] -= peer->sequences[queue] < frames;
+	peer->sequences[queue] -= frames;
+}
+
 #endif /* HFI1_TX_H */

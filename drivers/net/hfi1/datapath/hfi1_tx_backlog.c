@@ -152,7 +152,11 @@ hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outc
 		descriptor->is_sent = true;
 		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
 		hfi1_count(&txq->counters, HFI1_TX_BYTES, descriptor->frame->pkt_len);
-		hfi1_count(&txq->counters, HFI1_TX_FLOODED, descriptor->is_flood);
+		if (unlikely(descriptor->is_flood))
+			hfi1_count(&txq->counters, HFI1_TX_FLOODED, 1);
+		if (unlikely((descriptor->frame->ol_flags & txq->checksums &
+			      RTE_MBUF_F_TX_TCP_SEG) != 0))
+			hfi1_count(&txq->counters, HFI1_TX_TSO_FRAMES, 1);
 	}
 	if (--descriptor->copies_left == 0)
 		release(txq, index);
@@ -263,6 +267,8 @@ hfi1_backlog_pop(struct hfi1_tx_backlog *backlog, uint32_t slot, const uint16_t 
 {
 	struct hfi1_peer_backlog *list = &backlog->peers[slot];
 
+	if (count != 0)
+		list->progress = (struct hfi1_tso_progress){0};
 	for (uint32_t index = 0; index < count; index++) {
 		const struct hfi1_tx_descriptor *descriptor =
 			&backlog->descriptors[descriptors[index]];
@@ -298,4 +304,19 @@ hfi1_backlog_drop_all(struct hfi1_txq *txq)
 		push_done(backlog, ring->frames[ring->head++ & backlog->mask]);
 	HFI1_STORE(backlog->lost, tail - backlog->done.tail);
 	empty_lists(backlog);
+}
+
+void
+hfi1_backlog_abandon(struct hfi1_txq *txq)
+{
+	struct hfi1_tx_backlog *backlog = txq->backlog;
+
+	for (uint16_t index = 0; index < backlog->size; index++) {
+		struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
+		const bool is_unsent = descriptor->frame != NULL && !descriptor->is_sent;
+
+		hfi1_count(&txq->counters, HFI1_TX_ERRORS, is_unsent);
+		hfi1_count(&txq->counters, HFI1_TX_STOPPED, is_unsent);
+		descriptor->frame = NULL;
+	}
 }

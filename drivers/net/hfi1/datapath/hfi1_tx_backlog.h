@@ -15,6 +15,7 @@
 #define HFI1_TX_BACKLOG_H
 
 #include "hfi1_datapath.h"
+#include "hfi1_tx_tso.h"
 
 #define HFI1_NO_DESCRIPTOR UINT16_MAX
 
@@ -40,6 +41,7 @@ struct hfi1_peer_backlog {
 	uint32_t next_flood;
 	uint16_t first;
 	uint16_t last;
+	struct hfi1_tso_progress progress; /* of the first frame, if it is large */
 };
 
 struct hfi1_tx_backlog {
@@ -110,5 +112,7 @@ void hfi1_backlog_pop(struct hfi1_tx_backlog *backlog, uint32_t slot, const uint
 void hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t descriptor, enum hfi1_counter outcome);
 /* Drops and counts every frame. It trusts no list, since their writer may have died. */
 void hfi1_backlog_drop_all(struct hfi1_txq *txq);
+/* Before that, if the adapter may still read some of the mbufs: none is then ever freed. */
+void hfi1_backlog_abandon(struct hfi1_txq *txq);
 
 #endif /* HFI1_TX_BACKLOG_H */

@@ -4,14 +4,18 @@
 
 #include "hfi1_tx_burst.h"
 
+#include <rte_errno.h>
+
 #include "hfi1_control_rx.h"
 #include "hfi1_tx_pio.h"
 #include "hfi1_tx_schedule.h"
+#include "hfi1_tx_sdma.h"
 
 static inline void
 finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct hfi1_tx_outcome *outcome)
 {
 	txq->limiter.bytes += outcome->bytes;
+	hfi1_tx_vote_for_engine(txq, outcome->taken, outcome->bytes);
 	hfi1_count(&txq->counters, HFI1_TX_FRAMES, outcome->sent);
 	hfi1_count(&txq->counters, HFI1_TX_BYTES, outcome->bytes);
 	if (unlikely(outcome->sent != outcome->taken)) {
@@ -52,6 +56,8 @@ send_past_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbu
 {
 	uint16_t free_to_go = hfi1_backlog_waiting(txq->backlog) == 0 ? count : 0;
 
+	if (hfi1_tx_sdma_is_chosen(dp, txq) || hfi1_tx_sdma_is_busy(txq))
+		return 0;
 	for (; free_to_go < count; free_to_go++) {
 		const uint32_t slot = hfi1_tx_destination(dp->tables, frames[free_to_go]);
 
@@ -71,10 +77,10 @@ submit(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbuf **frames,
 	return hfi1_backlog_submit(txq, dp->holder, frames, count);
 }
 
-/* A burst that finds frames waiting, or that could not send all of its own. */
+/* A burst that goes by SDMA or finds frames waiting, or whose rest PIO has just refused. */
 static __rte_noinline uint16_t
 send_by_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbuf **frames,
-		uint16_t count)
+		uint16_t count, bool is_tried)
 {
 	const struct hfi1_tx_backlog *backlog = txq->backlog;
 	bool has_room = true;
@@ -84,11 +90,10 @@ send_by_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbuf 
 
 	if (!hfi1_gate_take(&txq->submit_gate, dp->holder))
 		return 0;
-	if (txq->has_backlog) {
+	if (txq->has_backlog)
 		has_room = hfi1_tx_move_backlog(dp, txq);
-		if (has_room)
-			done = send_past_backlog(dp, txq, frames, count);
-	}
+	if (has_room && !is_tried)
+		done = send_past_backlog(dp, txq, frames, count);
 	do {
 		queued = submit(dp, txq, frames + done, count - done);
 		done += queued;
@@ -136,18 +141,18 @@ hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count)
 {
 	struct hfi1_txq *txq = queue;
 	struct hfi1_datapath *dp = hfi1_datapaths[txq->common.port_id];
-	bool has_backlog;
+	bool is_direct;
 	uint16_t done = 0;
 
 	if (unlikely(!hfi1_queue_enter(dp, &txq->common)))
 		return submit_from_outside(dp, txq, frames, count);
 	if (txq->common.tables->cc_enabled && unlikely(hfi1_control_is_pending(dp)))
 		(void)hfi1_control_receive(dp, dp->holder);
-	has_backlog = HFI1_LOAD(txq->has_backlog);
-	if (likely(!has_backlog))
+	is_direct = !HFI1_LOAD(txq->has_backlog) && !txq->prefers_sdma;
+	if (likely(is_direct))
 		done = send_direct(dp, txq, frames, count);
-	if (unlikely(has_backlog || done < count))
-		done += send_by_backlog(dp, txq, frames + done, count - done);
+	if (unlikely(!is_direct || done < count))
+		done += send_by_backlog(dp, txq, frames + done, count - done, is_direct);
 	hfi1_tx_flush(txq, &dp->contexts[txq->common.index]);
 
 	hfi1_gate_leave(&txq->common.gate);
@@ -169,4 +174,20 @@ hfi1_tx_done_cleanup(void *queue, uint32_t most)
 	freed = hfi1_backlog_free(txq, most != 0 ? most : UINT32_MAX);
 	hfi1_gate_leave(&txq->submit_gate);
 	return freed;
+}
+
+uint16_t
+hfi1_tx_prepare(void *queue __rte_unused, struct rte_mbuf **frames, uint16_t count)
+{
+	for (uint16_t index = 0; index < count; index++) {
+		const int error = (frames[index]->ol_flags & RTE_MBUF_F_TX_TCP_SEG) != 0
+					  ? hfi1_tso_check(frames[index])
+					  : 0;
+
+		if (error != 0) {
+			rte_errno = error;
+			return index;
+		}
+	}
+	return count;
 }

@@ -12,4 +12,6 @@
 uint16_t hfi1_tx_burst(void *queue, struct rte_mbuf **frames, uint16_t count);
 int hfi1_tx_done_cleanup(void *queue, uint32_t most);
 
+uint16_t hfi1_tx_prepare(void *queue, struct rte_mbuf **frames, uint16_t count);
+
 #endif /* HFI1_TX_BURST_H */

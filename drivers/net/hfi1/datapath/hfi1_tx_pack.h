@@ -32,12 +32,12 @@ struct hfi1_plan {
 /* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
 static inline bool
 hfi1_plan_fits_tagged(const struct hfi1_txq *txq, const struct hfi1_tx_peer *peer,
-		      const struct rte_mbuf *frame)
+		      const struct rte_mbuf *frame, uint32_t length)
 {
 	rte_be16_t type;
 	uint32_t tags = hfi1_frame_l2_length(frame, &type) - RTE_ETHER_HDR_LEN;
 
-	return frame->pkt_len <= peer->max_frame + tags && frame->pkt_len <= txq->max_frame;
+	return length <= peer->max_frame + tags && length <= txq->max_frame;
 }
 
 /* The bytes from a frame's start that can be read in whole blocks. */
@@ -140,6 +140,45 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 }
 
 /*
+ * Hashes frames[0], a plain direct mbuf, together with those after it that are just like it, and
+ * deals them out to the packets of their queues. Returns how many were placed.
+ */
+static inline uint32_t
+hfi1_plan_hashed_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
+		     struct rte_mbuf *const *frames, uint32_t count, uint64_t mac_mask)
+{
+	const struct hfi1_wire_steering *steering = &peer->info.steering;
+	const struct hfi1_run run =
+		hfi1_run_like(frames[0], plan->txq->checksums, mac_mask, plan->txq->fast_free);
+	const uint32_t length = frames[0]->pkt_len;
+	const uint32_t blocks = HFI1_BLOCKS(length);
+	uint32_t hashes[HFI1_BATCH];
+
+	uint32_t alike = 1;
+	uint64_t hashed;
+
+	/* Only tags let a frame past the peer's MTU, and the next may have none. */
+	while (alike < count && length <= peer->max_frame &&
+	       hfi1_run_admits(&run, frames[alike], length))
+		alike++;
+	hashed = plan->dp->hash(frames, alike, steering->hash_kinds, &peer->key, hashes);
+	for (uint32_t index = 0; index < alike; index++) {
+		struct hfi1_planned *packet = hfi1_plan_packet(
+			plan, peer, hfi1_steer(steering, (hashed >> index & 1) != 0, hashes[index]),
+			blocks);
+
+		if (packet == NULL)
+			return index;
+		packet->sges[1 + packet->frames] = (struct hfi1_sge){
+			(const uint8_t *)frames[index]->buf_addr + run.data_off, length};
+		packet->hashes[packet->frames] = hashes[index];
+		packet->hashed |= (hashed >> index & 1) << packet->frames;
+		hfi1_plan_charge(plan, packet, 1, blocks, length);
+	}
+	return alike;
+}
+
+/*
  * Deals with frames[0], which has that index in its batch, and with others like it, for one peer.
  * mac_mask picks the bytes that must match for them to have the same destination. Returns how many
  * were placed or dropped.
@@ -154,16 +193,19 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 	const void *data = rte_pktmbuf_mtod(frame, const void *);
 	struct hfi1_txq *txq = plan->txq;
 	struct hfi1_planned *packet;
-	uint8_t queue = steering->default_queue;
 	uint32_t hash = 0;
 	bool hashed;
 	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
 		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & txq->checksums) == 0;
 
+	/* A large frame goes through the backlog, which keeps its place in it. */
+	if (unlikely(!plain) && (frame->ol_flags & txq->checksums & RTE_MBUF_F_TX_TCP_SEG) != 0)
+		return 0;
 	if (!plain || !RTE_MBUF_DIRECT(frame) || (frame->pool != plan->pool && !txq->fast_free) ||
 	    rte_mbuf_refcnt_read(frame) != 1)
 		plan->pool = NULL;
-	if (unlikely(length > peer->max_frame) && !hfi1_plan_fits_tagged(txq, peer, frame)) {
+	if (unlikely(length > peer->max_frame) &&
+	    !hfi1_plan_fits_tagged(txq, peer, frame, length)) {
 		plan->too_long |= RTE_BIT64(index);
 		return 1;
 	}
@@ -181,12 +223,12 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 		}
 		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
 	}
+	if (steering->hash_kinds != 0 && plain && RTE_MBUF_DIRECT(frame))
+		return hfi1_plan_hashed_run(plan, peer, frames, count, mac_mask);
 	hashed = steering->hash_kinds != 0 &&
-		 hfi1_hash_frame(frame, steering->hash_kinds, &peer->key, plan->dp->gfni, &hash);
-	if (hashed)
-		queue = steering->reta[hash % HFI1_RETA_SIZE];
-
-	packet = hfi1_plan_packet(plan, peer, queue, HFI1_BLOCKS(length));
+		 plan->dp->hash(frames, 1, steering->hash_kinds, &peer->key, &hash) != 0;
+	packet = hfi1_plan_packet(plan, peer, hfi1_steer(steering, hashed, hash),
+				  HFI1_BLOCKS(length));
 	if (packet == NULL)
 		return 0;
 	packet->sges[1 + packet->frames] = (struct hfi1_sge){data, length};
@@ -194,7 +236,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 	packet->hashes[packet->frames] = hash;
 	packet->hashed |= (uint64_t)hashed << packet->frames;
 	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
-	if (steering->hash_kinds != 0 || !plain || !RTE_MBUF_DIRECT(frame))
+	if (!plain || !RTE_MBUF_DIRECT(frame))
 		return 1;
 	return 1 + hfi1_plan_run(plan, packet, frames, count, mac_mask);
 }

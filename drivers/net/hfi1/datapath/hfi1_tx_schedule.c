@@ -4,13 +4,9 @@
 
 #include "hfi1_tx_schedule.h"
 
+#include "hfi1_tx_build.h"
 #include "hfi1_tx_pio.h"
-
-enum turn {
-	MOVED,
-	PEER_WAITS,
-	QUEUE_WAITS,
-};
+#include "hfi1_tx_sdma.h"
 
 static void
 finish_batch(struct hfi1_txq *txq, uint32_t slot, const uint16_t *descriptors,
@@ -39,7 +35,15 @@ batch_size(const struct hfi1_txq *txq, uint32_t slot)
 	return RTE_MIN(burst, HFI1_BATCH);
 }
 
-static enum turn
+static bool
+is_other_engine_empty(struct hfi1_datapath *dp, struct hfi1_txq *txq, bool by_sdma)
+{
+	if (!by_sdma)
+		return !hfi1_tx_sdma_is_busy(txq);
+	return hfi1_tx_reserve(txq, &dp->contexts[txq->common.index], txq->send.credits);
+}
+
+static enum hfi1_turn
 take_turn(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
 {
 	struct hfi1_tx_backlog *backlog = txq->backlog;
@@ -47,25 +51,33 @@ take_turn(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
 	uint16_t descriptors[HFI1_BATCH];
 	const uint32_t count = hfi1_backlog_peek(backlog, slot, descriptors, batch_size(txq, slot));
 	struct hfi1_tx_outcome outcome;
+	bool by_sdma;
 
 	if (count == 0)
-		return PEER_WAITS;
+		return HFI1_TURN_PEER_WAITS;
 	if (unlikely(!hfi1_peer_table_is_reachable(&dp->tables->peers, slot))) {
+		/* The adapter may still be reading the start of a large frame. */
+		if (backlog->peers[slot].progress.offset != 0 && hfi1_tx_sdma_is_busy(txq))
+			return HFI1_TURN_PEER_WAITS;
 		hfi1_backlog_pop(backlog, slot, descriptors, count);
 		for (uint32_t index = 0; index < count; index++)
 			hfi1_backlog_finish(txq, descriptors[index], HFI1_TX_PEER_GONE);
-		return MOVED;
+		return HFI1_TURN_MOVED;
 	}
-	if (!hfi1_tx_limit_admits(txq))
-		return QUEUE_WAITS;
+	by_sdma = hfi1_tx_sdma_is_chosen(dp, txq);
+	if (!is_other_engine_empty(dp, txq, by_sdma) || !hfi1_tx_limit_admits(txq))
+		return HFI1_TURN_QUEUE_WAITS;
+	if (by_sdma || hfi1_tx_is_large(txq, backlog->descriptors[descriptors[0]].frame))
+		return hfi1_tx_build(dp, txq, slot, descriptors, count, by_sdma);
 	for (uint32_t index = 0; index < count; index++)
 		frames[index] = backlog->descriptors[descriptors[index]].frame;
 	outcome = hfi1_pio_send_batch(txq, dp, frames, count, slot);
 	if (outcome.taken == 0)
-		return outcome.paced ? PEER_WAITS : QUEUE_WAITS;
+		return outcome.paced ? HFI1_TURN_PEER_WAITS : HFI1_TURN_QUEUE_WAITS;
 	txq->limiter.bytes += outcome.bytes;
+	hfi1_tx_vote_for_engine(txq, outcome.taken, outcome.bytes);
 	finish_batch(txq, slot, descriptors, &outcome);
-	return MOVED;
+	return HFI1_TURN_MOVED;
 }
 
 /* The first peer with frames from that slot on, and round again. HFI1_NO_SLOT if there is none. */
@@ -81,20 +93,24 @@ hfi1_tx_move_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq)
 {
 	struct hfi1_tx_backlog *backlog = txq->backlog;
 	uint32_t first_paced = HFI1_NO_SLOT;
-	enum turn turn = MOVED;
+	enum hfi1_turn turn = HFI1_TURN_MOVED;
 
 	hfi1_backlog_classify(txq);
 	for (uint32_t batches = 0; batches < HFI1_BACKLOG_BATCHES; batches++) {
-		const uint32_t slot = next_waiting(backlog, backlog->next_slot);
+		uint32_t slot;
+
+		if (hfi1_tx_sdma_is_busy(txq))
+			hfi1_tx_sdma_complete(dp, txq);
+		slot = next_waiting(backlog, backlog->next_slot);
 
 		/* Either nothing waits, or a whole round has found only paced peers. */
 		if (slot == HFI1_NO_SLOT || slot == first_paced)
 			break;
 		turn = take_turn(dp, txq, slot);
-		if (turn == QUEUE_WAITS)
+		if (turn == HFI1_TURN_QUEUE_WAITS)
 			break;
 		backlog->next_slot = slot + 1;
-		if (turn == MOVED)
+		if (turn == HFI1_TURN_MOVED)
 			first_paced = HFI1_NO_SLOT;
 		else if (first_paced == HFI1_NO_SLOT)
 			first_paced = slot;
@@ -102,7 +118,7 @@ hfi1_tx_move_backlog(struct hfi1_datapath *dp, struct hfi1_txq *txq)
 	hfi1_tx_ask_for_help(txq, hfi1_backlog_waiting(backlog) != 0);
 	if (HFI1_LOAD(txq->rxq->tx_waits))
 		HFI1_STORE(backlog->moved_at, rte_get_tsc_cycles());
-	return turn != QUEUE_WAITS;
+	return turn != HFI1_TURN_QUEUE_WAITS;
 }
 
 void

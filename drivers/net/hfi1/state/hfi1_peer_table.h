@@ -21,7 +21,7 @@ struct hfi1_peer_info {
 	uint8_t control_context;
 	bool is_live;
 	uint32_t abilities;
-	uint32_t reserved;
+	uint32_t max_lro; /* 0 if it takes no frame in pieces */
 	struct hfi1_wire_steering steering;
 };
 #define HFI1_PEER_INFO_WORDS (sizeof(struct hfi1_peer_info) / sizeof(uint64_t))

@@ -23,16 +23,23 @@
 #define HFI1_CONTROL HFI1_MAX_QUEUES
 #define HFI1_PAIRS (HFI1_MAX_QUEUES + 1U)
 
+/* Values of sdma_from. */
+#define HFI1_SDMA_ALWAYS 0U
+#define HFI1_SDMA_NEVER UINT32_MAX
+
 enum hfi1_event_type {
 	HFI1_EVENT_HALT,
 	HFI1_EVENT_UNKNOWN_SENDER,
-	HFI1_EVENT_ERROR_ENTRY, /* detail: the error flags */
-	HFI1_EVENT_WRONG_PKEY,	/* detail: the packet's */
-	HFI1_EVENT_CONTROL,	/* detail: the message's index in the control ring */
-	HFI1_EVENT_CONGESTED,	/* detail: the peer's slot */
+	HFI1_EVENT_ERROR_ENTRY,	 /* detail: the error flags */
+	HFI1_EVENT_WRONG_PKEY,	 /* detail: the packet's */
+	HFI1_EVENT_CONTROL,	 /* detail: the message's index in the control ring */
+	HFI1_EVENT_CONGESTED,	 /* detail: the peer's slot */
+	HFI1_EVENT_SDMA_REFUSED, /* detail: the errno */
 };
 
+struct hfi1_rx_lro;
 struct hfi1_tx_backlog;
+struct hfi1_tx_sdma;
 struct hfi1_tx_state;
 
 /* What both kinds of queue have. The service sets all but the gate's holder and calls. */
@@ -56,6 +63,14 @@ struct hfi1_cursor {
 	uint16_t length; /* of every frame, or 0 */
 	uint16_t slot;
 	bool marked;
+	bool is_piece; /* of a large frame, which the queue's piece describes */
+};
+
+struct hfi1_piece {
+	uint32_t sequence;
+	uint16_t number;
+	uint16_t length;
+	uint8_t sender_queue;
 };
 
 /* The sequences that one Rx queue expects from the Tx queues of one peer. */
@@ -100,6 +115,9 @@ struct hfi1_rxq {
 	struct hfi1_notifier notifier;
 	uint64_t bytes; /* of frames unpacked, less those filtered; counted after each burst */
 	uint16_t descriptors;
+	struct hfi1_piece piece;
+	uint16_t unfinished;	    /* large frames that lack pieces */
+	struct hfi1_rx_lro *lro;    /* NULL unless LRO has been on */
 	struct hfi1_txq *txq;	    /* of the same context */
 	struct hfi1_rx_peer *peers; /* by slot; NULL until the queue is set up */
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
@@ -112,12 +130,16 @@ struct hfi1_txq {
 	struct hfi1_send send;
 	uint32_t path_generation;
 	uint32_t max_frame;
-	uint32_t pack_blocks;	  /* frames stop joining a packet here */
-	bool has_backlog;	  /* from Tx bursts: some descriptor is in use */
-	bool waiting;		  /* the last flush left packets behind */
-	bool fast_free;		  /* the application promises that its mbufs share a pool */
-	uint64_t checksums;	  /* the mbuf flags that ask for an enabled offload */
-	uint64_t limit_byte_time; /* from ethdev calls; 0 without a rate limit */
+	uint32_t pack_blocks; /* frames stop joining a packet here */
+	bool has_backlog;     /* from Tx bursts: some descriptor is in use */
+	bool waiting;	      /* the last flush left packets behind */
+	bool prefers_sdma;
+	uint8_t engine_votes;	   /* batches in a row that would have suited the other engine */
+	uint32_t sdma_from;	   /* the mean frame length that suits SDMA */
+	struct hfi1_tx_sdma *sdma; /* NULL if the queue has only PIO */
+	bool fast_free;		   /* the application promises that its mbufs share a pool */
+	uint64_t checksums;	   /* the mbuf flags that ask for an enabled offload */
+	uint64_t limit_byte_time;  /* from ethdev calls; 0 without a rate limit */
 	struct hfi1_pacer limiter;
 	struct hfi1_tx_state *state;	 /* NULL until the queue is set up */
 	struct hfi1_tx_backlog *backlog; /* likewise */

@@ -42,6 +42,8 @@ struct hfi1_tables {
 	bool use_16b;
 	/* The service */
 	uint16_t pkey;
+	/* ethdev's configure; 0 while LRO is off */
+	uint32_t max_lro;
 	/* Bursts set a bit for each event queue that they post to, and the service clears them. */
 	alignas(RTE_CACHE_LINE_SIZE) uint64_t cause;
 	/* ethdev calls */

@@ -27,6 +27,21 @@
 #define HFI1_BACKLOG_BATCHES (2 * HFI1_MAX_PEERS)
 /* One burst in this many reads the clock, to see whether the service runs. */
 #define HFI1_BURSTS_PER_LOOK 64U
+/* Requests in flight. An engine has 2048 descriptors for all users: Linux sdma.c sdma_descq_cnt */
+#define HFI1_SDMA_SLOTS 32U
+/* The mean frame length from which SDMA measures faster on the software adapter. */
+#define HFI1_SOFTWARE_SDMA_FROM 1024U
+/* Batches in a row before a queue changes engine. A change waits for the other to empty. */
+#define HFI1_VOTES_FOR_SDMA 4U
+#define HFI1_VOTES_FOR_PIO 16U
+/* The least MSS that Linux allows: tcp.h TCP_MIN_SND_MSS */
+#define HFI1_TSO_MIN_SEGMENT 48U
+#define HFI1_TSO_MAX_PAYLOAD 65536U
+#define HFI1_TSO_MAX_HEADERS 512U
+/* The longest IP packet, in a frame with two tags. */
+#define HFI1_MAX_LRO_FRAME (65535U + 22U)
+/* Large frames that an Rx queue puts together at once: one for each sending queue. */
+#define HFI1_LRO_FRAMES 64U
 /* Header entries that one Rx burst reads beyond its frames, so that junk cannot hold it. */
 #define HFI1_RX_SPARE_ENTRIES 64U
 
@@ -41,6 +56,10 @@
 #define HFI1_IDLE_SLEEP_US 20000U
 /* A burst that finds no pass for this long sees to the service. Peers wait many times longer. */
 #define HFI1_STALE_SERVICE_US 250000U
+/* After the kernel has refused a request, a queue keeps to PIO for this long. */
+#define HFI1_SDMA_PAUSE_US 100000U
+/* Longer than any pace puts between the pieces of a frame. */
+#define HFI1_LRO_TIMEOUT_US 500000U
 /* Changes come in runs, so the service polls fast for this long after one. */
 #define HFI1_BUSY_LINGER_US 50000U
 /* Housekeeping that need not run in every pass. */

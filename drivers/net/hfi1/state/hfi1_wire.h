@@ -73,6 +73,11 @@ static_assert(sizeof(struct hfi1_wire_header) == HFI1_SOFTWARE_SIZE, "wire layou
  * control context, with the Rx queue's number in length.
  */
 #define HFI1_WIRE_LONG_SEQUENCE 0x02U
+/*
+ * A piece of one large TCP frame. frames is the piece's number from 0, length its bytes, and
+ * sequence that of the frame. Piece 0 starts with a block that holds struct hfi1_wire_large.
+ */
+#define HFI1_WIRE_PIECE 0x04U
 /* Flags of notifications. An acknowledgement repeats the sync's queue, length and sequence. */
 #define HFI1_WIRE_SYNC_ACK 0x01U
 /* Flags of control packets */
@@ -91,6 +96,14 @@ hfi1_table_size(uint32_t frames, bool hashes)
 {
 	return frames * (sizeof(uint16_t) + (hashes ? sizeof(uint32_t) : 0));
 }
+
+struct hfi1_wire_large {
+	uint32_t length; /* of the whole frame */
+	uint32_t hash;
+	uint16_t segment_size;
+	uint8_t has_hash;
+	uint8_t reserved;
+};
 
 /* The least of Linux ib_verbs.h ib_mtu that has room for an announcement in either format. */
 #define HFI1_MIN_LINK_MTU 1024U
@@ -140,6 +153,7 @@ static_assert(sizeof(struct hfi1_wire_announcement) == 448, "wire layout");
 enum hfi1_entry_type {
 	HFI1_ENTRY_END,
 	HFI1_ENTRY_ABILITIES, /* 32 bits of HFI1_ABILITY_* */
+	HFI1_ENTRY_MAX_LRO,   /* 32 bits: the longest frame that the port takes in pieces */
 };
 
 /* A port uses an ability only towards peers that have announced it. */

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Reads the bytes of a chained frame in order, without walking the chain again for each part. */
+
+#ifndef HFI1_CHAIN_H
+#define HFI1_CHAIN_H
+
+#include <rte_ip.h>
+#include <rte_mbuf.h>
+
+struct hfi1_chain {
+	const struct rte_mbuf *segment;
+	uint32_t offset; /* in it */
+};
+
+/* Whether the segments hold just what pkt_len says. The rest may be used only if they do. */
+static inline bool
+hfi1_chain_is_whole(const struct rte_mbuf *frame)
+{
+	const struct rte_mbuf *segment = frame;
+	uint32_t length = 0;
+
+	for (uint32_t left = frame->nb_segs; left != 0 && segment != NULL; left--) {
+		length += segment->data_len;
+		segment = segment->next;
+	}
+	return length == frame->pkt_len;
+}
+
+/* Passes up to that many bytes, at least one, that lie together, and says where and how many. */
+static inline const uint8_t *
+hfi1_chain_take(struct hfi1_chain *chain, uint32_t most, uint32_t *length)
+{
+	const uint8_t *bytes;
+
+	while (chain->offset >= chain->segment->data_len) {
+		chain->offset -= chain->segment->data_len;
+		chain->segment = chain->segment->next;
+	}
+	bytes = rte_pktmbuf_mtod_offset(chain->segment, const uint8_t *, chain->offset);
+	*length = RTE_MIN(most, chain->segment->data_len - chain->offset);
+	chain->offset += *length;
+	return bytes;
+}
+
+static inline struct hfi1_chain
+hfi1_chain_at(const struct rte_mbuf *frame, uint32_t offset)
+{
+	return (struct hfi1_chain){frame, offset};
+}
+
+/* rte_raw_cksum_mbuf drops the carries of a segment that starts at an odd byte. */
+static inline uint16_t
+hfi1_chain_sum(struct hfi1_chain chain, uint32_t length)
+{
+	uint32_t sum = 0;
+
+	for (uint32_t done = 0, part; done < length; done += part) {
+		const uint8_t *bytes = hfi1_chain_take(&chain, length - done, &part);
+		const uint16_t part_sum = rte_raw_cksum(bytes, part);
+
+		sum += (done & 1) != 0 ? rte_bswap16(part_sum) : part_sum;
+	}
+	return rte_raw_cksum(&sum, sizeof(sum));
+}
+
+#endif /* HFI1_CHAIN_H */

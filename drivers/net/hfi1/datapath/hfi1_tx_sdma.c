@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_tx_sdma.h"
+
+#include "hfi1_tx_backlog.h"
+
+void
+hfi1_tx_sdma_add(struct hfi1_tx_sdma *sdma, const struct hfi1_pio_header *pio_header,
+		 const struct hfi1_gather *gather)
+{
+	struct hfi1_sdma_slot *slot = hfi1_tx_sdma_slot(sdma, sdma->made++);
+
+	sdma->vector_count +=
+		hfi1_sdma_describe(&slot->header, slot - sdma->slots, pio_header, gather->sges,
+				   gather->count, sdma->vectors + sdma->vector_count);
+}
+
+uint32_t
+hfi1_tx_sdma_submit(struct hfi1_datapath *dp, struct hfi1_txq *txq)
+{
+	struct hfi1_tx_sdma *sdma = txq->sdma;
+	int cause;
+	const uint32_t accepted = hfi1_sdma_submit(
+		&dp->contexts[txq->common.index], sdma->vectors, sdma->vector_count,
+		sdma->first + sdma->in_flight, sdma->slot_mask, sdma->made, &cause);
+
+	if (unlikely(accepted != sdma->made)) {
+		sdma->paused_until = rte_get_tsc_cycles() + hfi1_ticks(HFI1_SDMA_PAUSE_US);
+		hfi1_count(&txq->counters, HFI1_TX_SDMA_REFUSALS, 1);
+		hfi1_tx_post(txq,
+			     (struct hfi1_event){.type = HFI1_EVENT_SDMA_REFUSED, .detail = cause});
+	}
+	hfi1_count(&txq->counters, HFI1_TX_SDMA_PACKETS, accepted);
+	HFI1_STORE(sdma->in_flight, sdma->in_flight + accepted);
+	sdma->made = 0;
+	sdma->vector_count = 0;
+	return accepted;
+}
+
+/* A packet that failed has used its sequence numbers, so its receiver counts the frames. */
+void
+hfi1_tx_sdma_complete(const struct hfi1_datapath *dp, struct hfi1_txq *txq)
+{
+	const struct hfi1_context *context = &dp->contexts[txq->common.index];
+	struct hfi1_tx_sdma *sdma = txq->sdma;
+
+	while (sdma->in_flight != 0 && context->completions != NULL) {
+		const enum hfi1_sdma_status status = hfi1_sdma_status(context, sdma->first);
+		const struct hfi1_sdma_slot *slot = &sdma->slots[sdma->first];
+
+		if (status == HFI1_SDMA_QUEUED)
+			return;
+		hfi1_count(&txq->counters, HFI1_TX_SDMA_ERRORS, status != HFI1_SDMA_COMPLETE);
+		for (uint16_t index = 0; index < slot->descriptor_count; index++)
+			hfi1_backlog_finish(txq, slot->descriptors[index], HFI1_TX_FRAMES);
+		/* An empty ring starts over, with the buffers that are still in the cache. */
+		sdma->first = sdma->in_flight == 1 ? 0 : (sdma->first + 1) & sdma->slot_mask;
+		HFI1_STORE(sdma->in_flight, sdma->in_flight - 1);
+	}
+}
+
+void
+hfi1_tx_sdma_forget(struct hfi1_txq *txq)
+{
+	for (uint32_t slot = 0; slot < HFI1_SDMA_SLOTS; slot++)
+		txq->sdma->slots[slot].descriptor_count = 0;
+}
+
+bool
+hfi1_tx_sdma_is_chosen(const struct hfi1_datapath *dp, struct hfi1_txq *txq)
+{
+	struct hfi1_tx_sdma *sdma = txq->sdma;
+
+	if (!txq->prefers_sdma || !dp->may_use_sdma)
+		return false;
+	if (unlikely(sdma->paused_until != 0) && rte_get_tsc_cycles() >= sdma->paused_until)
+		sdma->paused_until = 0;
+	return sdma->paused_until == 0;
+}

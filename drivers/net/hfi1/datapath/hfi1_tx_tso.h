@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * Cuts a large TCP frame into segments, or into pieces for a peer that takes it whole. The mbuf is
+ * never written to.
+ */
+
+#ifndef HFI1_TX_TSO_H
+#define HFI1_TX_TSO_H
+
+#include "hfi1_tx_gather.h"
+#include "hfi1_wire.h"
+
+static inline uint32_t
+hfi1_tso_header_length(const struct rte_mbuf *frame)
+{
+	return frame->l2_len + frame->l3_len + frame->l4_len;
+}
+
+/* 0, or the errno that tx_prepare gives for a frame with RTE_MBUF_F_TX_TCP_SEG. */
+int hfi1_tso_check(const struct rte_mbuf *frame);
+/* Whether a frame that passed has several segments, and can be one IP packet of at most that size.
+ */
+bool hfi1_tso_fits_lro(const struct rte_mbuf *frame, uint32_t max_lro);
+
+/* How far a frame has been sent to one peer. All zero before its first packet. */
+struct hfi1_tso_progress {
+	uint32_t offset;   /* of the next byte, in the frame */
+	uint32_t sequence; /* pieces: the frame's */
+	uint16_t number;   /* of the next segment or piece */
+	uint8_t queue;	   /* pieces: the peer's Rx queue */
+	bool in_pieces;
+};
+
+/* Each adds to the payload of a packet, and moves the progress on. The frame's end is pkt_len. */
+
+/* One segment with its own headers and checksums. Returns its length, or 0 if it has no room. */
+uint32_t hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
+			      struct hfi1_tso_progress *progress);
+/* As much as fits. The first needs room for large and the headers. Returns the piece's bytes. */
+uint32_t hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
+			    const struct hfi1_wire_large *large,
+			    struct hfi1_tso_progress *progress);
+
+#endif /* HFI1_TX_TSO_H */
