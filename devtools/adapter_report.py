@@ -28,6 +28,7 @@ from sweep import EVERY_LENGTH, End, Sweep
 from testpmd import Testpmd
 
 BENCHMARKS = ("oneway-64", "oneway-1514", "rtt-64")
+ENGINE_BENCHMARKS = ("sdma-512", "sdma-1514")
 OWN_LID_SECONDS = 5
 OVERLOAD_SECONDS = 0.5
 SHOWN_OUTPUT = 3000
@@ -47,6 +48,10 @@ QUESTIONS = {
     "Does CN5000 take 16B as the driver builds it?": ("Every length, in 16B",),
     "What are the default credits and ring sizes?": ("Near adapter", "Far adapter"),
     "What rates does PIO reach, and what is lost under overload?": ("Benchmark", "Overload"),
+    "Does this kernel's SDMA gather frames rightly, and is it faster than PIO?": (
+        "Every length, by SDMA",
+        "SDMA beside PIO",
+    ),
 }
 UNANSWERED = (
     "Where packets with a wrong key, version or context go, and what counts them",
@@ -149,6 +154,14 @@ class Trial:
             return Outcome("not tried: it needs two CN5000")
         return self._sweep(self._ends(",header=16b"))
 
+    def by_sdma(self) -> Outcome:
+        """Packed frames take several buffers a request, which kernels before 2023 mix up."""
+        outcome = self._sweep(self._ends(",sdma=on"))
+        counts = [program.xstats() for program in self._programs]
+        assert all(count["tx_sdma_packets"] for count in counts), "no packet left by SDMA"
+        refused = sum(count["tx_sdma_refusals"] for count in counts)
+        return Outcome(f"{outcome.summary}; the kernel refused {refused} calls", listed(counts[0]))
+
     def own_lid(self) -> Outcome:
         sweep = Sweep(self._testpmd, self._ends()[:1] * 2, self._directory)
         try:
@@ -204,12 +217,12 @@ class Trial:
         assert received > 0 or sent == 0, f"none of {sent} notifications arrived"
         return Outcome(f"a backlog caused {sent}, and {received} arrived", listed(sender.xstats()))
 
-    def benchmark(self) -> Outcome:
+    def benchmark(self, cases: Sequence[str] = BENCHMARKS) -> Outcome:
         arguments = self._arguments
         options = [f"--devargs={end.devargs}" for end in self._ends()]
         options += ["--rivals=", f"--rounds={arguments.rounds}"]
         options += [f"--far-shell={arguments.far_shell}"] if arguments.far_shell else []
-        command = [sys.executable, ROOT / "app/perf/benchmark.py", *BENCHMARKS, *options]
+        command = [sys.executable, ROOT / "app/perf/benchmark.py", *cases, *options]
         lines = run(*command, timeout=None).stdout.splitlines()
         return Outcome("; ".join(" ".join(line.split()) for line in lines))
 
@@ -223,10 +236,12 @@ class Trial:
         yield "Every length, by peer=", self.perform(self.by_peer)
         yield "Longest frames", self.perform(self.longest)
         yield "Every length, in 16B", self.perform(self.in_16b)
+        yield "Every length, by SDMA", self.perform(self.by_sdma)
         yield "Two ports on one adapter", self.perform(self.own_lid)
         yield "Overload", self.perform(self.overload)
         yield "Notifications", self.perform(self.notifications)
         yield "Benchmark", self.perform(self.benchmark)
+        yield "SDMA beside PIO", self.perform(lambda: self.benchmark(ENGINE_BENCHMARKS))
         for side, adapter, old in zip(("Near", "Far"), self.adapters, before, strict=True):
             rises = listed({name: n - old.get(name, n) for name, n in adapter.counters().items()})
             yield f"{side} counters", Outcome(f"{len(rises.splitlines())} changed", rises)

@@ -11,6 +11,8 @@ IMIX = 0
 # Seven small frames, four medium and one large, interleaved.
 IMIX_LENGTHS = (64, 594, 64, 64, 594, 64, 1514, 64, 594, 64, 64, 594)
 LENGTHS = (64, 512, 1514, 9000)
+# The longest IP packet, in a frame.
+LARGE = 14 + 65535
 
 
 class Mode(Enum):
@@ -35,11 +37,15 @@ class Contender:
     driver: Driver = Driver.HFI1
     plugin: Path | None = None
     devargs: str = ""
-    lossy: bool = False
+    # Options of `dpdk-hfi1 create`.
+    fabric: tuple[str, ...] = ()
     ports: int = 2
     unicast: bool = False
     many_flows: bool = False
     queues: int = 1
+    # hfi1-tcp-sender sends frames of this length, and the rate counts the bytes that arrive.
+    tcp_length: int = 0
+    lro: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,8 +78,14 @@ def _drivers(mode: Mode, length: int) -> Case:
     return Case(f"{mode.value}-{length or 'imix'}", mode, length, contenders)
 
 
-def _feature(name: str, plain: Contender, subject: Contender) -> Case:
-    return Case(name, Mode.ONE_WAY, 64, (subject, plain))
+def _feature(name: str, plain: Contender, subject: Contender, length: int = 64) -> Case:
+    return Case(name, Mode.ONE_WAY, length, (subject, plain))
+
+
+PIO = Contender("PIO", devargs="sdma=off")
+SDMA = Contender("SDMA", devargs="sdma=on")
+PLAIN_TCP = Contender("1514 bytes", tcp_length=1514)
+LIKE_OPA100 = Contender("like OPA100", fabric=("--like=opa100",))
 
 
 DRIVER_CASES = (
@@ -96,8 +108,12 @@ FEATURE_CASES = (
     _feature("cc-lossless", Contender("cc=off", devargs="cc=off"), Contender("cc=on")),
     _feature(
         "cc-lossy",
-        Contender("cc=off", devargs="cc=off", lossy=True),
-        Contender("cc=on", lossy=True),
+        Contender("cc=off", devargs="cc=off", fabric=("--lossy",)),
+        Contender("cc=on", fabric=("--lossy",)),
     ),
+    *(_feature(f"sdma-{length}", PIO, SDMA, length) for length in LENGTHS),
+    _feature("tso-lro", PLAIN_TCP, Contender("TSO to LRO", tcp_length=LARGE, lro=True), 1514),
+    _feature("tso", PLAIN_TCP, Contender("TSO, no LRO", tcp_length=LARGE), 1514),
+    *(_feature(f"opa100-{n}", Contender("default"), LIKE_OPA100, n) for n in (64, 1514)),
 )
 CASES = DRIVER_CASES + FEATURE_CASES

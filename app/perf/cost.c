@@ -257,8 +257,8 @@ main(int argc, char **argv)
 	puts("length,what,amount,frames");
 	print("shared_bytes", perf_fabric_bytes(), 0);
 	print("hertz", rte_get_tsc_hz(), 0);
-	filler = perf_fabric_port(pool, longest, "");
-	sender = perf_fabric_port(pool, longest, "");
+	filler = perf_fabric_port(pool, longest, "sdma=off");
+	sender = perf_fabric_port(pool, longest, "sdma=off");
 	perf_wait_for_peer(filler, receiver);
 	perf_wait_for_peer(sender, receiver);
 	perf_wait_for_peer(receiver, filler);

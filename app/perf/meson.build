@@ -3,8 +3,9 @@
 
 perf_port = static_library('perf_port', 'perf_port.c', dependencies: libdpdk)
 
-# Loads its driver as testpmd does, so that it can time any.
+# These load their driver as testpmd does.
 executable('hfi1-round-trip', 'round_trip.c', link_with: perf_port, dependencies: libdpdk)
+executable('hfi1-tcp-sender', 'tcp_sender.c', link_with: perf_port, dependencies: libdpdk)
 
 # These hold the driver and a software fabric of their own.
 perf_fabric = static_library('perf_fabric', 'perf_fabric.c', 'perf_internals.c',

@@ -56,7 +56,7 @@ perf_fabric_port(struct rte_mempool *pool, unsigned int length, const char *deva
 	(void)snprintf(device, sizeof(device), "net_hfi1_%u", rte_eth_dev_count_total());
 	(void)snprintf(arguments, sizeof(arguments), "fabric=%s,%s", name, devargs);
 	port = perf_plug(device, arguments);
-	perf_start(port, pool, length);
+	perf_start(port, pool, length, 0);
 	return port;
 }
 

@@ -77,6 +77,8 @@ perf_eager_ring(uint16_t port)
 static bool
 instant_flush(struct hfi1_file *file __rte_unused)
 {
+	/* The fence that the kernel path has here. */
+	rte_wmb();
 	HFI1_RELEASE(instant_credit_word, HFI1_GET(HFI1_CREDIT_COUNTER, instant_send->fill));
 	return false;
 }

@@ -67,9 +67,9 @@ perf_plug(const char *name, const char *devargs)
 }
 
 void
-perf_start(uint16_t port, struct rte_mempool *pool, unsigned int length)
+perf_start(uint16_t port, struct rte_mempool *pool, unsigned int length, uint64_t tx_offloads)
 {
-	struct rte_eth_conf configuration = {0};
+	struct rte_eth_conf configuration = {.txmode.offloads = tx_offloads};
 
 	if (length > RTE_ETHER_MTU + RTE_ETHER_HDR_LEN)
 		configuration.rxmode.mtu = length - RTE_ETHER_HDR_LEN;

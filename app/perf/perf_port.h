@@ -31,7 +31,7 @@ struct rte_mempool *perf_pool(unsigned int length);
 uint16_t perf_plug(const char *name, const char *devargs);
 
 /* Starts one queue pair, with an MTU that carries frames of that length. */
-void perf_start(uint16_t port, struct rte_mempool *pool, unsigned int length);
+void perf_start(uint16_t port, struct rte_mempool *pool, unsigned int length, uint64_t tx_offloads);
 
 void perf_wait_for_link(uint16_t port);
 

@@ -59,10 +59,10 @@ def write_imix(path: Path) -> None:
             file.write((ethernet + ipv4 + udp).ljust(length, b"\0"))
 
 
-def rate(testpmd: Any, direction: str) -> float:
-    """Frames a second since the last call, by testpmd's own counter and clock."""
+def rate(testpmd: Any, direction: str, unit: str = "pps") -> float:
+    """Frames or bits a second since the last call, by testpmd's own counter and clock."""
     reply = testpmd.command("show port stats 0")
-    return float(re.findall(rf"{direction}-pps: +(\d+)", reply)[0])
+    return float(re.findall(rf"{direction}-{unit}: +(\d+)", reply)[0])
 
 
 class Rig:
@@ -83,7 +83,10 @@ class Rig:
         if bystanders:
             self._testpmd(bystanders, ["--rxd=128", "--txd=128"])
         if case.mode is Mode.ROUND_TRIP:
-            self._near = self._start_client(near)
+            self._near = self._start_client("hfi1-round-trip", near, case.length)
+        elif contender.tcp_length:
+            arguments = (contender.tcp_length, self._far.info()["MAC address"])
+            self._near = self._start_client("hfi1-tcp-sender", near, *arguments)
         else:
             self._near = self._start_near(near)
         if far:
@@ -119,8 +122,8 @@ class Rig:
 
     def _new_fabric(self) -> str:
         name = f"perf-{secrets.token_hex(4)}"
-        if self._contender.lossy:
-            tool("create", name, "--lossy")
+        if self._contender.fabric:
+            tool("create", name, *self._contender.fabric)
         if TOOL.exists():
             self._cleanup.callback(tool, "remove", name, check=False)
         return name
@@ -175,6 +178,8 @@ class Rig:
         engine = "rxonly" if self._case.mode is Mode.ONE_WAY else "macswap"
         queues = self._contender.queues
         options = [f"--forward-mode={engine}", f"--rxq={queues}", f"--txq={queues}"]
+        if self._contender.lro:
+            options.append("--enable-lro")
         return self._testpmd([vdev], options)
 
     def _start_near(self, vdev: str) -> Any:
@@ -197,14 +202,14 @@ class Rig:
         testpmd.wait_for_link()
         return testpmd
 
-    def _start_client(self, vdev: str) -> Any:
+    def _start_client(self, program: str, vdev: str, *arguments: object) -> Any:
         client = Process(
-            PROGRAMS / "hfi1-round-trip",
+            PROGRAMS / program,
             *eal_arguments(vdev, lcores=1, memory=NO_HUGE, cpus=self._setting.cpus[:1]),
             *self._eal(),
             f"--file-prefix={secrets.token_hex(4)}",
             "--",
-            self._case.length,
+            *arguments,
             env=self._environment(),
         )
         self._keep(client)
@@ -219,6 +224,8 @@ class Rig:
             start = len(self._near.output)
             self._near.type(seconds)
             figure = float(self._near.expect(r"median (\d+) ns\n", start)[1])
+        elif self._contender.tcp_length:
+            figure = self._stream_tcp(seconds)
         else:
             figure = self._stream(seconds)
         if self._far:
@@ -240,13 +247,25 @@ class Rig:
         self._near.command("stop")
         return figure
 
+    def _stream_tcp(self, seconds: float) -> float:
+        """In frames of the case's length, so that ratios are of bytes."""
+        start = len(self._near.output)
+        self._near.type(seconds + 3 * WARM_UP_SECONDS)
+        time.sleep(WARM_UP_SECONDS)
+        rate(self._far, "Rx")
+        time.sleep(seconds)
+        bits = rate(self._far, "Rx", "bps")
+        self._near.expect("done\n", start)
+        return bits / 8 / self._case.length
+
     def check_frames(self) -> None:
         """testpmd passes over settings that it dislikes, and would then measure something else."""
         if not self._far:
             return
         stats = self._far.stats()
         length = stats["rx_bytes"] / max(stats["rx_packets"], 1)
-        assert math.isclose(length, mean_length(self._case.length), rel_tol=0.1), (
+        sent = self._contender.tcp_length if self._contender.lro else self._case.length
+        assert math.isclose(length, mean_length(sent), rel_tol=0.1), (
             f"{self._contender.name} delivered {stats['rx_packets']} frames of {length:.0f} bytes\n"
             f"{self._near.output[-2000:]}"
         )

@@ -58,7 +58,7 @@ main(int argc, char **argv)
 	char line[64];
 	double seconds;
 
-	perf_start(PORT, pool, length);
+	perf_start(PORT, pool, length, 0);
 	perf_wait_for_link(PORT);
 	/* memif gives its peer buffers to send into only when it is polled. */
 	rte_pktmbuf_free_bulk(stale, rte_eth_rx_burst(PORT, 0, stale, PERF_BURST));

@@ -79,7 +79,7 @@ main(int argc, char **argv)
 
 		(void)snprintf(line, sizeof(line), "net_hfi1_%u", index);
 		ports[index] = perf_plug(line, arguments[1]);
-		perf_start(ports[index], pool, LENGTH);
+		perf_start(ports[index], pool, LENGTH, 0);
 		perf_check(rte_eth_macaddr_get(ports[index], &address), "read an address");
 		headers[index] = perf_header(ports[0], &address);
 	}

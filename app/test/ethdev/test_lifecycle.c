@@ -236,12 +236,14 @@ test_receiver_stops_with_every_ring_full(void)
 	EXPECT_OK(rte_eth_dev_stop(b));
 	EXPECT_OK(rte_eth_dev_start(b));
 	EXPECT(test_wait_peers(a, 1));
-	/* What was still in the sender's ring comes now. */
-	EXPECT(TEST_EVENTUALLY((flow.received += test_drain(b, 0)) + test_stats(b).imissed ==
+	/* What was still in the sender's ring comes now, unless it has seen its peer go. */
+	EXPECT(TEST_EVENTUALLY((flow.received += test_drain(b, 0)) + test_stats(b).imissed +
+				       test_stats(a).oerrors ==
 			       flow.sent));
 	flow.received = flow.sent;
 	EXPECT(test_transfer(a, b, &flow, 200, 1));
-	EXPECT_EQ(test_stats(b).ipackets + test_stats(b).imissed, flow.sent);
+	EXPECT_EQ(test_stats(b).ipackets + test_stats(b).imissed + test_stats(a).oerrors,
+		  flow.sent);
 	return TEST_SUCCESS;
 }
 

@@ -218,9 +218,9 @@ test_random_keys_and_tables(void)
 	int result;
 
 	EXPECT_OK(follow_random_keys_and_tables());
-	/* With GFNI, where the CPU has it. */
+	/* Without carry-less multiplication. */
 	test_fabric_make("credits=116");
-	EXPECT_OK(rte_vect_set_max_simd_bitwidth(RTE_VECT_SIMD_512));
+	EXPECT_OK(rte_vect_set_max_simd_bitwidth(RTE_VECT_SIMD_DISABLED));
 	result = follow_random_keys_and_tables();
 	EXPECT_OK(rte_vect_set_max_simd_bitwidth(usual));
 	return result;

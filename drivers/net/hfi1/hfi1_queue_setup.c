@@ -260,10 +260,10 @@ hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
 {
 	const struct hfi1_process *process = hfi1_process_of(dev);
 
-	(void)snprintf(mode->info, sizeof(mode->info), "%s, PIO%s, %s headers%s",
+	(void)snprintf(mode->info, sizeof(mode->info), "%s, %sPIO, %s headers%s",
 		       hfi1_simd_name(process->dp.simd),
 		       process->dp.may_use_sdma && process->port->sdma_from != HFI1_SDMA_NEVER
-			       ? " and SDMA"
+			       ? "SDMA and "
 			       : "",
 		       process->port->tables.use_16b ? "16B" : "9B",
 		       process->dp.hash == hfi1_hash_clmul ? ", CLMUL hash" : "");

@@ -194,9 +194,8 @@ stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
 		hfi1_pair_free_mbufs(process, pair);
 	if (stop.is_stuck)
 		HFI1_LOG(WARNING, process->port->name,
-			 STUCK ", or SDMA has not ended; its queue takes no new burst, and "
-			       "finishes stopping "
-			       "when that one returns");
+			 STUCK ", or SDMA has not ended; the queue takes no new burst, and "
+			       "finishes stopping once that is over");
 }
 
 void

@@ -216,6 +216,8 @@ inject(const struct target *target, struct hfi1_error *error)
 
 	switch (target->fault->kind) {
 	case HFI1_MODEL_LINK_DOWN:
+		/* However briefly it is down, the engines stop: Linux chip.c handle_link_down */
+		HFI1_RELEASE(adapter->v2.sdma_halted_until, model_now());
 		if (!(HFI1_SET_BITS(adapter->flags, MODEL_LINK_DOWN) & MODEL_LINK_DOWN))
 			each_context(target, 0, lose_link);
 		return 1;

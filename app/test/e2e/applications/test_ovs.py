@@ -9,7 +9,7 @@ import re
 
 import pytest
 from harness import run, wait_until
-from test_bridge import tap_host
+from test_bridge import kernel_counter, tap_host
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT
 
 VSWITCHD = "/usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
@@ -20,7 +20,7 @@ TRANSFER = 32 << 20
 class Switch:
     """Keeps its files in one directory, and its tap devices in a namespace."""
 
-    def __init__(self, spawn, host, directory):
+    def __init__(self, spawn, host, directory, *settings):
         self._env = PLUGIN_ENVIRONMENT | {
             f"OVS_{kind}DIR": str(directory) for kind in ("RUN", "DB", "LOG", "SYSCONF")
         }
@@ -37,6 +37,7 @@ class Switch:
             "other_config:per-port-memory=true",
             f'other_config:dpdk-extra="{eal}"',
             f"other_config:pmd-cpu-mask={1 << max(os.sched_getaffinity(0)):x}",
+            *settings,
         )
         self.host = host
         self.daemon = spawn(*host.wrapper, VSWITCHD, env=self._env)
@@ -130,3 +131,38 @@ def test_a_tcp_stream_through_ovs_is_hardly_ever_refused(fabric, switch, namespa
     refused = switch.counter("opa0", "ovs_tx_failure_drops") - refused_before
     assert sent > TRANSFER / 2 / 1500
     assert refused < sent / 1000
+
+
+def start_relay(testpmd, fabric, lro):
+    """testpmd's csum engine between segments 0 and 1. It cuts large frames up again by TSO."""
+    links = [f"net_hfi1_{n},fabric={fabric},segment={n}" for n in range(2)]
+    options = ["--forward-mode=csum", "--disable-link-check", *(["--enable-lro"] if lro else [])]
+    relay = testpmd(*links, options=options)
+    relay.command("port stop all")
+    for port in range(2):
+        for command in ("csum mac-swap off", "csum set ip hw", "csum set tcp hw", "tso set 1448"):
+            relay.command(f"{command} {port}")
+    relay.command("port start all")
+    relay.command("start")
+    return relay
+
+
+@pytest.mark.parametrize("lro", [True, False], ids=["lro", "no-lro"])
+def test_tcp_passes_with_userspace_tso(fabric, namespace, testpmd, spawn, runtime_directory, lro):
+    tso = "other_config:userspace-tso-enable=true"
+    switch = Switch(spawn, namespace(), runtime_directory, tso)
+    switch.add_port("opa0", f"net_hfi1_0,fabric={fabric}")
+    switch.host.run("ip", "-batch", "-", input="address add 192.0.2.1/24 dev br0\nlink set br0 up")
+    relay = start_relay(testpmd, fabric, lro)
+    far = tap_host(namespace, testpmd, f"{fabric},segment=1", "192.0.2.2")
+    far.bridge.wait_for_link()
+    switch.host.run("ping", "-c1", "-w20", "192.0.2.2")
+
+    for direction in ((), ("--reverse",)):
+        spawn(*far.wrapper, "iperf3", "--server", "--one-off").expect("Server listening")
+        command = ("iperf3", "--client", "192.0.2.2", "--bytes", TRANSFER // 8, "--json")
+        report = json.loads(switch.host.run(*command, *direction).stdout)
+        assert report["end"]["sum_received"]["bytes"] > TRANSFER / 64
+    assert (relay.xstats()["rx_lro_frames"] > 0) == lro
+    assert (relay.xstats(1)["tx_tso_segments"] > 0) == lro
+    assert kernel_counter(far, "TcpInCsumErrors") == 0

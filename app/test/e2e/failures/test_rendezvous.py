@@ -169,10 +169,7 @@ def test_a_full_or_read_only_directory_is_named(worker, mounts, directory, devar
     first, second = process.plug(1, devargs), process.plug(2, devargs)
     assert f"{directory}: No space left on device" in refusal(process, devargs)
     assert len(run(*mounts, "ls", directory).stdout.split()) == 2
-    wait_until(
-        lambda: run(*mounts, "mount", "-o", "remount,ro", directory, check=False).returncode == 0,
-        "a moment in which nothing is being written",
-    )
+    run(*mounts, "mount", "--bind", "-o", "ro", directory, directory)
     process.expect(re.escape(f"{directory}: Read-only file system") + ".*keeps its peers")
     talk(first, second)
 

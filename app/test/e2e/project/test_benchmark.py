@@ -30,6 +30,10 @@ def test_comparison(tmp_path):
     assert list(results["oneway-64"]["figures"]) == ["hfi1", "memif"]
 
 
+def test_large_sends_are_compared_by_their_bytes():
+    assert re.search(r"TSO to LRO / 1514 bytes = \d", benchmark("tso-lro").stdout)
+
+
 def test_cost_and_the_tables_that_it_fills(tmp_path):
     benchmark("cycles", "--guide", f"--figures={tmp_path}")
     written = {path.name for path in tmp_path.iterdir()}

@@ -11,7 +11,7 @@ from disassembly import disassemble
 from elftools.elf.elffile import ELFFile
 from harness import PLUGIN, ROOT
 
-BURSTS = "hfi1_rx_burst hfi1_tx_burst"
+BURSTS = "hfi1_rx_burst hfi1_tx_burst hfi1_tx_prepare hfi1_tx_done_cleanup"
 
 # How each call through a pointer reads in the source, and the functions that it may lead to.
 POINTERS = {
@@ -19,6 +19,8 @@ POINTERS = {
     r"->unpack\(": r"hfi1_rx_unpack_\w+",
     r"\bwrite\(": r"hfi1_pio_write_\w+",
     r"->flush\(": "kernel_flush hfi1_model_flush",
+    r"->writev\(": "kernel_writev hfi1_model_writev",
+    r"->hash\(": "hfi1_hash_scalar hfi1_hash_clmul",
     r"\bcopy(_streaming)?\(": "drain drain_streaming copy copy_streaming",
     # The software adapter's ioctl stands for the kernel's own code.
     r"->ioctl\(": "kernel_ioctl",

@@ -23,6 +23,8 @@ def test_every_step_passes_between_two_hosts(fabric, tmp_path):
     assert "not tried" not in text
     assert "- Far adapter: CN5000, 397 credits" in text
     assert "- Every length, in 16B: frames of 14 to 1514 bytes arrived whole" in text
+    assert "- Every length, by SDMA: frames of 14 to 1514 bytes arrived whole" in text
+    assert re.search(r"- SDMA beside PIO: sdma-512 .* SDMA / PIO = \d", text)
     assert "- Two ports on one adapter: they exchanged frames" in text
     assert re.search(r"- Longest frames: frames of 10\d{3} to", text)
     assert re.search(r"- Overload: of \d+ frames, [1-9]\d* were missed", text)

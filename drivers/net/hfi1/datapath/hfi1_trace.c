@@ -7,5 +7,5 @@
 
 #include "hfi1_trace.h"
 
-RTE_TRACE_POINT_REGISTER(hfi1_trace_rx_burst, pmd.net.hfi1.rxq.burst)
-RTE_TRACE_POINT_REGISTER(hfi1_trace_rx_header, pmd.net.hfi1.rxq.header)
+RTE_TRACE_POINT_REGISTER(hfi1_trace_rx_burst, pmd.net.hfi1.rx.burst)
+RTE_TRACE_POINT_REGISTER(hfi1_trace_rx_header, pmd.net.hfi1.rx.header)

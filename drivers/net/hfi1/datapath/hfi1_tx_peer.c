@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* A Tx queue's own view of each peer: its ready-made header and its sequences. */
+/* A Tx queue's own copy of each peer: its ready-made header and its sequences. */
 
 #include "hfi1_tx.h"
 
@@ -21,6 +21,7 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 	if (info.epoch != peer->info.epoch) {
 		memset(peer->sequences, 0, sizeof(peer->sequences));
 		memset(peer->sequences_high, 0, sizeof(peer->sequences_high));
+		memset(peer->confirmed, 0, sizeof(peer->confirmed));
 	}
 	peer->info = info;
 	peer->stamp = hfi1_tx_peer_stamp(txq, generation);

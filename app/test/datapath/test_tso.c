@@ -1,0 +1,433 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Large TCP frames: cut into segments by the sender, or put together by a port with LRO. */
+
+#include <rte_errno.h>
+#include <rte_random.h>
+
+#include "hfi1_test_fault.h"
+#include "hfi1_test_ip.h"
+#include "hfi1_test_stranger.h"
+#include "hfi1_tx.h"
+
+#define MOST_BYTES (HFI1_TSO_MAX_PAYLOAD + 256U)
+#define MSS 1380U /* fits with the longest headers */
+#define TSO (RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_MULTI_SEGS)
+#define LRO (RTE_ETH_RX_OFFLOAD_TCP_LRO | RTE_ETH_RX_OFFLOAD_SCATTER)
+
+struct large {
+	struct test_ip ip; /* its headers, before TCP's options */
+	uint32_t headers;
+	uint32_t payload;
+	uint32_t segment_size;
+	uint8_t bytes[MOST_BYTES];
+};
+
+static const char *const engines[] = {"sdma=off", "sdma=on", "sdma=auto"};
+static uint16_t sender;
+static uint16_t receiver;
+static struct large large;
+
+static void
+make_segment(const char *settings, const char *devargs, uint64_t rx_offloads, uint32_t max_lro)
+{
+	test_fabric_make("%s", settings);
+	sender = test_port_up(devargs, 1, &(struct rte_eth_conf){.txmode.offloads = TSO});
+	receiver = test_port_up("", 1,
+				&(struct rte_eth_conf){.rxmode = {.offloads = rx_offloads,
+								  .max_lro_pkt_size = max_lro},
+						       .txmode.offloads = TSO});
+	RTE_VERIFY(test_wait_peers(sender, 1));
+	rte_srand(1);
+}
+
+static void *
+ip_of(uint8_t *bytes)
+{
+	return bytes + large.ip.l2_length;
+}
+
+static struct rte_tcp_hdr *
+tcp_of(uint8_t *bytes)
+{
+	return RTE_PTR_ADD(ip_of(bytes), large.ip.l3_length);
+}
+
+/* Lengths and checksums are left wrong, as applications may. */
+static struct rte_mbuf *
+make_large(uint32_t payload, uint32_t segment_size)
+{
+	const uint32_t options = 4 * rte_rand_max(2) * rte_rand_max(11);
+	struct rte_mbuf *mbuf;
+
+	large.ip = (struct test_ip){.ipv6 = rte_rand_max(2) == 0,
+				    .options = rte_rand_max(3) == 0,
+				    .protocol = IPPROTO_TCP,
+				    .tags = rte_rand_max(3)};
+	test_ip_build(&large.ip, sender, receiver);
+	large.headers = large.ip.length + options;
+	large.payload = payload;
+	large.segment_size = segment_size;
+	for (uint32_t at = 0; at < large.headers + payload; at += sizeof(uint64_t))
+		memcpy(large.bytes + at, &(uint64_t){rte_rand()}, sizeof(uint64_t));
+	memcpy(large.bytes, large.ip.bytes, large.ip.length);
+	tcp_of(large.bytes)->data_off = (sizeof(struct rte_tcp_hdr) + options) / 4 << 4;
+
+	mbuf = test_mbuf(test_pool, large.bytes, large.headers + payload,
+			 rte_rand_max(2) == 0 ? UINT16_MAX : 31 + rte_rand_max(2000));
+	mbuf->ol_flags =
+		RTE_MBUF_F_TX_TCP_SEG |
+		(large.ip.ipv6 ? RTE_MBUF_F_TX_IPV6 : RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM);
+	mbuf->l2_len = large.ip.l2_length;
+	mbuf->l3_len = large.ip.l3_length;
+	mbuf->l4_len = sizeof(struct rte_tcp_hdr) + options;
+	mbuf->tso_segsz = segment_size;
+	return mbuf;
+}
+
+/* What should arrive for that part of the payload, by DPDK's own checksum functions. */
+static uint32_t
+write_expected(uint8_t *bytes, uint32_t offset, uint32_t payload, bool is_summed)
+{
+	const uint32_t l4_length =
+		large.headers - large.ip.l2_length - large.ip.l3_length + payload;
+	struct rte_tcp_hdr *tcp = tcp_of(bytes);
+	struct rte_ipv4_hdr *ipv4 = ip_of(bytes);
+	struct rte_ipv6_hdr *ipv6 = ip_of(bytes);
+	struct rte_ipv6_hdr plain;
+
+	memcpy(bytes, large.bytes, large.headers);
+	memcpy(bytes + large.headers, large.bytes + large.headers + offset, payload);
+	tcp->sent_seq = rte_cpu_to_be_32(rte_be_to_cpu_32(tcp->sent_seq) + offset);
+	if (offset != 0)
+		tcp->tcp_flags &= ~RTE_TCP_CWR_FLAG;
+	if (offset + payload != large.payload)
+		tcp->tcp_flags &= ~(RTE_TCP_FIN_FLAG | RTE_TCP_PSH_FLAG);
+	tcp->cksum = 0;
+	if (large.ip.ipv6) {
+		ipv6->payload_len =
+			rte_cpu_to_be_16(large.ip.l3_length - sizeof(*ipv6) + l4_length);
+		plain = *ipv6;
+		plain.proto = IPPROTO_TCP;
+		plain.payload_len = rte_cpu_to_be_16(l4_length);
+		tcp->cksum = is_summed ? rte_ipv6_udptcp_cksum(&plain, tcp)
+				       : rte_ipv6_phdr_cksum(&plain, 0);
+	} else {
+		ipv4->total_length = rte_cpu_to_be_16(large.ip.l3_length + l4_length);
+		ipv4->packet_id = rte_cpu_to_be_16(rte_be_to_cpu_16(ipv4->packet_id) +
+						   offset / large.segment_size);
+		ipv4->hdr_checksum = 0;
+		ipv4->hdr_checksum = rte_ipv4_cksum(ipv4);
+		tcp->cksum =
+			is_summed ? rte_ipv4_udptcp_cksum(ipv4, tcp) : rte_ipv4_phdr_cksum(ipv4, 0);
+	}
+	return large.headers + payload;
+}
+
+static int
+expect_segments(uint16_t port)
+{
+	uint32_t offset = 0;
+
+	do {
+		const uint32_t payload = RTE_MIN(large.payload - offset, large.segment_size);
+		uint8_t bytes[TEST_MAX_FRAME];
+		struct rte_mbuf *mbuf;
+		bool is_right;
+
+		EXPECT_EQ(test_receive(port, 0, &mbuf, 1), 1);
+		is_right = test_mbuf_holds(mbuf, bytes,
+					   write_expected(bytes, offset, payload, true)) &&
+			   (mbuf->ol_flags & RTE_MBUF_F_RX_LRO) == 0;
+		rte_pktmbuf_free(mbuf);
+		TEST_ASSERT(is_right, "the segment at %u of %u", offset, large.payload);
+		offset += payload;
+	} while (offset < large.payload);
+	return TEST_SUCCESS;
+}
+
+static int
+expect_whole(uint16_t port)
+{
+	static uint8_t bytes[MOST_BYTES];
+	struct rte_mbuf *mbuf;
+
+	EXPECT_EQ(test_receive(port, 0, &mbuf, 1), 1);
+	EXPECT(test_mbuf_holds(mbuf, bytes, write_expected(bytes, 0, large.payload, false)));
+	EXPECT((mbuf->ol_flags & RTE_MBUF_F_RX_LRO) != 0);
+	EXPECT_EQ(mbuf->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK, RTE_MBUF_F_RX_L4_CKSUM_NONE);
+	EXPECT_EQ(mbuf->tso_segsz, large.segment_size);
+	rte_pktmbuf_free(mbuf);
+	return TEST_SUCCESS;
+}
+
+static int
+send_large(struct rte_mbuf *mbuf)
+{
+	EXPECT_EQ(rte_eth_tx_prepare(sender, 0, &mbuf, 1), 1);
+	EXPECT_EQ(test_send(sender, 0, &mbuf, 1), 1);
+	return TEST_SUCCESS;
+}
+
+/* Each mbuf is sent twice, and must be unchanged afterwards. */
+static int
+send_random_frames(uint32_t max_lro)
+{
+	static const uint32_t edges[] = {0, 1, MSS, MSS + 1, 2 * MSS, 65000, HFI1_TSO_MAX_PAYLOAD};
+
+	for (unsigned int round = 0; round < 50; round++) {
+		const bool is_edge = round < RTE_DIM(edges);
+		struct rte_mbuf *mbuf =
+			make_large(is_edge ? edges[round]
+					   : rte_rand_max(HFI1_TSO_MAX_PAYLOAD) >> rte_rand_max(4),
+				   is_edge ? MSS : HFI1_TSO_MIN_SEGMENT + rte_rand_max(MSS - 64));
+		const bool is_whole = mbuf->pkt_len <= max_lro &&
+				      large.payload > large.segment_size &&
+				      mbuf->pkt_len - mbuf->l2_len <= UINT16_MAX;
+
+		for (unsigned int again = 0; again < 2; again++) {
+			rte_pktmbuf_refcnt_update(mbuf, 1);
+			EXPECT_OK(send_large(mbuf));
+			TEST_ASSERT_SUCCESS((is_whole ? expect_whole : expect_segments)(receiver),
+					    "round %u", round);
+		}
+		EXPECT(test_mbuf_holds(mbuf, large.bytes, large.headers + large.payload));
+		rte_pktmbuf_free(mbuf);
+	}
+	EXPECT(TEST_EVENTUALLY(test_xstat(sender, "tx_tso_frames") == 100));
+	EXPECT_EQ(test_stats(sender).oerrors + test_stats(receiver).imissed +
+			  test_stats(receiver).ierrors,
+		  0);
+	return TEST_SUCCESS;
+}
+
+static int
+on_every_engine(uint64_t rx_offloads, uint32_t max_lro)
+{
+	static const char *const fabrics[] = {"", "like=opa100 credits=116", "mtu=2048"};
+
+	for (unsigned int index = 0; index < RTE_DIM(fabrics) * 2; index++) {
+		make_segment(fabrics[index / 2], engines[index % RTE_DIM(engines)], rx_offloads,
+			     max_lro);
+		rte_srand(index);
+		TEST_ASSERT_SUCCESS(send_random_frames(max_lro), "%s with %s", fabrics[index / 2],
+				    engines[index % RTE_DIM(engines)]);
+	}
+	return TEST_SUCCESS;
+}
+
+static int
+test_random_frames_arrive_as_segments(void)
+{
+	return on_every_engine(0, 0);
+}
+
+static int
+test_random_frames_arrive_whole_with_lro(void)
+{
+	return on_every_engine(LRO, HFI1_MAX_LRO_FRAME);
+}
+
+static int
+test_frames_above_the_lro_size_arrive_as_segments(void)
+{
+	make_segment("", "", LRO, 20000);
+	return send_random_frames(20000);
+}
+
+static int
+test_a_flood_arrives_as_segments_everywhere(void)
+{
+	struct rte_mbuf *mbuf;
+	uint16_t other;
+
+	make_segment("", "", LRO, 0);
+	other = test_port_up("", 1, NULL);
+	EXPECT(test_wait_peers(sender, 2));
+	mbuf = make_large(20000, 1000);
+	memset(large.bytes, 0xff, RTE_ETHER_ADDR_LEN);
+	memset(rte_pktmbuf_mtod(mbuf, void *), 0xff, RTE_ETHER_ADDR_LEN);
+	EXPECT_OK(send_large(mbuf));
+	EXPECT_OK(expect_segments(receiver));
+	return expect_segments(other);
+}
+
+/* Returns the errno that the frame should get, or 0 after the last kind of flaw. */
+static int
+spoil(struct rte_mbuf *mbuf, unsigned int flaw)
+{
+	switch (flaw) {
+	case 0:
+		mbuf->tso_segsz = 0;
+		return EINVAL;
+	case 1:
+		mbuf->tso_segsz = HFI1_TSO_MIN_SEGMENT - 1;
+		return EINVAL;
+	case 2:
+		mbuf->l2_len += 2;
+		return EINVAL;
+	case 3:
+		mbuf->l3_len += 8;
+		return EINVAL;
+	case 4:
+		mbuf->l4_len += 4;
+		return EINVAL;
+	case 5:
+		mbuf->tx_offload = rte_mbuf_tx_offload(0, 0, 0, 1000, 0, 0, 0);
+		return EINVAL;
+	case 6:
+		mbuf->ol_flags ^= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6;
+		return EINVAL;
+	case 7:
+		mbuf->pkt_len++;
+		return EINVAL;
+	case 8:
+		mbuf->ol_flags |= RTE_MBUF_F_TX_TUNNEL_VXLAN;
+		return ENOTSUP;
+	default:
+		rte_pktmbuf_free(mbuf);
+		return 0;
+	}
+}
+
+static int
+test_bad_frames_are_refused_or_counted(void)
+{
+	for (unsigned int engine = 0; engine < 2; engine++) {
+		make_segment("", engines[engine], 0, 0);
+		for (unsigned int flaw = 0;; flaw++) {
+			struct rte_mbuf *mbuf = make_large(5000, 1000);
+			const int error = spoil(mbuf, flaw);
+
+			if (error == 0)
+				break;
+			TEST_ASSERT(rte_eth_tx_prepare(sender, 0, &mbuf, 1) == 0 &&
+					    rte_errno == error,
+				    "flaw %u", flaw);
+			EXPECT_EQ(test_send(sender, 0, &mbuf, 1), 1);
+			EXPECT_OK(send_large(make_large(5000, 1000)));
+			EXPECT_OK(expect_segments(receiver));
+			EXPECT_EQ(test_stats(sender).oerrors, flaw + 1);
+		}
+	}
+	return TEST_SUCCESS;
+}
+
+static uint64_t
+accounted_for(void)
+{
+	const struct rte_eth_stats stats = test_stats(receiver);
+
+	return stats.ipackets + stats.imissed + stats.ierrors;
+}
+
+static int
+test_a_lost_piece_drops_its_frame_alone(void)
+{
+	const unsigned int frames = 200;
+
+	make_segment("", "", LRO, 0);
+
+	test_inject(receiver, (struct hfi1_model_fault){.kind = HFI1_MODEL_LOSS,
+							.context = test_context(receiver, 0),
+							.share = HFI1_MODEL_EVERY_PACKET / 8});
+	for (unsigned int frame = 0; frame < frames; frame++) {
+		static uint8_t bytes[MOST_BYTES];
+		struct rte_mbuf *mbuf;
+
+		EXPECT_OK(send_large(make_large(40000, 1000)));
+		EXPECT(TEST_EVENTUALLY(test_stats(sender).opackets == frame + 1));
+		if (rte_eth_rx_burst(receiver, 0, &mbuf, 1) == 0)
+			continue;
+		EXPECT(test_mbuf_holds(mbuf, bytes,
+				       write_expected(bytes, 0, large.payload, false)));
+		rte_pktmbuf_free(mbuf);
+	}
+	test_end_fault(receiver, HFI1_MODEL_LOSS);
+	EXPECT(TEST_EVENTUALLY(test_drain(receiver, 0) == 0 && accounted_for() == frames));
+	EXPECT(test_stats(receiver).ipackets > frames / 4);
+	EXPECT(test_xstat(receiver, "rx_lro_dropped") != 0);
+	EXPECT(TEST_EVENTUALLY(rte_eth_tx_done_cleanup(sender, 0, 0) >= 0 &&
+			       rte_mempool_full(test_pool)));
+	return TEST_SUCCESS;
+}
+
+/* A piece in the sender's name, from a bare context. claimed is the length of its whole frame. */
+static void
+forge(struct test_stranger *forger, uint32_t sequence, uint16_t number, uint16_t length,
+      uint32_t claimed)
+{
+	const struct hfi1_port *from = hfi1_processes[sender]->port;
+	struct hfi1_tables *tables = &hfi1_processes[receiver]->port->tables;
+	struct hfi1_pio_header pio_header =
+		from->pairs[0]->txq.state->peers[from->tables.peers.only].pio_header;
+	struct hfi1_wire_header header =
+		*(struct hfi1_wire_header *)hfi1_pio_header_software(&pio_header);
+	alignas(HFI1_BLOCK_SIZE) uint8_t payload[HFI1_BLOCK_SIZE + 1024] = {0};
+
+	HFI1_STORE(tables->peers.slots[tables->peers.only].earlier_lid, forger->path.lid);
+	header.flags |= HFI1_WIRE_PIECE;
+	header.queue = 1;
+	header.sequence = sequence;
+	header.frames = number;
+	header.length = length;
+	memcpy(payload, &(struct hfi1_wire_large){.length = claimed, .segment_size = 100},
+	       sizeof(struct hfi1_wire_large));
+	rte_eth_macaddr_get(receiver, (void *)(payload + HFI1_BLOCK_SIZE));
+	test_stranger_send(forger, receiver, 0, HFI1_OPCODE_FRAMES, &header, payload,
+			   sizeof(payload));
+}
+
+static int
+test_repeated_and_forged_pieces_drop_one_frame(void)
+{
+	/* The first piece's length and claim; then, unless it is empty, a second's number and
+	 * length. */
+	static const uint32_t cases[][4] = {
+		{1024, 3072, 0, 1024}, /* repeated */
+		{1024, 3072, 2, 1024}, /* one is missing */
+		{1024, 1500, 1, 1024}, /* past the frame's end */
+		{1024, 9000, 1, 4000}, /* past the packet's end */
+		{1024, 3072},	       /* the rest never comes */
+		{1024, UINT32_MAX},    {1024, 1000}, {4000, 9000}, {3, 3},
+	};
+	struct test_stranger *forger;
+
+	make_segment("", "", LRO, 0);
+	forger = test_stranger_add();
+	EXPECT(test_reaches(sender, receiver));
+	for (unsigned int index = 0; index < RTE_DIM(cases); index++) {
+		const uint32_t *of = cases[index];
+
+		forge(forger, index, 0, of[0], of[1]);
+		if (of[3] != 0)
+			forge(forger, index, of[2], of[3], of[1]);
+		TEST_ASSERT(TEST_EVENTUALLY(test_drain(receiver, 0) != 0 ||
+					    test_xstat(receiver, "rx_lro_dropped") > index),
+			    "case %u", index);
+		EXPECT_EQ(test_xstat(receiver, "rx_lro_dropped"), index + 1);
+		EXPECT_EQ(test_stats(receiver).imissed + test_stats(receiver).ierrors, index + 1);
+		EXPECT(rte_mempool_full(test_pool));
+	}
+	EXPECT_OK(send_large(make_large(30000, 1000)));
+	return expect_whole(receiver);
+}
+
+static struct unit_test_suite suite = {
+	.suite_name = "hfi1 TSO and LRO",
+	.unit_test_cases =
+		{
+			TEST_PORT_CASE(test_random_frames_arrive_as_segments),
+			TEST_PORT_CASE(test_random_frames_arrive_whole_with_lro),
+			TEST_PORT_CASE(test_frames_above_the_lro_size_arrive_as_segments),
+			TEST_PORT_CASE(test_a_flood_arrives_as_segments_everywhere),
+			TEST_PORT_CASE(test_bad_frames_are_refused_or_counted),
+			TEST_PORT_CASE(test_a_lost_piece_drops_its_frame_alone),
+			TEST_STRANGER_CASE(test_repeated_and_forged_pieces_drop_one_frame),
+			TEST_CASES_END(),
+		},
+};
+
+HFI1_REGISTER_SUITE(hfi1_tso_autotest, suite);
