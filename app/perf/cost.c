@@ -164,27 +164,26 @@ time_tx(burst_t *burst)
 	return tally;
 }
 
-/* Returns the number of frames that the filler's port accepted before it had to refuse some. */
+/* Sends until a frame has to wait in the filler's last descriptor, and returns how many were
+ * accepted. */
 static uint64_t
 fill_queue(void)
 {
 	const struct rte_ether_hdr header = header_to_receiver(filler);
 	struct rte_mbuf *frames[PERF_BURST];
+	struct rte_eth_txq_info queue;
 	uint64_t total = 0;
-	uint16_t sent;
 
+	perf_check(rte_eth_tx_queue_info_get(filler, 0, &queue), "ask about the Tx queue");
 	do {
-		uint16_t more;
+		uint16_t sent;
 
 		perf_frames(pool, &header, length, frames, PERF_BURST);
-		sent = 0;
-		do
-			sent += more =
-				rte_eth_tx_burst(filler, 0, frames + sent, PERF_BURST - sent);
-		while (more > 0 && sent < PERF_BURST);
+		sent = rte_eth_tx_burst(filler, 0, frames, PERF_BURST);
+		rte_pktmbuf_free_bulk(frames + sent, PERF_BURST - sent);
 		total += sent;
-	} while (sent == PERF_BURST);
-	rte_pktmbuf_free_bulk(frames + sent, PERF_BURST - sent);
+	} while (rte_eth_tx_descriptor_status(filler, 0, queue.nb_desc - 1) ==
+		 RTE_ETH_TX_DESC_DONE);
 	return total;
 }
 
@@ -201,8 +200,11 @@ time_rx(burst_t *burst, uint64_t *delivered)
 	queued = fill_queue();
 	while (tally.frames < queued && (count = timed(burst, frames, &tally)) > 0)
 		rte_pktmbuf_free_bulk(frames, count);
-	while ((count = rte_eth_rx_burst(receiver, 0, frames, PERF_BURST)) > 0)
+	do {
+		(void)rte_eth_tx_burst(filler, 0, NULL, 0);
+		count = rte_eth_rx_burst(receiver, 0, frames, PERF_BURST);
 		rte_pktmbuf_free_bulk(frames, count);
+	} while (count > 0);
 	*delivered += queued;
 	return tally;
 }

@@ -82,7 +82,7 @@ static int
 add_file(const char *path __rte_unused, const struct stat *status, int type)
 {
 	if (type == FTW_F)
-		file_bytes += status->st_size;
+		file_bytes += status->st_size / status->st_nlink;
 	return 0;
 }
 

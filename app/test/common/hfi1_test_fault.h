@@ -19,7 +19,7 @@
 						    .kind = __VA_ARGS__})
 void test_inject(uint16_t port, struct hfi1_model_fault fault);
 
-/* Ends a fault that befalls packets. */
+/* Ends a fault that applies to packets. */
 void test_end_fault(uint16_t port, enum hfi1_model_fault_kind kind);
 
 /* The receive context of a queue, or of HFI1_CONTROL. */

@@ -106,7 +106,7 @@ test_peers(void)
 	uint16_t latecomer;
 	uint16_t port;
 
-	/* Room for the port's letters and tallies, which nobody reads meanwhile. */
+	/* Room for the port's control messages and syncs, which nobody reads meanwhile. */
 	test_fabric_make("header_entries=8192");
 	port = test_port_up("", 1, NULL);
 	for (unsigned int index = 0; index < RTE_DIM(crowd); index++)

@@ -49,7 +49,7 @@ woken_by(unsigned int milliseconds)
 	return (uintptr_t)events[0].epdata.data - 1;
 }
 
-/* A tally wakes the receiver with no frame, and follows when a sender has been idle a while. */
+/* A sync wakes the receiver with no frame, and follows when a sender has been idle a while. */
 static bool
 can_sleep(void)
 {

@@ -86,7 +86,7 @@ test_states_follow_the_port(void)
 }
 
 static int
-test_halves_stop_and_start_alone(void)
+test_rx_and_tx_queues_stop_and_start_alone(void)
 {
 	uint16_t a, b;
 
@@ -287,7 +287,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_unequal_counts),
 			TEST_PORT_CASE(test_ports_that_only_send_or_only_receive),
 			TEST_PORT_CASE(test_states_follow_the_port),
-			TEST_PORT_CASE(test_halves_stop_and_start_alone),
+			TEST_PORT_CASE(test_rx_and_tx_queues_stop_and_start_alone),
 			TEST_PORT_CASE(test_deferred_start),
 			TEST_PORT_CASE(test_queues_are_set_up_while_running),
 			TEST_PORT_CASE(test_queue_info_tells_the_setup),

@@ -87,7 +87,7 @@ test_extended_stats_are_listed(void)
 	return TEST_SUCCESS;
 }
 
-/* The last frames are lost, so only the sender's tally can tell of them. */
+/* The last frames are lost, so only the sender's sync can tell of them. */
 static int
 overflow(uint16_t from, uint16_t to)
 {

@@ -112,7 +112,7 @@ class Chaos:
         def is_still():
             reports = {port.life: port.report() for port in self.ports}
             readings.append([(r["rx_good_packets"], counted(r)) for r in reports.values()])
-            # Longer than a packet waits at the head of a line, or a tally for its tick.
+            # Longer than a packet waits at the head of a line, or a sync for its tick.
             return readings[-5:] == readings[-1:] * 5 and reports
 
         return wait_until(is_still, "the traffic to end", pause=lambda _: time.sleep(0.1))

@@ -29,6 +29,7 @@
 #define PORTS 2
 #define MAX_QUEUES 16U
 #define BURST 16
+#define TX_DESCRIPTORS 64U
 #define MIN_FRAME 60
 #define MAX_FRAME 10240U
 #define LOST_MS 100 /* of silence, after which the window opens again */
@@ -236,7 +237,7 @@ start_port(int port)
 	MUST(rte_eth_dev_configure(port, queues, queues, &conf));
 	for (unsigned int queue = 0; queue < queues; queue++) {
 		MUST(rte_eth_rx_queue_setup(port, queue, 1024, SOCKET_ID_ANY, NULL, pool));
-		MUST(rte_eth_tx_queue_setup(port, queue, 1024, SOCKET_ID_ANY, NULL));
+		MUST(rte_eth_tx_queue_setup(port, queue, TX_DESCRIPTORS, SOCKET_ID_ANY, NULL));
 	}
 	MUST(rte_eth_dev_callback_register(port, RTE_ETH_EVENT_INTR_LSC, count_event,
 					   &link_events));
@@ -311,8 +312,8 @@ main(int argc, char **argv)
 		errx(2, "needs two ports, and QUEUES MTU");
 	queues = RTE_MIN(parse_number(argv[used + 1]), MAX_QUEUES);
 	mtu = RTE_MIN(parse_number(argv[used + 2]), MAX_FRAME - 64);
-	pool = rte_pktmbuf_pool_create("frames", 511, 0, 0, RTE_PKTMBUF_HEADROOM + MAX_FRAME,
-				       SOCKET_ID_ANY);
+	pool = rte_pktmbuf_pool_create("frames", 255 + PORTS * queues * TX_DESCRIPTORS, 0, 0,
+				       RTE_PKTMBUF_HEADROOM + MAX_FRAME, SOCKET_ID_ANY);
 	if (pool == NULL)
 		errx(1, "no memory for mbufs");
 	start_port(0);

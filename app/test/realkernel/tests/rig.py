@@ -61,7 +61,7 @@ class Frames(Process):
             *wrapper,
             "rk-frames",
             *PLUGIN_ARGUMENTS,
-            *("--lcores=0@(0,1)", "--no-huge", "-m64", "--no-pci", "--no-shconf", "--no-telemetry"),
+            *("--lcores=0@(0,1)", "--no-huge", "-m96", "--no-pci", "--no-shconf", "--no-telemetry"),
             "--log-level=pmd.net.hfi1:info",
             *(f"--vdev=net_hfi1_{number},{port}" for number, port in enumerate(ports)),
             *eal,

@@ -17,7 +17,7 @@ struct hfi1_pending_peer {
 	uint64_t next_greeting;
 };
 
-/* How long a contact from the peer argument lasts. */
+/* How long an endpoint from the peer argument is greeted. */
 #define HFI1_FOR_EVER UINT64_MAX
 
 struct hfi1_discovery {
@@ -27,11 +27,11 @@ struct hfi1_discovery {
 	struct hfi1_pending_peer list[2 * HFI1_PEER_SLOTS];
 };
 
-/* Adds a contact, or has it last longer. */
+/* Adds an endpoint to greet, or has it last longer. */
 void hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint,
 			uint64_t until);
 void hfi1_discovery_refused(struct hfi1_process *process, struct hfi1_endpoint endpoint);
-/* Starts every back-off again. In loopback mode the port itself becomes a contact. */
+/* Starts every back-off again. In loopback mode the port greets itself. */
 void hfi1_discovery_restart(struct hfi1_process *process);
 void hfi1_discovery_run(struct hfi1_process *process, uint64_t now);
 

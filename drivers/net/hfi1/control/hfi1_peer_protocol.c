@@ -7,7 +7,7 @@
 
 /* A peer that has missed its keep-alive is not waited for. */
 #define OVERDUE_US (HFI1_KEEP_ALIVE_US + HFI1_TICK_US)
-/* Among more, some port is always changing, and all would stay alert and crowd the CPUs. */
+/* Among more, some port is always changing, and all would poll fast and crowd the CPUs. */
 #define FEW_PEERS 16U
 
 static bool

@@ -7,8 +7,8 @@
  *
  *   A                                      B
  *   greeting                          ->
- *                                     <-   announcement, ticket for A
- *   announcement, ticket, B's gen.    ->
+ *                                     <-   announcement, handle for A
+ *   announcement, handle, B's gen.    ->
  *                                     <-   A's generation
  *
  * After that each sends a keep-alive, which carries the announcement until the other has it.

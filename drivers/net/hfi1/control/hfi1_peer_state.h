@@ -23,7 +23,7 @@ struct hfi1_peer {
 	uint64_t frames_counted_at;
 	uint32_t frames_seen;
 	bool needs_greeting;
-	uint32_t generation;   /* of the peer's announcement in the view; 0 for none */
+	uint32_t generation;   /* of the peer's announcement in info; 0 for none */
 	uint32_t acknowledged; /* this port's generation that the peer has */
 	uint16_t handle;       /* this port's, for the peer */
 	struct hfi1_peer_info info;

@@ -93,7 +93,16 @@ hfi1_frame_is_mpls(const struct rte_mbuf *frame)
 	return type == RTE_BE16(RTE_ETHER_TYPE_MPLS) || type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
 }
 
-/* As rte_net_get_ptype, which is only called for frames that are not plain TCP or UDP on IPv4. */
+/* The Ethernet types that rte_net_get_ptype looks into. */
+static inline bool
+hfi1_type_has_more_headers(rte_be16_t type)
+{
+	return type == RTE_BE16(RTE_ETHER_TYPE_IPV4) || type == RTE_BE16(RTE_ETHER_TYPE_IPV6) ||
+	       hfi1_is_vlan_type(type) || type == RTE_BE16(RTE_ETHER_TYPE_MPLS) ||
+	       type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
+}
+
+/* As rte_net_get_ptype, which is not called for plain TCP or UDP on IPv4, ARP and the like. */
 static inline uint32_t
 hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 {
@@ -114,7 +123,11 @@ hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
 		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 |
 		       (*protocol == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	}
-	*lengths = (struct rte_net_hdr_lens){0};
+	*lengths = (struct rte_net_hdr_lens){.l2_len = RTE_ETHER_HDR_LEN};
+	if (frame->data_len >= RTE_ETHER_HDR_LEN &&
+	    !hfi1_type_has_more_headers(
+		    hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type))))
+		return RTE_PTYPE_L2_ETHER;
 	type = rte_net_get_ptype(frame, lengths,
 				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
 	/* rte_net_get_ptype never finds the end of a label stack, and so never says MPLS. */

@@ -70,7 +70,7 @@ hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32
 
 	return likely(_mm_testz_si128(hfi1_mbuf_shape(frame) ^ run->shape, run->shape_mask)) &&
 	       likely(frame->pkt_len == length) && likely(frame->data_len == (uint16_t)length) &&
-	       (run->any_pool || likely(frame->pool == run->pool)) &&
+	       (likely(frame->pool == run->pool) || run->any_pool) &&
 	       (run->any_mac ||
 		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
 }

@@ -239,6 +239,10 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 			break;
 		if (unlikely(rxq->cursor.marked))
 			hfi1_count(&rxq->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
+		/* A large frame has a burst's worth of mbufs. More would overrun the pool's cache.
+		 */
+		if (unlikely(rxq->cursor.is_piece) && got != 0)
+			steps = 1;
 		done += offloads != 0 ? hfi1_rx_offload(rxq, offloads, mbufs + done, got) : got;
 	}
 	/* A cursor that has not moved found the pool empty, perhaps of what these frames hold. */

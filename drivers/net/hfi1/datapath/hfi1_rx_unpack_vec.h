@@ -89,11 +89,11 @@ unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbuf
 	if (unlikely(count == 0 || rte_mempool_get_bulk(rxq->pool, (void **)mbufs, count) != 0))
 		return hfi1_rx_unpack_one(rxq, eager, mbufs);
 	first = start_of(start);
-	for (uint32_t index = 0; index < count; index++) {
+	for (size_t index = 0; index < count; index++) {
 		struct rte_mbuf *mbuf = mbufs[index];
 		uint8_t *to = (uint8_t *)mbuf->buf_addr + RTE_PKTMBUF_HEADROOM;
 		const uint32_t length = lengths != NULL ? lengths[index] : same_length;
-		const uint8_t *end = from + length;
+		const uint8_t *end = from + RTE_ALIGN_CEIL((size_t)length, HFI1_BLOCK_SIZE);
 
 		hfi1_mbuf_init(mbuf, rearm, ol_flags, length);
 		differing.ether |= start_of(from).ether ^ first.ether;
@@ -104,7 +104,7 @@ unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbuf
 			hfi1_block_copy(to, from, NULL);
 			to += HFI1_BLOCK_SIZE;
 			from += HFI1_BLOCK_SIZE;
-		} while (from < end);
+		} while (from != end);
 	}
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, count);

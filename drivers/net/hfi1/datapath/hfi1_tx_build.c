@@ -283,7 +283,9 @@ build_packets(struct turn *turn, uint32_t most_of_a_large_frame)
 	while (turn->frames_done < turn->count && turn->packet_count < RTE_DIM(turn->packets)) {
 		const struct rte_mbuf *frame = turn->frames[turn->frames_done];
 		const bool is_large = hfi1_tx_is_large(turn->txq, frame);
-		const enum hfi1_counter fate = check_frame(turn, frame);
+		const bool is_checked = turn->packet_count != 0 && turn->progress.offset != 0;
+		const enum hfi1_counter fate =
+			is_checked ? HFI1_TX_FRAMES : check_frame(turn, frame);
 
 		if (fate != HFI1_TX_FRAMES)
 			return fate;

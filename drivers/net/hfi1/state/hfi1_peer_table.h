@@ -27,10 +27,10 @@ struct hfi1_peer_info {
 #define HFI1_PEER_INFO_WORDS (sizeof(struct hfi1_peer_info) / sizeof(uint64_t))
 
 struct hfi1_peer_entry {
-	alignas(RTE_CACHE_LINE_SIZE) uint32_t generation; /* odd while the view is being written */
+	alignas(RTE_CACHE_LINE_SIZE) uint32_t generation; /* odd while info is being written */
 	uint32_t lid;
 	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
-	uint16_t handle;      /* as in the view, for notifications */
+	uint16_t handle;      /* as in info, for notifications */
 	bool may_be_gone;     /* its queued frames must not take back an address that another has
 				 claimed */
 	uint64_t identity;    /* see hfi1_peer_identity */
@@ -48,7 +48,7 @@ struct hfi1_peer_table {
 	struct hfi1_peer_entry slots[HFI1_PEER_SLOTS];
 };
 
-/* Who holds a slot: the peer's incarnation and the ticket that this port gave it. */
+/* Who holds a slot: the peer's incarnation and the handle that this port gave it. */
 static inline uint64_t
 hfi1_peer_identity(uint32_t incarnation, uint16_t handle)
 {
@@ -102,7 +102,7 @@ hfi1_peer_table_next(const struct hfi1_peer_table *peers, uint32_t slot)
 void hfi1_peer_table_set_reachable(struct hfi1_peer_table *peers, uint32_t slot, bool reachable);
 void hfi1_peer_entry_publish(struct hfi1_peer_entry *peer, const struct hfi1_peer_info *info);
 
-/* Never waits: false if the writer was at work, and then the view is not to be used. */
+/* Never waits: false if the writer was at work, and then the copy is not to be used. */
 bool hfi1_peer_entry_read(const struct hfi1_peer_entry *peer, struct hfi1_peer_info *info,
 			  uint32_t *generation);
 
