@@ -9,7 +9,6 @@
 #include <rte_malloc.h>
 
 #include "hfi1_test_port.h"
-#include "hfi1_tuning.h"
 
 #define ROOM RTE_MBUF_DEFAULT_DATAROOM
 
@@ -217,11 +216,8 @@ test_fast_free(void)
 	EXPECT_OK(send_every_length(make_plain));
 	EXPECT(rte_mempool_full(test_pool));
 
-	/* Short frames bring the queue back from SDMA, whose mbufs are freed one by one. */
-	flow = test_flow(sender, receiver, sizeof(bytes));
-	EXPECT(test_transfer(sender, receiver, &flow, 2 * HFI1_VOTES_FOR_PIO, 1));
-
 	/* Only a broken promise shows that the driver looks at no pool but the first mbuf's. */
+	flow = test_flow(sender, receiver, sizeof(bytes));
 	spare = rte_pktmbuf_alloc(first);
 	mbufs[0] = test_mbuf(first, bytes, test_frame_write(&flow, 0, bytes), UINT16_MAX);
 	mbufs[1] = test_mbuf(second, bytes, test_frame_write(&flow, 1, bytes), UINT16_MAX);

@@ -8,7 +8,7 @@
 
 #include "hfi1_test_fault.h"
 
-#define LONG_FRAME 1500U
+#define LONG_FRAME 2500U
 /* A receiver that is not polled soon leaves requests in the engine. */
 #define SMALL_RECEIVER "header_entries=64 eager_buffers=4 eager_buffer_size=16384"
 
@@ -20,7 +20,11 @@ static void
 make_segment(const char *settings, const char *devargs)
 {
 	test_fabric_make("%s", settings);
-	test_port_pair(devargs, 1, NULL, &sender, &receiver);
+	test_port_pair(devargs, 1,
+		       &(struct rte_eth_conf){.rxmode = {.mtu = LONG_FRAME,
+							 .offloads = RTE_ETH_RX_OFFLOAD_SCATTER},
+					      .txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS},
+		       &sender, &receiver);
 	flow = test_flow(sender, receiver, LONG_FRAME);
 }
 

@@ -27,9 +27,7 @@ every_length(uint16_t from, uint16_t to)
 static int
 check_books(uint16_t from, uint16_t to, uint64_t frames, uint64_t bytes)
 {
-	/* By SDMA a frame counts once the adapter has reported it read. */
-	const struct rte_eth_stats sent =
-		((void)TEST_EVENTUALLY(test_stats(from).opackets >= frames), test_stats(from));
+	const struct rte_eth_stats sent = test_stats(from);
 	const struct rte_eth_stats received = test_stats(to);
 
 	EXPECT_EQ(sent.opackets, frames);

@@ -31,7 +31,7 @@ make_segment(const char *settings, unsigned int ports, uint16_t descriptors, uin
 	const struct rte_eth_conf conf = {.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS};
 
 	test_fabric_make("%s", settings);
-	sender = test_port_add("sdma=off");
+	sender = test_port_add("");
 	RTE_VERIFY(test_port_configure(sender, 1, 1, &conf, NULL) == 0 &&
 		   rte_eth_tx_queue_setup(
 			   sender, 0, descriptors, SOCKET_ID_ANY,

@@ -8,7 +8,7 @@
 #include "hfi1_model_packet.h"
 #include "hfi1_model_trial.h"
 
-/* Shorter pieces have too few whole lines for the kind of store to matter. */
+/* Shorter pieces have too few whole lines for anything but ordinary stores. */
 #define SHORT_PIECE 256U
 /* An interrupt can spoil a trial, so another kind must win so many in a row. */
 #define WINS_NEEDED 2U
@@ -34,7 +34,7 @@ gather(const struct model_file *file, const struct model_payload *payload, uint8
 		const uint8_t *from = payload->pieces[i].iov_base;
 		const size_t length = payload->pieces[i].iov_len;
 
-		if (length < SHORT_PIECE)
+		if (length < (kind == STORE_VECTOR ? HFI1_BLOCK_SIZE : SHORT_PIECE))
 			memcpy(to, from, length);
 		else if (kind == STORE_VECTOR)
 			file->copy->copy(to, from, length);

@@ -254,9 +254,8 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 	if (done != 0) {
 		hfi1_count(&rxq->counters, HFI1_RX_FRAMES, done);
 		HFI1_STORE(rxq->counters.value[HFI1_RX_BYTES], rxq->bytes);
-		/* Where a full queue holds senders back, one that seems not to move is timed out.
-		 */
-		if (!rxq->lossy)
+		/* A full lossless queue that seems not to move is timed out. */
+		if (backlog && !rxq->lossy)
 			hfi1_receive_publish(&rxq->receive, &dp->contexts[rxq->common.index]);
 		if (unlikely(HFI1_IS_TRACED(hfi1_trace_rx_burst)))
 			trace_burst(rxq, slow, done);

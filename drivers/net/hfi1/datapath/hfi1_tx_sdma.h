@@ -66,7 +66,8 @@ static inline void
 hfi1_tx_vote_for_engine(struct hfi1_txq *txq, uint32_t frames, uint32_t bytes)
 {
 	/* The way back lies lower, so that mixed sizes do not make it flap. */
-	const uint64_t suits_sdma = (uint64_t)frames * txq->sdma_from >> txq->prefers_sdma;
+	const uint64_t suits_sdma =
+		(uint64_t)frames * txq->sdma_from * (4 - txq->prefers_sdma) >> 2;
 
 	if (likely((bytes >= suits_sdma) == txq->prefers_sdma)) {
 		txq->engine_votes = 0;
