@@ -145,6 +145,8 @@ def frames(programs, rendezvous):
 @pytest.fixture
 def testpmd(programs):
     def start(*vdevs, **options):
+        # The prompt takes longer here than a caller that waits by itself would allow.
+        options.pop("wait", None)
         options.setdefault("prefix", secrets.token_hex(4))
         program = programs(Testpmd(*vdevs, **options))
         program.expect(PROMPT, timeout=120)
