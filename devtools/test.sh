@@ -5,8 +5,8 @@
 # Usage: devtools/test.sh [STAGE...]
 # Installs what is missing, builds with warnings as errors, and runs these stages, or all of them:
 #   unit    the dpdk-test suites, plain and under ASan and UBSan, and the ThreadSanitizer programs
-#   e2e     the end-to-end tests
 #   kernel  a selection of the tests on Linux's hfi1 module; devtools/realkernel.sh runs them all
+#   e2e     the end-to-end tests, beside the two stages above
 #   lint    every linter
 #   docs    the guides, with warnings as errors
 #   fuzz    each fuzzer for a few seconds
@@ -14,8 +14,10 @@
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
 
-all_stages=(unit e2e kernel lint docs fuzz)
+all_stages=(unit kernel e2e lint docs fuzz)
 failed_stages=()
+preparer='' e2e=''
+trap 'kill -- ${preparer:+"-$preparer"} ${e2e:+"$e2e"} 2>/dev/null || true' EXIT
 
 # prepare STAGE...: does the part of each stage that no clock limits, and keeps its outcome.
 prepare() {
@@ -37,15 +39,30 @@ start_preparing() {
 	export -f prepare configure configure_clang
 	setsid chrt --idle 0 bash -c 'echo 19 >/proc/self/autogroup; prepare "$@"' test.sh "$@" 2>/dev/null &
 	preparer=$!
-	trap 'kill -- -$preparer 2>/dev/null || true' EXIT
 }
 
 # prepared STAGE
 prepared() {
-	wait $preparer || true
-	trap - EXIT
+	[[ -z $preparer ]] || wait "$preparer" || true
+	preparer=''
 	cat "build/prepared/$1.log"
 	[[ -f build/prepared/$1.ok ]]
+}
+
+# These tests mostly wait, as do the suites. bash would have a background job ignore SIGINT.
+start_e2e() {
+	env --default-signal=INT,QUIT "$PYTHON" -m pytest app/test/e2e \
+		--junitxml=build/prepared/e2e.junit.xml >build/prepared/e2e.log 2>&1 &
+	e2e=$!
+}
+
+finish_e2e() {
+	local status=0
+	tail --pid="$e2e" -n +1 -f build/prepared/e2e.log
+	wait "$e2e" || status=$?
+	e2e=''
+	mv build/prepared/e2e.junit.xml build/
+	return $status
 }
 
 run_fuzzers() {
@@ -60,7 +77,7 @@ run_kernel_tests() {
 run_stage() {
 	case $1 in
 	unit) counted build/meson-logs/testlog.junit.xml meson test -C build --no-rebuild --print-errorlogs ;;
-	e2e) counted build/e2e.junit.xml "$PYTHON" -m pytest app/test/e2e --junitxml=build/e2e.junit.xml ;;
+	e2e) counted build/e2e.junit.xml finish_e2e ;;
 	kernel) counted build/realkernel/linux-6.1-delay-0/junit.xml run_kernel_tests ;;
 	lint | docs) single prepared "$1" ;;
 	fuzz) single run_fuzzers ;;
@@ -82,6 +99,7 @@ say "build (at $SECONDS s)"
 configure build -Dwerror=true -Dtests=true -Dsanitizers=true
 ninja --quiet -C build all app/test/psm2-exchange realkernel
 start_preparing "$@"
+[[ " $* " != *" e2e "* ]] || start_e2e
 
 for stage; do
 	say "$stage (at $SECONDS s)"
