@@ -83,6 +83,16 @@ each_gets_one(uint32_t first_incarnation)
 	return right;
 }
 
+static bool
+all_have_left(uint16_t port)
+{
+	struct rte_eth_txq_info queue;
+
+	return rte_eth_tx_queue_info_get(port, 0, &queue) == 0 &&
+	       TEST_EVENTUALLY(rte_eth_tx_descriptor_status(port, 0, queue.nb_desc - 1) ==
+			       RTE_ETH_TX_DESC_DONE);
+}
+
 static int
 check_crowd_is_served(uint16_t port, uint32_t first_incarnation)
 {
@@ -93,10 +103,10 @@ check_crowd_is_served(uint16_t port, uint32_t first_incarnation)
 		flow.to = address_of(peer);
 		EXPECT(TEST_EVENTUALLY(test_offer(port, 0, &flow, 1) == 1));
 	}
-	EXPECT(each_gets_one(first_incarnation));
+	EXPECT(all_have_left(port) && each_gets_one(first_incarnation));
 	flow.to = TEST_BROADCAST;
 	EXPECT(TEST_EVENTUALLY(test_offer(port, 0, &flow, 1) == 1));
-	EXPECT(each_gets_one(first_incarnation));
+	EXPECT(all_have_left(port) && each_gets_one(first_incarnation));
 	return TEST_SUCCESS;
 }
 

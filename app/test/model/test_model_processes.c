@@ -411,6 +411,7 @@ is_fabric_locked(void)
 static int
 test_stopped_at_each_call(void)
 {
+	unsigned int unlocked = 0;
 	unsigned int locked = 0;
 	int status = 0;
 	pid_t child;
@@ -421,7 +422,10 @@ test_stopped_at_each_call(void)
 	if (child == 0)
 		use_everything_once();
 	for (status = reap(child); WIFSTOPPED(status); status = reap(child)) {
-		if (!is_fabric_locked() || locked++ % 128 == 0)
+		/* The child looks at the machine's other fabrics too, and the rig has only so many
+		 * contexts. */
+		if (is_fabric_locked() ? locked++ % 128 == 0
+				       : unlocked++ < 1000 || unlocked % 32 == 0)
 			RIG_ASSERT(longest_step() < HANG_MS);
 		ptrace(PTRACE_SYSCALL, child, NULL, NULL);
 	}
