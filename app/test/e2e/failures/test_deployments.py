@@ -8,6 +8,7 @@ each round, what one port accepted for another is exactly what was delivered plu
 Two steady processes share a segment of their own. The first has another with a mortal process,
 which is also a silent third on one more segment of theirs. While a port of that one is away, its
 frames are flooded and so belong to no pair, and therefore its steady ports never leave.
+Nor do they change their LID, since a port whose old one passes to the third seems to have left.
 """
 
 import heapq
@@ -111,8 +112,9 @@ class Deployment:
         self.inject(self.any_port(), "false-eager-full")
 
     def adapter_fault(self):
-        port, milliseconds = self.any_port(), self.random.randrange(5)
         kind = self.random.choice(["link-down", "halt", "freeze", "lid-change"])
+        port = self.any_port(PAIR, MORTAL) if kind == "lid-change" else self.any_port()
+        milliseconds = self.random.randrange(5)
         self.inject(port, kind, milliseconds=milliseconds)
         if kind == "link-down":
             self.later(milliseconds / 1000, lambda: self.return_cable(port))

@@ -77,6 +77,7 @@ append(struct hfi1_rxq *rxq, struct hfi1_unfinished *frame, const uint8_t *from,
 {
 	for (uint32_t left = rxq->piece.length, part; left != 0; left -= part, from += part) {
 		if (frame->last->data_len == rxq->room) {
+			/* NOLINTNEXTLINE(clang-analyzer-core.uninit*): get_mbufs got enough */
 			frame->last->next = *spare++;
 			frame->last = frame->last->next;
 			hfi1_mbuf_init(frame->last, rxq->rearm, rxq->ol_flags, 0);

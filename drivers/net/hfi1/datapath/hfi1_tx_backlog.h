@@ -109,7 +109,7 @@ void hfi1_backlog_pop(struct hfi1_tx_backlog *backlog, uint32_t slot, const uint
 		      uint32_t count);
 /* Counts one copy of a frame: sent if outcome is HFI1_TX_FRAMES, else dropped under that counter.
  */
-void hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t descriptor, enum hfi1_counter outcome);
+void hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outcome);
 /* Drops and counts every frame. It trusts no list, since their writer may have died. */
 void hfi1_backlog_drop_all(struct hfi1_txq *txq);
 /* Before that, if the adapter may still read some of the mbufs: none is then ever freed. */
