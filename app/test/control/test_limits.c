@@ -49,13 +49,21 @@ write_as_peer(uint16_t port, unsigned int peer, uint32_t incarnation, uint8_t fl
 	hfi1_service_pass(hfi1_processes[port]);
 }
 
-/* Also serves as their keep-alive. */
 static bool
-crowd_joins(uint16_t port, uint32_t first_incarnation)
+crowd_greets(uint16_t port, uint32_t first_incarnation)
 {
 	for (unsigned int peer = 0; peer < PEERS; peer++)
 		write_as_peer(port, peer, first_incarnation + peer, 0);
 	return TEST_EVENTUALLY(!hfi1_control_is_pending(&hfi1_processes[port]->dp)) &&
+	       test_xstat(port, "peers_joined") >= first_incarnation - 1 + PEERS &&
+	       test_xstat(port, "peers_reachable") == PEERS;
+}
+
+/* Also serves as their keep-alive. Greetings are lost while a busy machine holds the service up. */
+static bool
+crowd_joins(uint16_t port, uint32_t first_incarnation)
+{
+	return TEST_EVENTUALLY(crowd_greets(port, first_incarnation)) &&
 	       test_wait_peers(port, PEERS);
 }
 
