@@ -195,13 +195,14 @@ class Trial:
 
     def overload(self) -> Outcome:
         sender, receiver = self._flood(",cc=off")
-        sent = sender.stats()["tx_packets"]
 
-        def accounted() -> bool:
+        def accounted() -> int:
+            """Frames still leave the sender's descriptors after it has stopped."""
             stats = receiver.stats()
-            return bool(stats["rx_packets"] + stats["rx_missed"] == sent)
+            count: int = sender.stats()["tx_packets"]
+            return count if stats["rx_packets"] + stats["rx_missed"] == count else 0
 
-        wait_until(accounted, f"all {sent} frames to be received or counted as missed")
+        sent = wait_until(accounted, "all frames to be received or counted as missed")
         counters = receiver.xstats()
         return Outcome(
             f"of {sent} frames, {counters['rx_missed_errors']} were missed and the rest arrived; "

@@ -22,7 +22,8 @@ SOUND_TREE = {
 
 
 def check_layers(*arguments):
-    result = run(sys.executable, ROOT / "devtools/check_layers.py", *arguments, check=False)
+    command = (sys.executable, ROOT / "devtools/check_layers.py", *arguments)
+    result = run(*command, check=False, timeout=180)
     assert (result.returncode, result.stderr) == (1 if result.stdout else 0, "")
     return result.stdout
 

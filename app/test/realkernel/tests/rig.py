@@ -106,8 +106,8 @@ class Frames(Process):
         self.command("window 0")
         self.wait_for(lambda a, b: balanced(a, b) and balanced(b, a), "the counts to balance", 8)
 
-    def finish(self):
-        self.flows()
+    def finish(self, count=500):
+        self.flows(count)
         self.balances()
         self.type("quit")
         assert self.wait() == 0

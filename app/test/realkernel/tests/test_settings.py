@@ -134,7 +134,7 @@ def test_check_explains_a_port_that_is_not_active():
 
 
 def test_queues(frames):
-    frames(queues=7, mtu=9000).finish()
+    frames(queues=7, mtu=9000).finish(100)
 
 
 def test_one_adapter(frames):
