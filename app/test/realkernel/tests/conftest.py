@@ -79,7 +79,8 @@ def let_nobody_run(*programs):
 
 def remove_other_drivers():
     """EAL loads every installed driver, which takes each program many seconds here."""
-    needed = run("ldd", shutil.which("dpdk-testpmd"), PLUGIN).stdout + "librte_mempool_ring.so"
+    needed = run("ldd", shutil.which("dpdk-testpmd"), PLUGIN).stdout
+    needed += "librte_mempool_ring.so librte_net_pcap.so"
     for driver in list(Path("/usr/lib/x86_64-linux-gnu/dpdk").glob("pmds-*/*")):
         if driver.name.partition(".")[0] + ".so" not in needed:
             driver.unlink()
