@@ -113,7 +113,9 @@ class Deployment:
 
     def adapter_fault(self):
         kind = self.random.choice(["link-down", "halt", "freeze", "lid-change"])
-        port = self.any_port(PAIR, MORTAL) if kind == "lid-change" else self.any_port()
+        # Without privilege a port can neither record a new LID nor look one up.
+        may_move = (PAIR,) if self.manner == "setuid" else (PAIR, MORTAL)
+        port = self.any_port(*may_move) if kind == "lid-change" else self.any_port()
         milliseconds = self.random.randrange(5)
         self.inject(port, kind, milliseconds=milliseconds)
         if kind == "link-down":
