@@ -5,8 +5,19 @@
 
 subdir('hfi1')
 subdir('ping')
+subdir('tap')
 
 executable('dpdk-hfi1-ping', ping_sources, dependencies: libdpdk, install: true)
+
+# It calls nothing in the plugin. Linking it makes the loader find it, here and once installed.
+executable('dpdk-hfi1-tap', tap_sources,
+        c_args: tap_args,
+        dependencies: [libdpdk, dependency('libsystemd')],
+        link_args: ['-Wl,--no-as-needed', plugin.full_path(), '-Wl,--as-needed'],
+        link_with: plugin,
+        install: true,
+        install_rpath: pmd_dir,
+)
 
 tool = executable('dpdk-hfi1', tool_sources,
         c_args: '-DHFI1_PRELOAD_DIR="@0@"'.format(get_option('prefix') / preload_dir),

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "interface.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <net/if_arp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <linux/capability.h>
+#include <linux/ethtool.h>
+#include <linux/if_tun.h>
+#include <linux/sockios.h>
+#include <linux/virtio_net.h>
+
+#include <rte_string_fns.h>
+
+#include "log.h"
+#include "netlink.h"
+
+/* Since Linux 6.1. Earlier kernels pass it over, and show a carrier for a moment. */
+#ifndef IFF_NO_CARRIER
+#define IFF_NO_CARRIER 0x0040
+#endif
+
+#define TUN_DEVICE "/dev/net/tun"
+#define OFFLOADS (TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO6 | TUN_F_TSO_ECN)
+
+static int
+open_queues(struct tap_interface *interface, uint16_t queues)
+{
+	while (interface->queues < queues) {
+		const int fd = open(TUN_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+		if (fd < 0 && (errno == EACCES || errno == EPERM))
+			return TAP_FAIL("cannot open " TUN_DEVICE ": %s; give it mode 0666, or let "
+					"the container use it",
+					strerror(errno));
+		if (fd < 0)
+			return TAP_FAIL("cannot open " TUN_DEVICE
+					": %s; run 'modprobe tun', or start "
+					"the container with '--device " TUN_DEVICE "'",
+					strerror(errno));
+		interface->fds[interface->queues++] = fd;
+	}
+	return 0;
+}
+
+/* Returns 0 or an errno. */
+static int
+attach_queues(const struct tap_interface *interface, int flags)
+{
+	const int header_size = sizeof(struct virtio_net_hdr);
+
+	for (uint16_t queue = 0; queue < interface->queues; queue++) {
+		struct ifreq request = {.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR |
+						     IFF_NO_CARRIER | flags};
+
+		(void)rte_strscpy(request.ifr_name, interface->name, sizeof(request.ifr_name));
+		if (ioctl(interface->fds[queue], TUNSETIFF, &request) != 0)
+			return errno;
+		flags &= ~IFF_TUN_EXCL;
+	}
+	if (ioctl(interface->fds[0], TUNSETVNETHDRSZ, &header_size) != 0 ||
+	    ioctl(interface->fds[0], TUNSETOFFLOAD, (unsigned long)OFFLOADS) != 0)
+		return errno;
+	return -tap_interface_set_carrier(interface, false);
+}
+
+static const char *
+multi_queue_word(const struct tap_interface *interface)
+{
+	return interface->queues > 1 ? " multi_queue" : "";
+}
+
+static int
+refuse_in_use(const struct tap_interface *interface)
+{
+	return TAP_FAIL("%s is in use by another program; stop that, or choose another name",
+			interface->name);
+}
+
+static int
+refuse_to_create(const struct tap_interface *interface)
+{
+	return TAP_FAIL("making %s needs CAP_NET_ADMIN; run as root, or have root make it "
+			"beforehand: ip tuntap add %s mode tap%s user %u",
+			interface->name, interface->name, multi_queue_word(interface), geteuid());
+}
+
+static int
+take_existing(struct tap_interface *interface, const struct tap_link *link)
+{
+	const char *name = interface->name;
+	int error;
+
+	if (!link->is_tap)
+		return TAP_REFUSE("the name %s is taken by an interface that is not a TAP; choose "
+				  "another",
+				  name);
+	/* Linux would share its frames out between the two programs. */
+	if (link->queues_in_use != 0)
+		return refuse_in_use(interface);
+	if (interface->queues > 1 && !link->is_multi_queue)
+		return TAP_REFUSE("%s was made with one queue; use one, or delete it and run: ip "
+				  "tuntap add %s mode tap multi_queue",
+				  name, name);
+	error = attach_queues(interface, link->is_multi_queue ? IFF_MULTI_QUEUE : 0);
+	if (error == EBUSY)
+		return refuse_in_use(interface);
+	if (error == EPERM)
+		return TAP_FAIL("%s belongs to another user or group; run as that, or have root "
+				"make it anew: ip tuntap add %s mode tap%s user %u",
+				name, name, multi_queue_word(interface), geteuid());
+	if (error != 0)
+		return TAP_FAIL("cannot attach to %s: %s", name, strerror(error));
+	interface->index = link->index;
+	return 0;
+}
+
+static bool
+has_net_admin(void)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       (sets[CAP_TO_INDEX(CAP_NET_ADMIN)].effective & CAP_TO_MASK(CAP_NET_ADMIN)) != 0;
+}
+
+int
+tap_interface_open(struct tap_interface *interface, const struct tap_settings *settings)
+{
+	struct tap_link link;
+	int result;
+
+	*interface = (struct tap_interface){.name = settings->name};
+	result = open_queues(interface, settings->queues);
+	if (result != 0)
+		return result;
+	result = tap_netlink_get(0, interface->name, &link);
+	if (result == 0)
+		return take_existing(interface, &link);
+	if (result != -ENODEV)
+		return TAP_FAIL("cannot ask Linux about %s: %s; allow netlink sockets",
+				interface->name, strerror(-result));
+	return has_net_admin() ? 0 : refuse_to_create(interface);
+}
+
+/* Finds the name by the index, since the interface may have been renamed. */
+static int
+socket_ioctl(const struct tap_interface *interface, unsigned long command, struct ifreq *request)
+{
+	const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int result = 0;
+
+	if (fd < 0)
+		return -errno;
+	if (if_indextoname(interface->index, request->ifr_name) == NULL ||
+	    ioctl(fd, command, request) != 0)
+		result = -errno;
+	close(fd);
+	return result;
+}
+
+static int
+bring_up(const struct tap_interface *interface)
+{
+	struct ifreq request = {0};
+	const int result = socket_ioctl(interface, SIOCGIFFLAGS, &request);
+
+	request.ifr_flags |= IFF_UP;
+	return result != 0 ? result : socket_ioctl(interface, SIOCSIFFLAGS, &request);
+}
+
+int
+tap_interface_create(struct tap_interface *interface, const struct rte_ether_addr *address)
+{
+	int error = attach_queues(interface,
+				  IFF_TUN_EXCL | (interface->queues > 1 ? IFF_MULTI_QUEUE : 0));
+
+	if (error == EPERM)
+		return refuse_to_create(interface);
+	if (error == EBUSY)
+		return refuse_in_use(interface);
+	if (error == 0)
+		error = -tap_interface_set_address(interface, address);
+	if (error == 0) {
+		interface->index = if_nametoindex(interface->name);
+		error = -bring_up(interface);
+	}
+	return error != 0 ? TAP_FAIL("cannot make %s: %s", interface->name, strerror(error)) : 0;
+}
+
+/* Offloads would outlast us on a persistent interface, and its next user may know none. */
+void
+tap_interface_close(struct tap_interface *interface)
+{
+	if (interface->index != 0)
+		(void)ioctl(interface->fds[0], TUNSETOFFLOAD, 0UL);
+	while (interface->queues > 0)
+		close(interface->fds[--interface->queues]);
+}
+
+static int
+tun_ioctl(const struct tap_interface *interface, unsigned long command, void *argument)
+{
+	return ioctl(interface->fds[0], command, argument) != 0 ? -errno : 0;
+}
+
+int
+tap_interface_get_address(const struct tap_interface *interface, struct rte_ether_addr *address)
+{
+	struct ifreq request = {0};
+	const int result = tun_ioctl(interface, SIOCGIFHWADDR, &request);
+
+	memcpy(address, request.ifr_hwaddr.sa_data, sizeof(*address));
+	return result;
+}
+
+int
+tap_interface_set_address(const struct tap_interface *interface,
+			  const struct rte_ether_addr *address)
+{
+	struct ifreq request = {.ifr_hwaddr.sa_family = ARPHRD_ETHER};
+
+	memcpy(request.ifr_hwaddr.sa_data, address, sizeof(*address));
+	return tun_ioctl(interface, SIOCSIFHWADDR, &request);
+}
+
+int
+tap_interface_set_carrier(const struct tap_interface *interface, bool on)
+{
+	return tun_ioctl(interface, TUNSETCARRIER, &(int){on});
+}
+
+int
+tap_interface_set_mtu(const struct tap_interface *interface, uint16_t mtu)
+{
+	return socket_ioctl(interface, SIOCSIFMTU, &(struct ifreq){.ifr_mtu = mtu});
+}
+
+int
+tap_interface_set_speed(const struct tap_interface *interface, uint32_t mbps)
+{
+	struct ethtool_cmd settings = {.cmd = ETHTOOL_SSET, .duplex = DUPLEX_FULL};
+
+	ethtool_cmd_speed_set(&settings, mbps);
+	return socket_ioctl(interface, SIOCETHTOOL, &(struct ifreq){.ifr_data = (void *)&settings});
+}

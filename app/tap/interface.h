@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* The TAP interface. */
+
+#ifndef TAP_INTERFACE_H
+#define TAP_INTERFACE_H
+
+#include <rte_ether.h>
+
+#include "settings.h"
+
+struct tap_interface {
+	const char *name;
+	/* 0 until the interface exists. */
+	int index;
+	uint16_t queues;
+	/* One for each queue. Every frame that crosses them has a struct virtio_net_hdr first. */
+	int fds[TAP_MAX_QUEUES];
+};
+
+/*
+ * These two return 0 or an exit status. The first takes an interface that was made beforehand, or
+ * else checks that the second will be able to make one.
+ */
+int tap_interface_open(struct tap_interface *interface, const struct tap_settings *settings);
+int tap_interface_create(struct tap_interface *interface, const struct rte_ether_addr *address);
+void tap_interface_close(struct tap_interface *interface);
+
+/* These return 0 or a negative errno, which is EBADFD once the interface has been deleted. */
+int tap_interface_get_address(const struct tap_interface *interface,
+			      struct rte_ether_addr *address);
+int tap_interface_set_address(const struct tap_interface *interface,
+			      const struct rte_ether_addr *address);
+int tap_interface_set_carrier(const struct tap_interface *interface, bool on);
+
+/* These need CAP_NET_ADMIN, and the interface in our own namespace. */
+int tap_interface_set_mtu(const struct tap_interface *interface, uint16_t mtu);
+int tap_interface_set_speed(const struct tap_interface *interface, uint32_t mbps);
+
+#endif /* TAP_INTERFACE_H */

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+tap_sources = files(
+        'control.c',
+        'counters.c',
+        'interface.c',
+        'log.c',
+        'main.c',
+        'netlink.c',
+        'offload.c',
+        'options.c',
+        'port.c',
+        'relay.c',
+        'settings.c',
+)
+
+configure_file(input: 'dpdk-hfi1-tap@.service.in',
+        output: 'dpdk-hfi1-tap@.service',
+        configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+        install_dir: 'lib/systemd/system',
+)
+install_data('example.conf', install_dir: get_option('datadir') / 'dpdk-hfi1')
+
+tap_args = ['-DALLOW_EXPERIMENTAL_API']
+if libdpdk.version().version_compare('< 23.03')
+    tap_args += '-Drte_tel_data_add_dict_uint=rte_tel_data_add_dict_u64'
+endif
