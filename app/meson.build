@@ -12,11 +12,11 @@ executable('dpdk-hfi1-ping', ping_sources, dependencies: libdpdk, install: true)
 # It calls nothing in the plugin. Linking it makes the loader find it, here and once installed.
 executable('dpdk-hfi1-tap', tap_sources,
         c_args: tap_args,
-        dependencies: [libdpdk, dependency('libsystemd')],
+        dependencies: [libdpdk, libc_dep, dependency('libsystemd')],
         link_args: ['-Wl,--no-as-needed', plugin.full_path(), '-Wl,--as-needed'],
         link_with: plugin,
         install: true,
-        install_rpath: pmd_dir,
+        install_rpath: get_option('prefix') / pmd_dir,
 )
 
 tool = executable('dpdk-hfi1', tool_sources,

@@ -3,7 +3,7 @@
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 # Usage: devtools/build-deb.sh [BUILD_DIRECTORY]
-# Builds a Debian package of the plugin, the tools, the man page and the static library, for the
+# Builds a Debian package of the plugin, the programs, the manual and the static library, for the
 # installed DPDK, and prints its path. The build directory, by default build/deb, is set up for
 # the prefix /usr and without tests.
 
@@ -24,11 +24,12 @@ umask 022
 
 devtools/setup.sh >&2
 configure "$work" --prefix=/usr -Dtests=false
-ninja --quiet -C "$work" >&2
+ninja --quiet -C "$work" all guides >&2
 rm -rf "$work/debian"
 meson install -C "$work" --quiet --no-rebuild --strip --destdir "$root"
-gzip -9n "$root/usr/share/man/man1/"*.1
+gzip -9n "$root/usr/share/man/"man?/*
 install -D -m 644 LICENSE "$root/usr/share/doc/dpdk-hfi1/copyright"
+tar -C "$work/doc" --exclude='.*' -c html | tar -C "$root/usr/share/doc/dpdk-hfi1" -x
 
 version=$(sed -n 's/^Version: //p' "$work/meson-private/libdpdk-hfi1.pc")
 dpdk_version=$(dpkg-query -Wf '${source:Upstream-Version}' libdpdk-dev)
@@ -45,7 +46,8 @@ Architecture: amd64
 Depends: \${shlibs:Depends}, dpdk (>= $dpdk_version), dpdk (<< $year.$((10#$month + 1)))
 Description: DPDK poll-mode driver for Omni-Path adapters
  net_hfi1 makes an Omni-Path adapter, or an adapter on a software fabric, an
- Ethernet port for any DPDK application.
+ Ethernet port for any DPDK application. dpdk-hfi1-tap makes it an Ethernet
+ interface of Linux.
 CONTROL
 cat >"$work/debian/changelog" <<CHANGELOG
 dpdk-hfi1 ($version) unstable; urgency=medium

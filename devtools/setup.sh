@@ -13,7 +13,6 @@
 # shellcheck source=app/test/realkernel/prepare.sh
 . app/test/realkernel/prepare.sh
 
-# Linking with DPDK's static libraries needs libsystemd-dev, which libdpdk-dev does not bring.
 build_packages=(
 	build-essential dpdk dpdk-dev dpkg-dev libdpdk-dev libsystemd-dev meson ninja-build pkg-config
 	python3-pyelftools python3-sphinx
@@ -21,7 +20,7 @@ build_packages=(
 test_packages=(
 	babeltrace2 clang clang-format clang-tidy ethtool git iperf3 iproute2 iputils-ping
 	libclang-rt-dev libfabric-bin libpsm2-dev man-db mypy openvswitch-switch-dpdk
-	python3-matplotlib python3-pytest python3-venv shellcheck tshark valgrind
+	python3-matplotlib python3-pytest python3-venv shellcheck systemd tshark valgrind
 )
 realkernel_packages=(
 	ibverbs-providers kmod libglib2.0-dev libpixman-1-dev qemu-system-x86 xz-utils zlib1g-dev

@@ -3,7 +3,7 @@
 
 sphinx = find_program('sphinx-build', required: false)
 if not sphinx.found()
-    warning('No guides and no man page: Sphinx is missing')
+    warning('No guides and no man pages: Sphinx is missing')
     subdir_done()
 endif
 
@@ -12,10 +12,15 @@ sphinx_command = [sphinx, '-q', '-W', '--keep-going', '-D', 'version=' + meson.p
 
 run_target('guides', command: [sphinx_command, '-b', 'html', guides, meson.current_build_dir() / 'html'])
 
-custom_target('man_page',
-        input: 'guides/tools/dpdk-hfi1.rst',
-        output: 'dpdk-hfi1.1',
+man_dir = get_option('mandir')
+custom_target('man_pages',
+        input: [
+            'guides/tools/dpdk-hfi1.rst',
+            'guides/tools/dpdk-hfi1-ping.rst',
+            'guides/tools/dpdk-hfi1-tap.rst',
+        ],
+        output: ['dpdk-hfi1.1', 'dpdk-hfi1-ping.1', 'dpdk-hfi1-tap.8'],
         command: [sphinx_command, '-b', 'man', '-d', '@PRIVATE_DIR@', guides, '@OUTDIR@'],
         install: true,
-        install_dir: get_option('mandir') / 'man1',
+        install_dir: [man_dir / 'man1', man_dir / 'man1', man_dir / 'man8'],
 )

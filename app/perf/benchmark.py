@@ -18,6 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "test/e2e"))
 import control_plane
 import cost
 import guide
+import linux
 import scale
 import tables
 from cases import CASES, Case, Driver
@@ -26,7 +27,7 @@ from incast import INCASTS, Incast, measure_incast
 from rig import Setting, measure
 
 BY_NAME: dict[str, Case | Incast] = {c.name: c for c in CASES} | {i.name: i for i in INCASTS}
-NAMES = [*BY_NAME, "cycles", "instructions", "scale", *control_plane.TIMINGS]
+NAMES = [*BY_NAME, "cycles", "instructions", "scale", "linux", *control_plane.TIMINGS]
 FIGURES = ROOT / "doc/guides/figures"
 RIVALS = [driver.value for driver in Driver if driver is not Driver.HFI1]
 
@@ -62,6 +63,9 @@ def parse_arguments() -> argparse.Namespace:
         if not fnmatch.filter(NAMES, pattern):
             parser.error(f"no case '{pattern}'; choose from {', '.join(NAMES)}")
     arguments.cases = [n for n in NAMES if any(fnmatch.fnmatch(n, p) for p in patterns)]
+    if patterns == ["*"] and not linux.has_privilege():
+        print("leaving out the case 'linux', which needs root", file=sys.stderr)
+        arguments.cases.remove("linux")
     for rival in set(arguments.rivals) - set(RIVALS):
         parser.error(f"no rival '{rival}'; choose from {', '.join(RIVALS)}")
     if arguments.guide and (arguments.rivals != RIVALS or arguments.against or arguments.devargs):
@@ -92,6 +96,10 @@ def run_case(name: str, arguments: argparse.Namespace) -> tables.Results:
     elif name == "scale":
         result = scale.measure_scale(min(arguments.rounds, scale.MOST_ROUNDS))
         print(tables.as_text(tables.scale(result)))
+    elif name == "linux":
+        rounds = min(arguments.rounds, linux.MOST_ROUNDS)
+        result = linux.measure_linux(arguments.plugin.resolve(), arguments.cpus, rounds)
+        print(tables.as_text(linux.table(result)))
     elif name in control_plane.TIMINGS:
         rounds = min(arguments.rounds, control_plane.MOST_ROUNDS)
         result = control_plane.measure_timing(name, arguments.plugin.resolve(), rounds)

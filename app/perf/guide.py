@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import estimate
+import linux
 import plots
 import tables
 from cases import DRIVER_CASES, FEATURE_CASES, Mode
@@ -66,6 +67,8 @@ def write(results: tables.Results, directory: Path) -> list[str]:
         save("segment", estimate.segment(cost))
     if sizes := results.get("scale"):
         save("scale", tables.scale(sizes))
+    if stack := results.get("linux"):
+        save("linux", linux.table(stack))
     if counts := results.get("instructions"):
         save("instructions", tables.instructions(counts))
     if written:

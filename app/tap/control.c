@@ -111,8 +111,7 @@ follow_mtu(struct control *control, uint32_t mtu)
 			control->interface->name, mtu, largest);
 	else
 		tap_log("%s: MTU %u is more than the port can carry, and longer frames are "
-			"dropped; "
-			"set it to %u or less",
+			"dropped; set it to %u or less",
 			control->interface->name, mtu, largest);
 }
 
@@ -123,8 +122,7 @@ follow_interface(struct control *control)
 	const struct tap_interface *interface = control->interface;
 	struct rte_ether_addr address;
 	struct tap_link link;
-	/* In this order, an interface that is being deleted is never taken for one that has moved.
-	 */
+	/* In this order, one that is being deleted is never taken for one that has moved. */
 	const int result = tap_netlink_get(interface->index, NULL, &link);
 
 	if (tap_interface_get_address(interface, &address) != 0)

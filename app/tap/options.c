@@ -129,11 +129,12 @@ tap_options_parse(int argc, char **argv, struct tap_settings *settings)
 			"name an interface, as in 'dpdk-hfi1-tap opa0 fabric=demo'; or try "
 			"--help");
 	settings->name = argv[optind];
-	settings->queues = 1;
 	status = check_name(settings->name);
 	if (status == 0)
 		status = add_settings(settings, argv + optind + 1, config);
 	if (status == 0 && queues != NULL)
 		status = tap_settings_set_queues(settings, queues, "");
+	if (settings->queues == 0)
+		settings->queues = 1;
 	return status;
 }

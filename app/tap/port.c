@@ -4,11 +4,13 @@
 
 #include "port.h"
 
+#include <dlfcn.h>
 #include <getopt.h>
 #include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <rte_dev.h>
 #include <rte_eal.h>
@@ -16,6 +18,8 @@
 #include <rte_ethdev.h>
 
 #include "log.h"
+
+#define INSTALLED_DRIVER RTE_EAL_PMD_PATH "/librte_net_hfi1.so"
 
 /* Enough for a large frame from each of 64 senders at once, and for a burst. */
 #define RX_MBUFS 511U
@@ -54,6 +58,11 @@ start_eal(const struct tap_settings *settings)
 	};
 	char *arguments[RTE_DIM(words) + 1] = {NULL};
 
+	/* EAL would load that beside the one that this program is linked with, and abort. */
+	if (access(INSTALLED_DRIVER, F_OK) == 0 &&
+	    dlopen(INSTALLED_DRIVER, RTLD_LAZY | RTLD_NOLOAD) == NULL)
+		return TAP_REFUSE("another copy of the driver is installed, as " INSTALLED_DRIVER
+				  "; run the installed dpdk-hfi1-tap, or uninstall it");
 	write_lcores(lcores, sizeof(lcores), settings->queues);
 	(void)snprintf(prefix, sizeof(prefix), "--file-prefix=%s", settings->name);
 	(void)snprintf(memory, sizeof(memory), "-m%u",

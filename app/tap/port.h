@@ -17,8 +17,7 @@
 
 struct tap_port {
 	uint16_t id;
-	/* Of each queue. Rx has pools of its own, so that frames that cannot leave never stop it.
-	 */
+	/* Rx has pools of its own, so that frames that cannot leave never stop it. */
 	struct rte_mempool *tx_pools[TAP_MAX_QUEUES];
 };
 

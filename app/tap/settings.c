@@ -15,16 +15,33 @@
 
 #define FILE_VERSION 1
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* Comes with text that is copied from a web page. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* The bytes of the blank that the text starts with, or 0. */
+static size_t
+blank_length(const char *text)
+{
+	if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+		return strlen(NO_BREAK_SPACE);
+	return isspace((unsigned char)*text) != 0;
+}
 
 static char *
 trim(char *text)
 {
-	char *end = text + strlen(text);
+	char *end;
 
-	while (end > text && isspace((unsigned char)end[-1]))
-		*--end = '\0';
-	while (isspace((unsigned char)*text))
-		text++;
+	while (blank_length(text) != 0)
+		text += blank_length(text);
+	end = text;
+	for (char *at = text; *at != '\0';) {
+		if (blank_length(at) != 0)
+			at += blank_length(at);
+		else
+			end = ++at;
+	}
+	*end = '\0';
 	return text;
 }
 
@@ -67,6 +84,29 @@ add_devarg(struct tap_settings *settings, const char *key, const char *value, co
 }
 
 static int
+add_queues(struct tap_settings *settings, char *value, const char *origin)
+{
+	const uint16_t earlier = settings->queues;
+	const int status = tap_settings_set_queues(settings, value, origin);
+
+	if (status != 0 || earlier == 0 || earlier == settings->queues)
+		return status;
+	return TAP_REFUSE("%squeues is given as both %u and %u; keep one", origin, earlier,
+			  settings->queues);
+}
+
+static int
+check_version(char *value, const char *origin)
+{
+	const long version = parse_number(value);
+
+	if (version == FILE_VERSION)
+		return 0;
+	return TAP_REFUSE("%sversion '%.64s' is not %d; %s", origin, trim(value), FILE_VERSION,
+			  version > FILE_VERSION ? "install a newer dpdk-hfi1" : "leave it out");
+}
+
+static int
 add_entry(struct tap_settings *settings, char *entry, const char *origin)
 {
 	char *value = entry;
@@ -77,13 +117,10 @@ add_entry(struct tap_settings *settings, char *entry, const char *origin)
 				  origin, entry);
 	key = trim(strsep(&value, "="));
 	if (strcasecmp(key, "queues") == 0)
-		return tap_settings_set_queues(settings, value, origin);
-	if (strcasecmp(key, "version") != 0)
-		return add_devarg(settings, key, trim(value), origin);
-	if (parse_number(value) == FILE_VERSION)
-		return 0;
-	return TAP_REFUSE("%sversion '%.64s' is not %d; install a newer dpdk-hfi1", origin,
-			  trim(value), FILE_VERSION);
+		return add_queues(settings, value, origin);
+	if (strcasecmp(key, "version") == 0)
+		return check_version(value, origin);
+	return add_devarg(settings, key, trim(value), origin);
 }
 
 int
@@ -104,9 +141,11 @@ tap_settings_add(struct tap_settings *settings, char *entries, const char *origi
 static void
 cut_comment(char *line)
 {
-	for (char *mark = strchr(line, '#'); mark != NULL; mark = strchr(mark + 1, '#')) {
-		if (mark == line || isspace((unsigned char)mark[-1])) {
-			*mark = '\0';
+	for (char *at = line; *at != '\0'; at++) {
+		const size_t blank = blank_length(at);
+
+		if ((at == line || blank != 0) && at[blank] == '#') {
+			*at = '\0';
 			return;
 		}
 	}

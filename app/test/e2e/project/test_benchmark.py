@@ -54,6 +54,15 @@ def test_the_control_planes_timings_fill_their_table(tmp_path):
     assert "figures/control_plane.csv" in (GUIDES / "performance.rst").read_text()
 
 
+def test_linux_beside_veth_fills_its_table(tmp_path, namespace):
+    benchmark("linux", "--guide", f"--figures={tmp_path}")
+
+    rows = list(csv.DictReader((tmp_path / "linux.csv").read_text().splitlines()))
+    assert [float(row["dpdk-hfi1-tap"]) > 0 for row in rows] == [True] * 7
+    assert [row["Ratio"] != "" for row in rows] == [True] * 4 + [False] * 3
+    assert "figures/linux.csv" in (GUIDES / "performance.rst").read_text()
+
+
 def test_incast_paces_only_with_control(tmp_path):
     saved = tmp_path / "results.json"
     benchmark("incast-receiver-64", f"--json={saved}")
