@@ -22,7 +22,7 @@ from worker import BROADCAST, Worker
 # A round takes seconds.
 MOST_ROUNDS = 10
 IDLE_SECONDS = 2
-CROWD, PORTS_EACH = 256, 32
+CROWD, PORTS_EACH = 512, 32
 HEAD_OF_LINE_MS = 600
 
 # What `dpdk-hfi1 inject` is told, in turn. The clock starts when the last command returns.
@@ -109,10 +109,19 @@ def discovery(new_scene: Callable[[], Scene]) -> Figures:
     def all_found() -> bool:
         return all(process.ask("peers") == [CROWD - 1] * PORTS_EACH for process in workers)
 
+    start = time.monotonic()
     with ThreadPoolExecutor(len(workers)) as threads:
         list(threads.map(fill, range(len(workers))))
-    delay = milliseconds_until(time.monotonic(), all_found, "every port to reach every other")
-    yield f"ms from the last start until {CROWD} ports all reach each other", delay
+    starting = 1000 * (time.monotonic() - start)
+    delay = milliseconds_until(start, all_found, "every port to reach every other")
+    time.sleep(IDLE_SECONDS)
+    start, used = time.monotonic(), sum(process.cpu_seconds() for process in workers)
+    time.sleep(IDLE_SECONDS)
+    used = sum(process.cpu_seconds() for process in workers) - used
+    share = used / (time.monotonic() - start)
+    yield f"ms from the last of {CROWD} ports' starts until all reach each other", delay - starting
+    yield f"ms from the first of {CROWD} ports' starts until all reach each other", delay
+    yield f"% of a CPU for those {CROWD} ports together, idle, with their programs", 100 * share
 
 
 def resumption(scene: Scene, commands: list[str]) -> float:

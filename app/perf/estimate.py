@@ -56,9 +56,9 @@ def adapters(cost: Results) -> Table:
     return table
 
 
-def _keep_alive_seconds() -> float:
+def _spot_check_seconds() -> float:
     tuning = (ROOT / "drivers/net/hfi1/state/hfi1_tuning.h").read_text()
-    return int(re.findall(r"#define HFI1_KEEP_ALIVE_US (\d+)", tuning)[0]) / 1e6
+    return int(re.findall(r"#define HFI1_SPOT_CHECK_US (\d+)", tuning)[0]) / 1e6
 
 
 def segment(cost: Results) -> Table:
@@ -67,7 +67,8 @@ def segment(cost: Results) -> Table:
     bus = OPA100.bus_blocks
     tx, rx = (_core_rate(cost, "64", function) for function in ("driver_tx", "driver_rx"))
     flooded = min(tx, bus / cost["lengths"]["64"]["blocks"]) / peers
-    keep_alives = peers / _keep_alive_seconds()
+    checks = 2 / _spot_check_seconds()
+    packet = BURST / tx + BURST / rx
     return [
         ["What", "Formula", "Estimate"],
         [
@@ -81,18 +82,18 @@ def segment(cost: Results) -> Table:
             f"{flooded:,.0f} a second",
         ],
         [
-            "Keep-alives that a port sends, and gets",
-            f"{peers} / {_keep_alive_seconds()} s",
-            f"{keep_alives:,.0f} a second",
-        ],
-        [
-            "Their share of the link",
-            "keep-alives x 1 block",
-            f"{keep_alives / OPA100.link_blocks:.4%}",
+            "Questions and answers that an idle port sends, and gets",
+            f"2 / {_spot_check_seconds()} s, however many peers it has",
+            f"{checks:,.0f} a second",
         ],
         [
             "Their packet handling, as a share of a core",
-            "keep-alives x (a Tx burst + an Rx burst)",
-            f"{keep_alives * (BURST / tx + BURST / rx):.2%}",
+            "those x (a Tx burst + an Rx burst)",
+            f"{checks * packet:.4%}",
+        ],
+        [
+            "Packet handling of a port that joins, or changes its settings",
+            f"{peers} x 2 x (a Tx burst + an Rx burst)",
+            f"{peers * 2 * packet * 1e3:.1f} ms",
         ],
     ]

@@ -11,6 +11,7 @@ hfi1_libc_sources = files(
         'hfi1_kernel.c',
         'hfi1_path.c',
         'hfi1_unit.c',
+        'hfi1_user_contexts.c',
 )
 
 # These may use EAL.

@@ -76,3 +76,48 @@ test_stranger_take(struct test_stranger *stranger, struct hfi1_packet *packet)
 	hfi1_receive_retire(receive, &stranger->context, rhf, receive->mode);
 	return true;
 }
+
+struct hfi1_wire_full_announcement
+test_stranger_announcement(const struct test_stranger *stranger, uint32_t abilities)
+{
+	struct hfi1_wire_full_announcement announcement = {
+		.fixed.steering = {.queues = 1,
+				   .max_frame = RTE_ETHER_MAX_LEN,
+				   .contexts = {stranger->info.sizes.ctxt}},
+		.entries = {HFI1_ENTRY_ABILITIES, sizeof(abilities)},
+	};
+
+	memcpy(announcement.entries + 2, &abilities, sizeof(abilities));
+	return announcement;
+}
+
+struct hfi1_wire_header
+test_stranger_join(struct test_stranger *stranger, uint16_t port, uint32_t abilities)
+{
+	const struct hfi1_wire_full_announcement announcement =
+		test_stranger_announcement(stranger, abilities);
+	const uint64_t peers = test_xstat(port, "peers_reachable");
+	struct hfi1_wire_header header = {
+		.magic = HFI1_WIRE_MAGIC,
+		.version = 1,
+		.handle = HFI1_NO_HANDLE,
+		.from = stranger->path.lid,
+		.control_context = stranger->info.sizes.ctxt,
+		.generation = 1,
+	};
+	const struct hfi1_wire_header *answer;
+	struct hfi1_packet packet;
+
+	test_stranger_send(stranger, port, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header, NULL, 0);
+	RTE_VERIFY(TEST_EVENTUALLY(test_stranger_take(stranger, &packet) &&
+				   ((const struct hfi1_wire_header *)packet.software)->to ==
+					   header.from));
+	answer = packet.software;
+	header.to = answer->from;
+	header.handle = answer->reply_handle;
+	header.acknowledged = answer->generation;
+	test_stranger_send(stranger, port, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header,
+			   &announcement, sizeof(announcement));
+	RTE_VERIFY(test_wait_peers(port, peers + 1));
+	return header;
+}

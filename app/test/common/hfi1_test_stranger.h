@@ -33,4 +33,11 @@ void test_stranger_send(struct test_stranger *stranger, uint16_t port, unsigned 
 /* Takes the next packet, if there is one. It is valid until the next call. */
 bool test_stranger_take(struct test_stranger *stranger, struct hfi1_packet *packet);
 
+/* Announces one queue, at the stranger's context. */
+struct hfi1_wire_full_announcement test_stranger_announcement(const struct test_stranger *stranger,
+							      uint32_t abilities);
+/* Becomes a peer, and returns the header for its further control packets. */
+struct hfi1_wire_header test_stranger_join(struct test_stranger *stranger, uint16_t port,
+					   uint32_t abilities);
+
 #endif /* HFI1_TEST_STRANGER_H */

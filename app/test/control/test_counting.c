@@ -27,31 +27,8 @@ counts(uint64_t missed, unsigned int milliseconds)
 static struct hfi1_wire_header
 join(struct test_stranger *stranger)
 {
-	const struct hfi1_wire_announcement announcement = {
-		.steering = {.queues = 1,
-			     .max_frame = RTE_ETHER_MAX_LEN,
-			     .contexts = {stranger->info.sizes.ctxt}},
-	};
-	struct hfi1_wire_header header = {
-		.magic = HFI1_WIRE_MAGIC,
-		.version = 1,
-		.handle = HFI1_NO_HANDLE,
-		.from = 1,
-		.control_context = stranger->info.sizes.ctxt,
-		.generation = 1,
-	};
-	const struct hfi1_wire_header *answer;
-	struct hfi1_packet packet;
+	struct hfi1_wire_header header = test_stranger_join(stranger, receiver, 0);
 
-	test_stranger_send(stranger, receiver, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header, NULL, 0);
-	RTE_VERIFY(TEST_EVENTUALLY(test_stranger_take(stranger, &packet)));
-	answer = packet.software;
-	header.to = answer->from;
-	header.handle = answer->reply_handle;
-	header.acknowledged = answer->generation;
-	test_stranger_send(stranger, receiver, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header,
-			   &announcement, sizeof(announcement));
-	RTE_VERIFY(test_wait_peers(receiver, 1));
 	header.reply_handle = HFI1_NO_HANDLE;
 	header.sequence = 0;
 	header.frames = 0;

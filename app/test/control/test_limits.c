@@ -30,13 +30,9 @@ write_as_peer(uint16_t port, unsigned int peer, uint32_t incarnation, uint8_t fl
 {
 	struct test_stranger *stranger = crowd[peer / PEERS_PER_STRANGER];
 	struct hfi1_wire_header header = hfi1_processes[port]->port->tables.self;
-	struct hfi1_wire_announcement announcement = {
-		.steering = {.queues = 1,
-			     .max_frame = RTE_ETHER_MAX_LEN,
-			     .contexts = {stranger->info.sizes.ctxt}},
-		.address_count = 1,
-	};
+	struct hfi1_wire_announcement announcement = test_stranger_announcement(stranger, 0).fixed;
 
+	announcement.address_count = 1;
 	memcpy(announcement.addresses, address_of(peer).addr_bytes, RTE_ETHER_ADDR_LEN);
 	header.flags = flags;
 	header.to = header.from;

@@ -73,8 +73,9 @@ test_peer_on_one_side_is_enough(void)
 	(void)snprintf(peers, sizeof(peers), "peer=%u:%u,peer=0x%X:0x%x", lids[0], context_of(a),
 		       lids[1], context_of(b));
 	c = port_in(&directories[2], peers);
-	EXPECT(test_wait_peers(c, 2) && test_wait_peers(a, 1) && test_wait_peers(b, 1));
-	EXPECT(test_reaches(a, c) && test_reaches(c, a) && test_reaches(c, b));
+	EXPECT(test_wait_peers(c, 2) && test_wait_peers(a, 2) && test_wait_peers(b, 2));
+	EXPECT(test_reaches(a, b) && test_reaches(a, c) && test_reaches(c, a) &&
+	       test_reaches(c, b));
 	test_fabric_make("%s", "");
 	for (unsigned int index = 0; index < RTE_DIM(directories); index++)
 		EXPECT_OK(rmdir(directories[index].path));

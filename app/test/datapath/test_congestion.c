@@ -7,6 +7,7 @@
 #include "hfi1_congestion.h"
 #include "hfi1_control_rx.h"
 #include "hfi1_control_tx.h"
+#include "hfi1_peer_message.h"
 #include "hfi1_service.h"
 #include "hfi1_test_fault.h"
 
@@ -402,7 +403,7 @@ test_a_storm_crowds_out_no_keep_alive(void)
 		(void)test_offer(sender, 0, &flow, 1);
 	overflows = test_xstat(sender, "event_queue_overflows");
 	messages = test_xstat(sender, "rx_management_packets");
-	EXPECT(overflows != 0 && hfi1_protocol_greet(hfi1_processes[receiver], forgery().to));
+	EXPECT(overflows != 0 && hfi1_message_greet(hfi1_processes[receiver], forgery().to));
 	(void)test_offer(sender, 0, &flow, 1);
 	EXPECT_EQ(test_xstat(sender, "rx_management_packets"), messages + 1);
 	EXPECT_EQ(test_xstat(sender, "event_queue_overflows"), overflows);

@@ -16,24 +16,13 @@
 static int
 crowd_joins(struct test_stranger *stranger, uint16_t port)
 {
-	const struct hfi1_wire_announcement announcement = {
-		.steering = {.queues = 1,
-			     .max_frame = RTE_ETHER_MAX_LEN,
-			     .contexts = {stranger->info.sizes.ctxt}},
-	};
-	struct hfi1_wire_header header = {
-		.magic = HFI1_WIRE_MAGIC,
-		.version = 1,
-		.handle = HFI1_NO_HANDLE,
-		.from = 1 + stranger->info.sizes.ctxt,
-		.control_context = stranger->info.sizes.ctxt,
-		.generation = 1,
-	};
-	struct hfi1_packet packet;
+	const struct hfi1_wire_full_announcement announcement =
+		test_stranger_announcement(stranger, 0);
+	struct hfi1_wire_header header = hfi1_processes[port]->port->tables.self;
 
-	test_stranger_send(stranger, port, HFI1_CONTROL, HFI1_OPCODE_CONTROL, &header, NULL, 0);
-	EXPECT(TEST_EVENTUALLY(test_stranger_take(stranger, &packet)));
-	header.to = ((const struct hfi1_wire_header *)packet.software)->from;
+	header.to = header.from;
+	header.reply_handle = 0;
+	header.generation = 1;
 	for (unsigned int peer = 0; peer < PEERS; peer++) {
 		header.from = 1 + peer;
 		header.control_context = peer;

@@ -32,8 +32,8 @@
 #define IPV4 "0800 45000014 00000000 40fd0000 420995bb a18e6450"
 #define HASH "c28f3e32"
 
-/* After the announcement: type 1, four bytes of abilities, and the end. */
-#define ENTRIES "01 04 01000000 00|"
+/* After the announcement: four bytes of abilities, an empty group filter, and the end. */
+#define ENTRIES "01 04 03000000 03 00 00|"
 
 struct bytes {
 	alignas(HFI1_BLOCK_SIZE) uint8_t data[512];

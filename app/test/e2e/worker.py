@@ -17,7 +17,7 @@ from pathlib import Path
 from harness import BUILD, Process, wait_until
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, eal_arguments
 
-BROADCAST = 256
+BROADCAST = 512
 ENDLESS = 2**63
 LIVES = 4096
 ANSWER = r"(?m)^= (.*)\n"

@@ -125,7 +125,7 @@ test_slips_fail_the_probe_with_one_message(void)
 		{"peer=0:11", "'peer=0:11'", "LID:CONTEXT"},
 		{"peer=2:256", "'peer=2:256'", "LID:CONTEXT"},
 		{"peer=2:11:3", "'peer=2:11:3'", "LID:CONTEXT"},
-		{"peer=2:11,3:11", "unknown argument '3:11'", "peer=<LID:context>"},
+		{"peer=2:11,3:11", "unknown argument '3:11'", "peer=<LID:context|any>"},
 		{"peer=0xc000:11", "9B headers cannot reach", "header=16b"},
 		{"mac=01:00:5e:00:00:01", "'mac=01:00:5e:00:00:01'", "unicast"},
 		{"mac=00:00:00:00:00:00", "'mac=00:00:00:00:00:00'", "unicast"},

@@ -10,7 +10,7 @@
 
 static uint16_t sender, port;
 
-/* The only peer is sent everything, so the filters alone decide. */
+/* The only peer is sent all unicast, so the filters alone decide. */
 static bool
 takes(struct rte_ether_addr to)
 {
@@ -46,7 +46,8 @@ test_promiscuous_mode(void)
 		EXPECT(takes(TEST_UNICAST(1)) && takes(TEST_MULTICAST(1)));
 		EXPECT_OK(rte_eth_promiscuous_disable(port));
 	}
-	EXPECT_EQ(test_xstat(port, "rx_filtered"), 4);
+	EXPECT_EQ(test_xstat(port, "rx_filtered"), 2);
+	EXPECT_EQ(test_xstat(sender, "tx_multicast_unwanted"), 2);
 	EXPECT_EQ(test_stats(port).ipackets, 8);
 	EXPECT_EQ(test_stats(port).ibytes, 8 * RTE_ETHER_MIN_LEN);
 	EXPECT_EQ(test_stats(port).ierrors + test_stats(port).imissed, 0);

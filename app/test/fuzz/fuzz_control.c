@@ -49,7 +49,8 @@ send_frame(const uint8_t *bytes)
 static void
 forget_peers(void)
 {
-	struct hfi1_peer_protocol *protocol = &rig.process->service->protocol;
+	struct hfi1_service *service = rig.process->service;
+	struct hfi1_peer_protocol *protocol = &service->protocol;
 	struct hfi1_port *port = rig.process->port;
 
 	for (uint32_t slot = 0; slot < protocol->used; slot++) {
@@ -57,10 +58,7 @@ forget_peers(void)
 		const struct hfi1_peer before = *peer;
 
 		if (peer->info.is_live) {
-			RTE_VERIFY(hfi1_peer_at(protocol, (struct hfi1_endpoint){
-								  peer->info.lid,
-								  peer->info.control_context,
-							  }) == peer);
+			RTE_VERIFY(hfi1_peer_at(protocol, hfi1_peer_endpoint(peer)) != NULL);
 			hfi1_peer_retire(rig.process, peer);
 		}
 		for (uint32_t index = 0; index < before.address_count; index++)
@@ -70,8 +68,13 @@ forget_peers(void)
 		port->tables.peers.slots[slot].identity = 0;
 	}
 	RTE_VERIFY(protocol->live == 0 && port->tables.peers.reachable_count == 0);
+	RTE_VERIFY(protocol->digest == 0 && hfi1_slots_next(protocol->watched, 0) == HFI1_NO_SLOT);
 	protocol->used = 0;
-	rig.process->service->discovery.count = 0;
+	for (uint32_t index = 0; index < service->discovery.count; index++)
+		RTE_VERIFY(service->discovery.list[index].endpoint.context >=
+			   port->user_contexts.least);
+	service->discovery.count = 0;
+	service->lists = (struct hfi1_peer_lists){0};
 }
 
 int

@@ -40,12 +40,13 @@ static bool
 parse_peer(char *value, struct hfi1_devargs *devargs)
 {
 	char *lid_text = strsep(&value, ":");
-	uint32_t context;
+	uint32_t context = HFI1_ANY_CONTEXT;
 	uint32_t lid;
 
 	if (value == NULL || devargs->peer_count == HFI1_MAX_PEERS ||
 	    !hfi1_parse_number(hfi1_trim(lid_text), 1, HFI1_16B_MULTICAST_BASE - 1, &lid) ||
-	    !hfi1_parse_number(value, 1, UINT8_MAX, &context))
+	    (strcasecmp(hfi1_trim(value), "any") != 0 &&
+	     !hfi1_parse_number(value, 1, UINT8_MAX, &context)))
 		return false;
 	devargs->peers[devargs->peer_count++] = (struct hfi1_endpoint){lid, context};
 	return true;
@@ -129,8 +130,8 @@ static const struct key {
 	{"rendezvous", parse_rendezvous,
 	 "a directory that all hosts see, such as rendezvous=/shared/hfi1"},
 	{"peer", parse_peer,
-	 "the LID:CONTEXT that the other port logs, such as peer=2:11, once for each of at most "
-	 "1024 peers",
+	 "the LID:CONTEXT that the other port logs, such as peer=2:11, or LID:any, once for each "
+	 "of at most 1024 peers",
 	 true},
 	{"segment", parse_segment, "a number from 0 to 65535"},
 	{"mac", parse_mac, "a unicast address, such as mac=02:00:00:00:00:01"},
@@ -188,10 +189,9 @@ check_together(struct hfi1_devargs *devargs, struct hfi1_error *error)
 	for (unsigned int peer = 0; peer < devargs->peer_count; peer++) {
 		if (devargs->peers[peer].lid >= HFI1_9B_MULTICAST_BASE && !devargs->use_16b)
 			return HFI1_FAIL(error, EINVAL,
-					 "'peer=%u:%u' has a LID that 9B headers cannot reach; "
+					 "'peer' has LID %u, which 9B headers cannot reach; "
 					 "give one below 0x%x, or header=16b",
-					 devargs->peers[peer].lid, devargs->peers[peer].context,
-					 HFI1_9B_MULTICAST_BASE);
+					 devargs->peers[peer].lid, HFI1_9B_MULTICAST_BASE);
 	}
 	return 0;
 }

@@ -17,7 +17,8 @@
 #include "hfi1_port.h"
 
 #define HFI1_DEVARGS_SYNOPSIS                                                                      \
-	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> peer=<LID:context> "  \
+	"unit=<number|name|PCI address> fabric=<name> rendezvous=<directory> "                     \
+	"peer=<LID:context|any> "                                                                  \
 	"segment=<0-65535> mac=<address> pkey=<0x0001-0xfffe> sl=<0-31> header=9b|16b cc=on|off "  \
 	"port=1|2 sdma=on|off|auto"
 

@@ -33,6 +33,15 @@ set_switch(struct hfi1_port *port, bool *which, bool on)
 	return 0;
 }
 
+/* Peers send only the groups that pass. */
+static int
+set_mode(struct rte_eth_dev *dev, bool *which, bool on)
+{
+	(void)set_switch(hfi1_port_of(dev), which, on);
+	hfi1_service_announce(hfi1_process_of(dev));
+	return 0;
+}
+
 static void
 set_unicast(struct rte_eth_dev *dev, uint32_t index, uint64_t mac)
 {
@@ -86,32 +95,32 @@ hfi1_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addresses, ui
 	for (uint32_t index = 0; index < count; index++)
 		HFI1_STORE(port->tables.filter.multicast[index], hfi1_mac(&addresses[index]));
 	HFI1_STORE(port->tables.filter.multicast_end, count);
+	hfi1_service_announce(hfi1_process_of(dev));
 	return 0;
 }
 
 int
 hfi1_promiscuous_enable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.promiscuous, true);
+	return set_mode(dev, &hfi1_port_of(dev)->tables.filter.promiscuous, true);
 }
 
 int
 hfi1_promiscuous_disable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.promiscuous, false);
+	return set_mode(dev, &hfi1_port_of(dev)->tables.filter.promiscuous, false);
 }
 
 int
 hfi1_allmulticast_enable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.all_multicast, true);
+	return set_mode(dev, &hfi1_port_of(dev)->tables.filter.all_multicast, true);
 }
 
 int
 hfi1_allmulticast_disable(struct rte_eth_dev *dev)
 {
-	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->tables.filter.all_multicast,
-			  false);
+	return set_mode(dev, &hfi1_port_of(dev)->tables.filter.all_multicast, false);
 }
 
 int

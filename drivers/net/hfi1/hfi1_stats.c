@@ -24,6 +24,7 @@ static const char *const names[XSTATS_END] = {
 	[HFI1_TX_FLOODED] = "tx_flooded",
 	[HFI1_TX_CREDIT_STALLS] = "tx_credit_stalls",
 	[HFI1_TX_FLOOD_DROPPED] = "tx_flood_copies_dropped",
+	[HFI1_TX_UNWANTED] = "tx_multicast_unwanted",
 	[HFI1_TX_TOO_LONG] = "tx_too_long_dropped",
 	[HFI1_TX_MALFORMED] = "tx_malformed_dropped",
 	[HFI1_TX_BLOCKS_LEFT] = "tx_blocks_left_at_stop",

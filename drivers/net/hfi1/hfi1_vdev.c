@@ -141,6 +141,8 @@ open_control(struct hfi1_process *process, struct hfi1_error *error)
 			"cap_mask, or leave sdma out",
 			process->adapter->name);
 	port->tables.self.control_context = port->pairs[HFI1_CONTROL]->info.sizes.ctxt;
+	port->user_contexts = hfi1_user_contexts(process->adapter, &port->identity,
+						 port->tables.self.control_context);
 	hfi1_process_bind(process);
 	(void)hfi1_announcement_update(&process->service->announcement, port);
 	return hfi1_link_init(process, error);

@@ -80,6 +80,13 @@ count_free_contexts(const struct query *query, bool cabled)
 	return count;
 }
 
+/* With the control context, they are all that lie below the users': Linux init.c krcvqs */
+static void
+show_kernel_queues(struct query *query)
+{
+	print(query, "%u\n", MODEL_FIRST_CONTEXT - 1);
+}
+
 /* Of both ports together: Cornelis sysfs.c nctxts_show */
 static void
 show_contexts(struct query *query)
@@ -306,6 +313,7 @@ static const struct attribute device_attributes[] = {
 	{"device/vendor", show_vendor},
 	{"device/device", show_device},
 	{"device/uevent", show_uevent},
+	{"device/driver/module/parameters/krcvqs", show_kernel_queues},
 	{"hw_counters/DcXmitPkts", show_counter, .counter = HFI1_MODEL_TX_PACKETS},
 	{"hw_counters/DcRcvPkts", show_counter, .counter = HFI1_MODEL_RX_PACKETS},
 	{"hw_counters/DcRcvFcn", show_counter, .counter = HFI1_MODEL_RX_FECN},

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-"""A segment of 256 ports, in several processes, since DPDK gives each only 32."""
+"""A segment of 512 ports, in several processes, since DPDK gives each only 32."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import wait_until
 from worker import BROADCAST
 
-PORTS, PORTS_EACH = 256, 32
+PORTS, PORTS_EACH = 512, 32
 
 
-def test_256_ports_find_each_other_and_a_broadcast_reaches_each_once(fabric, worker):
+def test_512_ports_find_each_other_and_a_broadcast_reaches_each_once(fabric, worker):
     workers = [worker(wait=False, megabytes=256, pause=20000) for _ in range(PORTS // PORTS_EACH)]
 
     def fill(index):

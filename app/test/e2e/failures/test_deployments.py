@@ -8,7 +8,7 @@ each round, what one port accepted for another is exactly what was delivered plu
 Two steady processes share a segment of their own. The first has another with a mortal process,
 which is also a silent third on one more segment of theirs. While a port of that one is away, its
 frames are flooded and so belong to no pair, and therefore its steady ports never leave.
-Nor do they change their LID, since a port whose old one passes to the third seems to have left.
+
 """
 
 import heapq
@@ -113,9 +113,7 @@ class Deployment:
 
     def adapter_fault(self):
         kind = self.random.choice(["link-down", "halt", "freeze", "lid-change"])
-        # Without privilege a port can neither record a new LID nor look one up.
-        may_move = (PAIR,) if self.manner == "setuid" else (PAIR, MORTAL)
-        port = self.any_port(*may_move) if kind == "lid-change" else self.any_port()
+        port = self.any_port()
         milliseconds = self.random.randrange(5)
         self.inject(port, kind, milliseconds=milliseconds)
         if kind == "link-down":

@@ -85,7 +85,7 @@ seat_address(uint16_t seat)
 {
 	if (seat == BROADCAST_SEAT)
 		return (struct rte_ether_addr){{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
-	return (struct rte_ether_addr){{0x02, 0, 0, 0, 1, seat}};
+	return (struct rte_ether_addr){{0x02, 0, 0, 0, 1 + (seat >> 8), seat}};
 }
 
 void

@@ -11,7 +11,7 @@
 
 #define MAX_QUEUES 4U
 /* A seat is an address, which passes from a port to its successor. The last stands for all. */
-#define SEATS 257U
+#define SEATS 513U
 #define BROADCAST_SEAT (SEATS - 1)
 /* Each port that a test ever starts has a number of its own, its life. */
 #define LIVES 4096U

@@ -49,26 +49,79 @@ list_addresses(const struct hfi1_filter *filter, struct hfi1_wire_announcement *
 
 /* Returns where the next one goes. */
 static uint8_t *
-put_entry(uint8_t *at, enum hfi1_entry_type type, uint32_t value)
+put_entry(uint8_t *at, enum hfi1_entry_type type, const void *value, uint8_t size)
 {
 	*at++ = type;
-	*at++ = sizeof(value);
-	return mempcpy(at, &value, sizeof(value));
+	*at++ = size;
+	return mempcpy(at, value, size);
+}
+
+static uint8_t *
+put_number(uint8_t *at, enum hfi1_entry_type type, uint32_t value)
+{
+	return put_entry(at, type, &value, sizeof(value));
+}
+
+static uint8_t *
+put_groups(uint8_t *at, const struct hfi1_filter *filter)
+{
+	struct hfi1_group_filter groups = {0};
+	size_t size = sizeof(groups);
+
+	if (HFI1_LOAD(filter->promiscuous) || HFI1_LOAD(filter->all_multicast))
+		return at;
+	for (uint32_t index = 0; index < HFI1_LOAD(filter->multicast_end); index++)
+		hfi1_group_filter_add(&groups, HFI1_LOAD(filter->multicast[index]));
+	/* ethdev lets applications add groups as MAC addresses too. */
+	for (uint32_t index = 0; index < HFI1_MAX_UNICAST; index++) {
+		const uint64_t mac = HFI1_LOAD(filter->unicast[index]);
+
+		if ((mac & HFI1_MAC_GROUP) != 0)
+			hfi1_group_filter_add(&groups, mac);
+	}
+	while (size != 0 && groups.bytes[size - 1] == 0)
+		size--;
+	return put_entry(at, HFI1_ENTRY_GROUPS, &groups, size);
+}
+
+/* The value of the last whole entry of that type, or NULL. Its size is in the byte before. */
+static const uint8_t *
+find_entry(const struct hfi1_wire_full_announcement *wire, enum hfi1_entry_type type, size_t least)
+{
+	const uint8_t *entries = wire->entries;
+	const uint8_t *value = NULL;
+
+	for (size_t at = 0; at + 2 <= sizeof(wire->entries) && entries[at] != HFI1_ENTRY_END &&
+			    at + 2 + entries[at + 1] <= sizeof(wire->entries);
+	     at += 2 + entries[at + 1]) {
+		if (entries[at] == type && entries[at + 1] >= least)
+			value = &entries[at + 2];
+	}
+	return value;
 }
 
 uint32_t
 hfi1_announcement_entry(const struct hfi1_wire_full_announcement *wire, enum hfi1_entry_type type)
 {
-	const uint8_t *entries = wire->entries;
-	uint32_t value = 0;
+	uint32_t number = 0;
+	const uint8_t *value = find_entry(wire, type, sizeof(number));
 
-	for (size_t at = 0;
-	     at + 2 + sizeof(value) <= sizeof(wire->entries) && entries[at] != HFI1_ENTRY_END;
-	     at += 2 + entries[at + 1]) {
-		if (entries[at] == type && entries[at + 1] >= sizeof(value))
-			memcpy(&value, &entries[at + 2], sizeof(value));
-	}
-	return value;
+	if (value != NULL)
+		memcpy(&number, value, sizeof(number));
+	return number;
+}
+
+bool
+hfi1_announcement_groups(const struct hfi1_wire_full_announcement *wire,
+			 struct hfi1_group_filter *filter)
+{
+	const uint8_t *value = find_entry(wire, HFI1_ENTRY_GROUPS, 0);
+
+	for (size_t index = 0; index < sizeof(*filter); index++)
+		HFI1_STORE(filter->bytes[index], value == NULL	     ? UINT8_MAX
+						 : index < value[-1] ? value[index]
+								     : 0);
+	return value != NULL;
 }
 
 bool
@@ -89,9 +142,12 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 		describe_queues(port, &wire.fixed.steering);
 	if (wire.fixed.steering.queues != 0)
 		list_addresses(&port->tables.filter, &wire.fixed);
-	entry = put_entry(wire.entries, HFI1_ENTRY_ABILITIES, HFI1_ABILITY_LONG_SEQUENCE);
+	entry = put_number(wire.entries, HFI1_ENTRY_ABILITIES,
+			   HFI1_ABILITY_LONG_SEQUENCE | HFI1_ABILITY_SUBJECTS);
 	if (HFI1_LOAD(port->tables.max_lro) != 0)
-		(void)put_entry(entry, HFI1_ENTRY_MAX_LRO, HFI1_LOAD(port->tables.max_lro));
+		entry = put_number(entry, HFI1_ENTRY_MAX_LRO, HFI1_LOAD(port->tables.max_lro));
+	entry = put_groups(entry, &port->tables.filter);
+	announcement->size = RTE_ALIGN_CEIL(entry - (uint8_t *)&wire, HFI1_BLOCK_SIZE);
 	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {
 		announcement->wire = wire;
 		hfi1_announcement_renew(announcement);

@@ -9,12 +9,10 @@
 
 #include "hfi1_port.h"
 
-/* What is sent of it: today's entries fit one block. */
-#define HFI1_ANNOUNCEMENT_SIZE (sizeof(struct hfi1_wire_announcement) + HFI1_BLOCK_SIZE)
-
 struct hfi1_announcement {
 	uint32_t generation;	      /* never 0 once there is one */
 	uint32_t settings_generation; /* that it was made from */
+	uint32_t size;		      /* in whole blocks */
 	struct hfi1_wire_full_announcement wire;
 };
 
@@ -24,6 +22,10 @@ bool hfi1_announcement_update(struct hfi1_announcement *announcement, const stru
 /* The value of a peer's 32-bit entry, or 0 if it has none that is whole. */
 uint32_t hfi1_announcement_entry(const struct hfi1_wire_full_announcement *wire,
 				 enum hfi1_entry_type type);
+
+/* False if the peer wants all groups; the filter then passes all. */
+bool hfi1_announcement_groups(const struct hfi1_wire_full_announcement *wire,
+			      struct hfi1_group_filter *filter);
 
 /* Has every peer acknowledge it again. */
 static inline void

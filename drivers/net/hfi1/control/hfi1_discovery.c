@@ -2,7 +2,10 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
+#include "hfi1_peer_message.h"
 #include "hfi1_service_state.h"
+
+#define SAME_KEYS "job key 0x%04x (the same user and privilege) and P_Key 0x%04x"
 
 static struct hfi1_pending_peer *
 find(struct hfi1_discovery *discovery, struct hfi1_endpoint endpoint)
@@ -33,9 +36,27 @@ hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint, 
 }
 
 void
+hfi1_discovery_add_named(struct hfi1_process *process, struct hfi1_endpoint endpoint,
+			 uint64_t until)
+{
+	const struct hfi1_port *port = process->port;
+
+	if (endpoint.lid != 0 &&
+	    endpoint.lid <
+		    (port->tables.use_16b ? HFI1_16B_MULTICAST_BASE : HFI1_9B_MULTICAST_BASE) &&
+	    endpoint.context >= port->user_contexts.least &&
+	    hfi1_endpoint_pack(endpoint) != hfi1_endpoint_pack(hfi1_port_endpoint(port)) &&
+	    hfi1_peer_at(&process->service->protocol, endpoint) == NULL)
+		hfi1_discovery_add(process, endpoint, until);
+}
+
+void
 hfi1_discovery_refused(struct hfi1_process *process, struct hfi1_endpoint endpoint)
 {
-	struct hfi1_pending_peer *pending = find(&process->service->discovery, endpoint);
+	struct hfi1_discovery *discovery = &process->service->discovery;
+	struct hfi1_pending_peer *pending =
+		find(discovery, endpoint)
+			?: find(discovery, (struct hfi1_endpoint){endpoint.lid, HFI1_ANY_CONTEXT});
 
 	if (pending != NULL)
 		pending->explained = true;
@@ -49,10 +70,7 @@ hfi1_discovery_restart(struct hfi1_process *process)
 
 	/* A looped port sends through the switch to itself, as PSM2 ips_proto_connect does. */
 	if (port->loopback && port->path.lid != 0)
-		hfi1_discovery_add(
-			process,
-			(struct hfi1_endpoint){port->path.lid, port->tables.self.control_context},
-			HFI1_FOR_EVER);
+		hfi1_discovery_add(process, hfi1_port_endpoint(port), HFI1_FOR_EVER);
 	for (uint32_t index = 0; index < discovery->count; index++) {
 		discovery->list[index].since = 0;
 		discovery->list[index].next_greeting = 0;
@@ -64,6 +82,8 @@ hfi1_discovery_restart(struct hfi1_process *process)
 static void
 explain_silence(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t now)
 {
+	const struct hfi1_port *port = process->port;
+	const uint16_t jkey = port->pairs[HFI1_CONTROL]->info.base.jkey;
 	/* A port that died leaves its record for the rest of the lease. */
 	uint64_t patience = HFI1_GREET_WARNING_US +
 			    (pending->until == HFI1_FOR_EVER ? 0 : HFI1_LEASE_SECONDS * US_PER_S);
@@ -71,27 +91,73 @@ explain_silence(struct hfi1_process *process, struct hfi1_pending_peer *pending,
 	if (pending->explained || now - pending->since < hfi1_ticks(patience))
 		return;
 	pending->explained = true;
-	hfi1_log_limited(process,
-			 "port %u:%u does not answer; check that it runs and logs that address, "
-			 "job key 0x%04x (the same user and privilege) and P_Key 0x%04x",
-			 pending->endpoint.lid, pending->endpoint.context,
-			 process->port->pairs[HFI1_CONTROL]->info.base.jkey,
-			 process->port->path.pkey);
+	if (pending->endpoint.context == HFI1_ANY_CONTEXT)
+		hfi1_log_limited(process,
+				 "no port answers at contexts %u to %u of LID %u; check that one "
+				 "runs and logs such an address, " SAME_KEYS,
+				 port->user_contexts.first, port->user_contexts.end - 1,
+				 pending->endpoint.lid, jkey, port->path.pkey);
+	else
+		hfi1_log_limited(process,
+				 "port %u:%u does not answer; check that it runs and logs that "
+				 "address, " SAME_KEYS,
+				 pending->endpoint.lid, pending->endpoint.context, jkey,
+				 port->path.pkey);
+}
+
+static bool
+is_own(const struct hfi1_port *port, struct hfi1_endpoint endpoint)
+{
+	HFI1_FOREACH_OPEN_PAIR(port, pair) {
+		if (endpoint.lid == port->path.lid && endpoint.context == pair->info.sizes.ctxt)
+			return true;
+	}
+	return false;
+}
+
+/* Greets every user context of a LID. False if credits ran out; the next call goes on there. */
+static bool
+sweep(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t now)
+{
+	const struct hfi1_context_range *range = &process->port->user_contexts;
+
+	for (; range->first + pending->swept < range->end; pending->swept++) {
+		const struct hfi1_endpoint to = {pending->endpoint.lid,
+						 range->first + pending->swept};
+
+		if (!is_own(process->port, to) && !hfi1_message_greet(process, to)) {
+			hfi1_service_poll_fast(process, now);
+			process->service->discovery.next_run = 0;
+			return false;
+		}
+	}
+	pending->swept = 0;
+	return true;
 }
 
 static void
 greet(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t now)
 {
+	const bool is_any = pending->endpoint.context == HFI1_ANY_CONTEXT;
+	/* The more are greeted at once, the longer they take. */
+	const uint64_t least_us =
+		HFI1_GREET_MIN_US + process->service->discovery.count * HFI1_BUSY_SLEEP_US;
 	uint64_t wait;
 
 	if (pending->since == 0) {
 		pending->since = now;
 		hfi1_service_poll_fast(process, now);
 	}
-	explain_silence(process, pending, now);
-	if (now < pending->next_greeting || !hfi1_protocol_greet(process, pending->endpoint))
+	/* A seed may be given its own LID, like the others. Later ports of its host greet it. */
+	if (is_any && pending->endpoint.lid == process->port->path.lid &&
+	    now - pending->since > hfi1_ticks(HFI1_GREET_WARNING_US))
 		return;
-	wait = RTE_MAX((now - pending->since) / 4, hfi1_ticks(HFI1_GREET_MIN_US));
+	explain_silence(process, pending, now);
+	if (now < pending->next_greeting ||
+	    !(is_any ? sweep(process, pending, now)
+		     : hfi1_message_greet(process, pending->endpoint)))
+		return;
+	wait = RTE_MAX((now - pending->since) / 4, hfi1_ticks(least_us));
 	pending->next_greeting = now + RTE_MIN(wait, hfi1_ticks(HFI1_GREET_MAX_US));
 }
 
@@ -99,6 +165,7 @@ void
 hfi1_discovery_run(struct hfi1_process *process, uint64_t now)
 {
 	struct hfi1_discovery *discovery = &process->service->discovery;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	uint64_t awaited_until = 0;
 
 	/* While a start may be waiting, each pass looks whether the answers have come. */
@@ -108,8 +175,10 @@ hfi1_discovery_run(struct hfi1_process *process, uint64_t now)
 	discovery->next_run = now + hfi1_ticks(HFI1_TICK_US);
 	for (uint32_t index = discovery->count; index-- > 0;) {
 		struct hfi1_pending_peer *pending = &discovery->list[index];
-		bool answered =
-			hfi1_peer_at(&process->service->protocol, pending->endpoint) != NULL;
+		const bool answered =
+			pending->endpoint.context == HFI1_ANY_CONTEXT
+				? hfi1_peer_answers_at(protocol, pending->endpoint.lid, now)
+				: hfi1_peer_at(protocol, pending->endpoint) != NULL;
 
 		if (pending->until != HFI1_FOR_EVER && (answered || now > pending->until)) {
 			*pending = discovery->list[--discovery->count];

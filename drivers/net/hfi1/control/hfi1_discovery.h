@@ -11,6 +11,7 @@
 
 struct hfi1_pending_peer {
 	struct hfi1_endpoint endpoint;
+	uint16_t swept; /* contexts greeted in this round, of HFI1_ANY_CONTEXT */
 	bool explained; /* its silence, or its refusal */
 	uint64_t until;
 	uint64_t since; /* the first greeting that is unanswered; 0 for none */
@@ -30,6 +31,9 @@ struct hfi1_discovery {
 /* Adds an endpoint to greet, or has it last longer. */
 void hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint,
 			uint64_t until);
+/* The same for one that a packet has named, unless it cannot be a new peer. */
+void hfi1_discovery_add_named(struct hfi1_process *process, struct hfi1_endpoint endpoint,
+			      uint64_t until);
 void hfi1_discovery_refused(struct hfi1_process *process, struct hfi1_endpoint endpoint);
 /* Starts every back-off again. In loopback mode the port greets itself. */
 void hfi1_discovery_restart(struct hfi1_process *process);

@@ -75,10 +75,9 @@ handle_event(void *argument, const struct hfi1_event *event)
 		hfi1_recovery_check_halt(process, origin->pair, origin->now);
 		break;
 	case HFI1_EVENT_UNKNOWN_SENDER:
-		if (event->lid != 0)
-			hfi1_discovery_add(process,
-					   (struct hfi1_endpoint){event->lid, event->context},
-					   origin->now + hfi1_ticks(HFI1_ANSWER_US));
+		hfi1_discovery_add_named(process,
+					 (struct hfi1_endpoint){event->lid, event->context},
+					 origin->now + hfi1_ticks(HFI1_ANSWER_US));
 		break;
 	case HFI1_EVENT_ERROR_ENTRY:
 		origin->errors |= event->detail;
@@ -214,7 +213,10 @@ run_pass(struct hfi1_process *process)
 
 	hfi1_link_watch(process, now);
 	if (may_have_missed_peers(process, now))
-		hfi1_protocol_reset_timeouts(process, now);
+		hfi1_liveness_reset_timeouts(process, now);
+	/* The peers may have dropped the port meanwhile, and then write to it no more. */
+	if (now - port->last_pass > hfi1_ticks(HFI1_PEER_EXPIRY_US / 2))
+		hfi1_protocol_reannounce(process);
 	HFI1_STORE(port->last_pass, now);
 	follow_settings(process);
 	do
@@ -229,8 +231,10 @@ run_pass(struct hfi1_process *process)
 	hfi1_discovery_run(process, now);
 	hfi1_link_check_lid_known(process, now);
 	hfi1_link_report(process);
-	if (service->protocol.settled && now >= service->discovery.awaited_until)
+	if (service->protocol.settled && now >= service->discovery.awaited_until &&
+	    now >= service->lists.awaited_until)
 		HFI1_RELEASE(port->known_generation, service->announcement.settings_generation);
+	HFI1_STORE(service->has_many_peers, service->protocol.live > HFI1_FEW_PEERS);
 	hfi1_rx_wake_sleepers(process);
 	if (tick) {
 		HFI1_FOREACH_PAIR(port, pair)

@@ -2,70 +2,16 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-#include "hfi1_control_tx.h"
+#include "hfi1_peer_message.h"
 #include "hfi1_service_state.h"
 
-/* A peer that has missed its keep-alive is not waited for. */
-#define OVERDUE_US (HFI1_KEEP_ALIVE_US + HFI1_TICK_US)
-/* Among more, some port is always changing, and all would poll fast and crowd the CPUs. */
-#define FEW_PEERS 16U
-
-static bool
-send_packet(struct hfi1_process *process, const struct hfi1_control_packet *packet)
-{
-	const bool sent = hfi1_control_send(&process->dp, packet, HFI1_GATE_SERVICE);
-
-	process->service->protocol.sent += sent;
-	return sent;
-}
+/* Early enough that the answer is not overdue. */
+#define QUESTION_US (HFI1_KEEP_ALIVE_US - HFI1_TICK_US)
 
 static uint32_t
 own_generation(const struct hfi1_process *process)
 {
 	return process->service->announcement.generation;
-}
-
-static struct hfi1_control_packet
-message_to(const struct hfi1_process *process, struct hfi1_endpoint to, uint32_t incarnation,
-	   uint8_t flags)
-{
-	struct hfi1_control_packet message = {
-		.to = to, .opcode = HFI1_OPCODE_CONTROL, .header = process->port->tables.self};
-
-	message.header.to = incarnation;
-	message.header.flags = flags;
-	message.header.generation = own_generation(process);
-	return message;
-}
-
-bool
-hfi1_protocol_greet(struct hfi1_process *process, struct hfi1_endpoint to)
-{
-	struct hfi1_control_packet message = message_to(process, to, 0, 0);
-
-	return send_packet(process, &message);
-}
-
-static bool
-write_to(struct hfi1_process *process, const struct hfi1_peer *peer, uint8_t flags)
-{
-	static const struct hfi1_wire_full_announcement receives_nothing;
-	const struct hfi1_peer_info *info = &peer->info;
-	const struct hfi1_port *port = process->port;
-	struct hfi1_control_packet message =
-		message_to(process, (struct hfi1_endpoint){info->lid, info->control_context},
-			   info->incarnation, flags);
-
-	message.takes_16b = (info->steering.flags & HFI1_STEERING_TAKES_16B) != 0;
-	message.header.handle = info->handle;
-	message.header.reply_handle = peer->handle;
-	message.header.acknowledged = peer->generation;
-	if (peer->acknowledged != own_generation(process) && flags == 0)
-		message.payload = (struct hfi1_sge){hfi1_peer_is_in_scope(port, peer)
-							    ? &process->service->announcement.wire
-							    : &receives_nothing,
-						    HFI1_ANNOUNCEMENT_SIZE};
-	return send_packet(process, &message);
 }
 
 /* Words why two ports cannot deal with each other, and tells the other if it does not know. */
@@ -74,8 +20,7 @@ reject(struct hfi1_process *process, struct hfi1_endpoint from,
        const struct hfi1_wire_header *header)
 {
 	struct hfi1_port *port = process->port;
-	struct hfi1_control_packet refusal =
-		message_to(process, from, header->from, HFI1_WIRE_REFUSAL);
+
 	const bool is_answer = (header->flags & HFI1_WIRE_REFUSAL) != 0;
 
 	hfi1_count(&port->counters, HFI1_PEERS_REFUSED, 1);
@@ -94,7 +39,7 @@ reject(struct hfi1_process *process, struct hfi1_endpoint from,
 				 is_answer ? "no room at" : "no room here for", from.lid,
 				 from.context, HFI1_MAX_PEERS);
 	if (!is_answer)
-		(void)send_packet(process, &refusal);
+		(void)hfi1_message_refuse(process, from, header->from);
 }
 
 static void
@@ -106,16 +51,26 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 	/* One meant for an earlier owner of the context serves as a greeting. */
 	const bool addressed = header->to == process->port->tables.self.from;
 	const uint32_t acknowledged = addressed ? header->acknowledged : 0;
-	const bool needs_answer =
-		header->generation != peer->generation || acknowledged != own_generation(process);
+	const bool has_announcement = header->subject == HFI1_SUBJECT_ANNOUNCEMENT &&
+				      message->size >= sizeof(struct hfi1_wire_announcement);
+	const bool needs_answer = has_announcement || header->generation != peer->generation ||
+				  acknowledged != own_generation(process);
+	const bool is_new = peer->generation == 0;
 
-	if (needs_answer)
+	if (needs_answer) {
+		peer->needs_answer = true;
 		peer->next_message = 0;
+		hfi1_peer_watch(protocol, peer, now);
+	} else if (peer->next_message != 0 && hfi1_peer_knows_subjects(peer)) {
+		peer->next_message = now + hfi1_ticks(QUESTION_US);
+	}
 	if (needs_answer || acknowledged != peer->acknowledged) {
 		protocol->next_run = 0;
-		if (protocol->live <= FEW_PEERS)
+		/* Among more, some port is always changing, and all would crowd the CPUs. */
+		if (protocol->live <= HFI1_FEW_PEERS)
 			hfi1_service_poll_fast(process, now);
 	}
+	peer->is_reported = false;
 	peer->heard = now;
 	protocol->last_heard = now;
 	hfi1_peer_set_heard(process, peer);
@@ -124,26 +79,51 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 		peer->info.handle = header->reply_handle;
 		peer->info.epoch = ++protocol->epoch;
 	}
-	if (message->has_announcement && header->generation != peer->generation) {
+	if (has_announcement && header->generation != peer->generation) {
 		peer->generation = header->generation;
-		hfi1_peer_accept(process, peer, &message->announcement);
+		hfi1_peer_accept(process, peer, &message->payload.announcement);
+		if (is_new)
+			hfi1_lists_note_join(process, peer, now);
 	}
 	hfi1_peer_publish(process, peer);
 	hfi1_peer_report_duplicates(process, peer);
 }
 
-/* The last slot is for the port itself. A newcomer at a peer's endpoint takes that peer's place. */
+static void
+take_payload(struct hfi1_process *process, struct hfi1_peer *peer,
+	     const struct hfi1_control_message *message, uint64_t now)
+{
+	const union hfi1_wire_payload *payload = &message->payload;
+
+	switch (message->header.subject) {
+	case HFI1_SUBJECT_QUESTION:
+		/* If this is lost, the peer asks again. */
+		(void)hfi1_message_send_digest(process, peer, HFI1_SUBJECT_ANSWER);
+		hfi1_lists_note_digest(process, peer, payload->digest, now);
+		break;
+	case HFI1_SUBJECT_ANSWER:
+		hfi1_lists_note_digest(process, peer, payload->digest, now);
+		break;
+	case HFI1_SUBJECT_LIST_REQUEST:
+		hfi1_lists_take_request(process, peer, now);
+		break;
+	case HFI1_SUBJECT_PEERS:
+		hfi1_lists_take(process, peer, &payload->list, now);
+		break;
+	case HFI1_SUBJECT_SUSPECTS:
+		hfi1_liveness_take_suspects(process, &payload->list, now);
+		break;
+	}
+}
+
+/* The last slot is for the port itself. */
 static bool
-make_room(struct hfi1_process *process, struct hfi1_endpoint from)
+has_room(struct hfi1_process *process, struct hfi1_endpoint from)
 {
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	const struct hfi1_port *port = process->port;
-	const struct hfi1_endpoint own = {port->path.lid, port->tables.self.control_context};
-	const bool is_own = from.lid == own.lid && from.context == own.context;
-	struct hfi1_peer *there = hfi1_peer_at(protocol, from);
+	const struct hfi1_endpoint own = hfi1_port_endpoint(process->port);
+	const bool is_own = hfi1_endpoint_pack(from) == hfi1_endpoint_pack(own);
 
-	if (there != NULL)
-		hfi1_peer_retire(process, there);
 	return protocol->live <
 	       (is_own || hfi1_peer_at(protocol, own) != NULL ? HFI1_PEER_SLOTS : HFI1_MAX_PEERS);
 }
@@ -165,12 +145,18 @@ hfi1_protocol_receive(struct hfi1_process *process, uint32_t lid,
 		return;
 	}
 	peer = hfi1_peer_of(process, header);
-	if ((header->flags & HFI1_WIRE_LEAVING) != 0) {
+	/* A port hears itself if it has taken over the LID at which it believes a peer to be. */
+	if ((header->flags & HFI1_WIRE_LEAVING) != 0 ||
+	    (header->from == process->port->tables.self.from && !process->port->loopback)) {
 		if (peer != NULL && peer->info.is_live)
 			hfi1_peer_retire(process, peer);
 		return;
 	}
-	if ((peer == NULL || !peer->info.is_live) && !make_room(process, from)) {
+	/* A port that is new at an endpoint has succeeded those that were there. */
+	for (struct hfi1_peer *there;
+	     peer == NULL && (there = hfi1_peer_at(&process->service->protocol, from)) != NULL;)
+		hfi1_peer_retire(process, there);
+	if ((peer == NULL || !peer->info.is_live) && !has_room(process, from)) {
 		reject(process, from, header);
 		return;
 	}
@@ -178,12 +164,8 @@ hfi1_protocol_receive(struct hfi1_process *process, uint32_t lid,
 		peer = hfi1_peer_admit(process, header->from);
 	hfi1_peer_place(process, peer, from);
 	update_peer(process, peer, message, now);
-}
-
-void
-hfi1_protocol_reset_timeouts(struct hfi1_process *process, uint64_t now)
-{
-	process->service->protocol.listening_since = now;
+	if (header->to == process->port->tables.self.from && message->size != 0)
+		take_payload(process, peer, message, now);
 }
 
 void
@@ -193,6 +175,7 @@ hfi1_protocol_reannounce(struct hfi1_process *process)
 
 	for (uint32_t slot = 0; slot < protocol->used; slot++) {
 		protocol->peers[slot].next_message = 0;
+		hfi1_peer_watch(protocol, &protocol->peers[slot], rte_get_tsc_cycles());
 		/* Loopback mode may have changed. */
 		hfi1_peer_publish(process, &protocol->peers[slot]);
 	}
@@ -205,59 +188,57 @@ is_current(const struct hfi1_process *process, const struct hfi1_peer *peer)
 	return peer->acknowledged == own_generation(process) && peer->generation != 0;
 }
 
-static void
+/* False if something is left for want of credits. */
+static bool
 keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now)
 {
 	/* The larger the segment, the longer its ports take to answer when all start at once. */
-	uint64_t retry =
+	const uint64_t retry =
 		HFI1_ANNOUNCE_RETRY_US + process->service->protocol.live * HFI1_BUSY_SLEEP_US;
+	const bool asks =
+		is_current(process, peer) && hfi1_peer_knows_subjects(peer) && !peer->needs_answer;
 
 	/* A greeting is answered at once. */
 	if (peer->needs_greeting)
-		peer->needs_greeting = !hfi1_protocol_greet(
-			process,
-			(struct hfi1_endpoint){peer->info.lid, peer->info.control_context});
-	if (now < peer->next_message)
-		return;
-	if (!write_to(process, peer, 0))
-		hfi1_service_poll_fast(process, now);
-	else if (is_current(process, peer) || retry > HFI1_KEEP_ALIVE_US)
-		peer->next_message = now + hfi1_ticks(HFI1_KEEP_ALIVE_US);
-	else
-		peer->next_message = now + hfi1_ticks(retry);
-}
-
-/* Frames are signs of life too. Bursts pay nothing for that: the sequences move anyway. */
-static void
-look_for_frames(struct hfi1_process *process, struct hfi1_peer *peer, uint32_t slot, uint64_t now)
-{
-	uint32_t frames = 0;
-
-	HFI1_FOREACH_PAIR(process->port, pair) {
-		for (unsigned int queue = 0; pair->rxq.peers != NULL && queue < HFI1_MAX_QUEUES;
-		     queue++)
-			frames += HFI1_LOAD(pair->rxq.peers[slot].expected[queue]);
+		peer->needs_greeting = !hfi1_message_greet(process, hfi1_peer_endpoint(peer));
+	if (now >= peer->next_message) {
+		if (asks ? !hfi1_message_send_digest(process, peer, HFI1_SUBJECT_QUESTION)
+			 : !hfi1_message_announce(process, peer))
+			return false;
+		peer->needs_answer = false;
+		peer->next_message =
+			now + hfi1_ticks(is_current(process, peer) || retry > HFI1_KEEP_ALIVE_US
+						 ? HFI1_KEEP_ALIVE_US
+						 : retry);
 	}
-	/* The first look since its last message has nothing to compare with. */
-	if (frames != peer->frames_seen && peer->frames_counted_at > peer->heard)
-		peer->frames_seen_at = now;
-	peer->frames_seen = frames;
-	peer->frames_counted_at = now;
+	hfi1_lists_send(process, peer, now);
+	return !peer->needs_greeting && !peer->needs_list;
 }
 
-static uint64_t
-last_sign_of_life(const struct hfi1_peer_protocol *protocol, const struct hfi1_peer *peer)
+/* False while a change of settings should wait for the peer. */
+static bool
+tend_peer(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now)
 {
-	const uint64_t sign = RTE_MAX(peer->heard, peer->frames_seen_at);
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 
-	return RTE_MAX(sign, protocol->listening_since);
+	if (!hfi1_liveness_check(process, peer, now))
+		return true;
+	if (!keep_in_touch(process, peer, now)) {
+		hfi1_service_poll_fast(process, now);
+		protocol->next_run = 0;
+	} else if (is_current(process, peer) && hfi1_liveness_is_sure(process, peer, now)) {
+		hfi1_peer_unwatch(protocol, peer);
+	} else {
+		protocol->next_run = RTE_MIN(protocol->next_run, peer->next_message);
+	}
+	return is_current(process, peer) || hfi1_peer_is_overdue(peer, now);
 }
 
 void
 hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 {
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	struct hfi1_port *port = process->port;
+	const bool is_active = process->port->link_active;
 	bool settled = true;
 
 	if (protocol->announced != own_generation(process)) {
@@ -265,30 +246,17 @@ hfi1_protocol_run(struct hfi1_process *process, uint64_t now)
 		hfi1_protocol_reannounce(process);
 		hfi1_service_poll_fast(process, now);
 	}
-	if (now < protocol->next_run)
-		return;
-	protocol->next_run = now + hfi1_ticks(HFI1_TICK_US);
-	for (uint32_t slot = 0; slot < protocol->used && port->link_active; slot++) {
-		struct hfi1_peer *peer = &protocol->peers[slot];
-
-		if (!peer->info.is_live)
-			continue;
-		if (now - peer->heard > hfi1_ticks(OVERDUE_US))
-			look_for_frames(process, peer, slot, now);
-		if (now - last_sign_of_life(protocol, peer) > hfi1_ticks(HFI1_PEER_EXPIRY_US)) {
-			hfi1_count(&port->counters, HFI1_PEERS_EXPIRED, 1);
-			hfi1_log_limited(process,
-					 "peer %u:%u has fallen silent, and is dropped until it is "
-					 "heard again",
-					 peer->info.lid, peer->info.control_context);
-			hfi1_peer_retire(process, peer);
-			continue;
-		}
-		keep_in_touch(process, peer, now);
-		protocol->next_run = RTE_MIN(protocol->next_run, peer->next_message);
-		settled &= is_current(process, peer) || now - peer->heard > hfi1_ticks(OVERDUE_US);
+	if (is_active)
+		hfi1_liveness_run(process, now);
+	if (now >= protocol->next_run) {
+		protocol->next_run = now + hfi1_ticks(HFI1_TICK_US);
+		for (uint32_t slot = hfi1_slots_next(protocol->watched, 0);
+		     slot != HFI1_NO_SLOT && is_active;
+		     slot = hfi1_slots_next(protocol->watched, slot + 1))
+			settled &= tend_peer(process, &protocol->peers[slot], now);
+		protocol->settled = settled;
 	}
-	protocol->settled = settled;
+	hfi1_lists_run(process, now);
 }
 
 bool
@@ -300,7 +268,7 @@ hfi1_protocol_leave(struct hfi1_process *process)
 	     protocol->told_of_leaving++) {
 		const struct hfi1_peer *peer = &protocol->peers[protocol->told_of_leaving];
 
-		if (peer->info.is_live && !write_to(process, peer, HFI1_WIRE_LEAVING))
+		if (peer->info.is_live && !hfi1_message_leave(process, peer))
 			return false;
 	}
 	return true;

@@ -11,7 +11,7 @@
  *   announcement, handle, B's gen.    ->
  *                                     <-   A's generation
  *
- * After that each sends a keep-alive, which carries the announcement until the other has it.
+ * An announcement is repeated until the other has it. hfi1_liveness.h says what is sent after that.
  */
 
 #ifndef HFI1_PEER_PROTOCOL_H
@@ -19,13 +19,11 @@
 
 #include "hfi1_peer_state.h"
 
-bool hfi1_protocol_greet(struct hfi1_process *process, struct hfi1_endpoint to);
 void hfi1_protocol_receive(struct hfi1_process *process, uint32_t lid,
 			   const struct hfi1_control_message *message, uint64_t now);
 /* Sends what is due and expires the silent. */
 void hfi1_protocol_run(struct hfi1_process *process, uint64_t now);
-/* Starts every peer's timeout again, for a port that could not receive until now. */
-void hfi1_protocol_reset_timeouts(struct hfi1_process *process, uint64_t now);
+
 /* Has every peer hear from the port at once, as after a change of its LID. */
 void hfi1_protocol_reannounce(struct hfi1_process *process);
 /* Tells the peers that the port is closing. False if some are left for another call. */

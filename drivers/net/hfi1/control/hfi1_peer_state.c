@@ -6,16 +6,37 @@
 
 #include "hfi1_service_state.h"
 
-static uint32_t
-slot_of(const struct hfi1_peer *peer)
+void
+hfi1_peer_watch(struct hfi1_peer_protocol *protocol, struct hfi1_peer *peer, uint64_t since)
 {
-	return HFI1_GET(HFI1_HANDLE_SLOT, peer->handle);
+	const uint32_t slot = hfi1_peer_slot(peer);
+
+	if (!peer->info.is_live || (peer->watched_since != 0 && peer->watched_since <= since))
+		return;
+	peer->watched_since = since;
+	protocol->watched[slot / 64] |= RTE_BIT64(slot % 64);
+	protocol->next_run = 0;
 }
 
-static uint32_t
-bucket_of(struct hfi1_endpoint endpoint)
+void
+hfi1_peer_unwatch(struct hfi1_peer_protocol *protocol, struct hfi1_peer *peer)
 {
-	return (endpoint.lid * 67 + endpoint.context) % HFI1_ENDPOINT_BUCKETS;
+	const uint32_t slot = hfi1_peer_slot(peer);
+
+	peer->watched_since = 0;
+	protocol->watched[slot / 64] &= ~RTE_BIT64(slot % 64);
+}
+
+bool
+hfi1_peer_answers_at(struct hfi1_peer_protocol *protocol, uint32_t lid, uint64_t now)
+{
+	const struct hfi1_peer *peer;
+
+	LIST_FOREACH(peer, &protocol->endpoints[lid % HFI1_ENDPOINT_BUCKETS], by_endpoint) {
+		if (peer->info.lid == lid && !hfi1_peer_is_overdue(peer, now))
+			return true;
+	}
+	return false;
 }
 
 struct hfi1_peer *
@@ -23,7 +44,8 @@ hfi1_peer_at(struct hfi1_peer_protocol *protocol, struct hfi1_endpoint endpoint)
 {
 	struct hfi1_peer *peer;
 
-	LIST_FOREACH(peer, &protocol->endpoints[bucket_of(endpoint)], by_endpoint) {
+	LIST_FOREACH(peer, &protocol->endpoints[endpoint.lid % HFI1_ENDPOINT_BUCKETS],
+		     by_endpoint) {
 		if (peer->info.lid == endpoint.lid &&
 		    peer->info.control_context == endpoint.context)
 			break;
@@ -40,7 +62,7 @@ hfi1_peer_of(struct hfi1_process *process, const struct hfi1_wire_header *header
 	if (slot != HFI1_NO_SLOT)
 		return &protocol->peers[slot];
 	for (slot = 0; slot < protocol->used; slot++) {
-		if (protocol->peers[slot].info.incarnation == header->from)
+		if (protocol->incarnations[slot] == header->from)
 			return &protocol->peers[slot];
 	}
 	return NULL;
@@ -79,6 +101,7 @@ hfi1_peer_admit(struct hfi1_process *process, uint32_t incarnation)
 			 .epoch = ++protocol->epoch,
 			 .handle = HFI1_NO_HANDLE},
 	};
+	protocol->incarnations[slot] = incarnation;
 	entry = &process->port->tables.peers.slots[slot];
 	HFI1_STORE(entry->congestion, 0);
 	HFI1_STORE(entry->missed, 0);
@@ -86,18 +109,38 @@ hfi1_peer_admit(struct hfi1_process *process, uint32_t incarnation)
 	return peer;
 }
 
+/* A looped port is its own peer, and is in its digest already. */
+static uint32_t
+share_of_digest(const struct hfi1_process *process, const struct hfi1_peer *peer)
+{
+	return peer->info.incarnation == process->port->tables.self.from
+		       ? 0
+		       : hfi1_endpoint_hash(hfi1_peer_endpoint(peer));
+}
+
+static void
+unplace(struct hfi1_process *process, struct hfi1_peer *peer)
+{
+	LIST_REMOVE(peer, by_endpoint);
+	process->service->protocol.digest -= share_of_digest(process, peer);
+	process->service->protocol.changes++;
+}
+
 void
 hfi1_peer_place(struct hfi1_process *process, struct hfi1_peer *peer, struct hfi1_endpoint endpoint)
 {
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
-	struct hfi1_peer *there = hfi1_peer_at(protocol, endpoint);
+	struct hfi1_peer *there;
 
-	if (there == peer)
+	if (peer->info.is_live &&
+	    hfi1_endpoint_pack(hfi1_peer_endpoint(peer)) == hfi1_endpoint_pack(endpoint))
 		return;
+	/* LIDs change hands, so the one that was there may yet be heard from another. */
+	there = hfi1_peer_at(protocol, endpoint);
 	if (there != NULL)
-		hfi1_peer_retire(process, there);
+		hfi1_peer_watch(protocol, there, rte_get_tsc_cycles());
 	if (peer->info.is_live) {
-		LIST_REMOVE(peer, by_endpoint);
+		unplace(process, peer);
 	} else {
 		protocol->live++;
 		hfi1_count(&process->port->counters, HFI1_PEERS_JOINED, 1);
@@ -107,7 +150,10 @@ hfi1_peer_place(struct hfi1_process *process, struct hfi1_peer *peer, struct hfi
 	peer->info.is_live = true;
 	peer->info.lid = endpoint.lid;
 	peer->info.control_context = endpoint.context;
-	LIST_INSERT_HEAD(&protocol->endpoints[bucket_of(endpoint)], peer, by_endpoint);
+	LIST_INSERT_HEAD(&protocol->endpoints[endpoint.lid % HFI1_ENDPOINT_BUCKETS], peer,
+			 by_endpoint);
+	protocol->digest += share_of_digest(process, peer);
+	protocol->changes++;
 }
 
 static bool
@@ -123,7 +169,7 @@ is_among(const uint64_t *addresses, uint32_t count, uint64_t mac)
 static uint64_t
 entry_for(const struct hfi1_peer *peer, uint64_t mac)
 {
-	return mac | HFI1_PUT(HFI1_MAC_SLOT, slot_of(peer)) | HFI1_MAC_OWN;
+	return mac | HFI1_PUT(HFI1_MAC_SLOT, hfi1_peer_slot(peer)) | HFI1_MAC_OWN;
 }
 
 static void
@@ -138,7 +184,7 @@ set_may_be_gone(struct hfi1_process *process, uint32_t slot, bool may_be_gone)
 void
 hfi1_peer_set_heard(struct hfi1_process *process, const struct hfi1_peer *peer)
 {
-	set_may_be_gone(process, slot_of(peer), false);
+	set_may_be_gone(process, hfi1_peer_slot(peer), false);
 }
 
 /*
@@ -151,9 +197,10 @@ claim(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 	struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	const uint32_t loser = hfi1_mac_table_lookup(&process->port->tables.macs, mac);
 
-	if (loser != HFI1_NO_SLOT && loser != slot_of(peer)) {
+	if (loser != HFI1_NO_SLOT && loser != hfi1_peer_slot(peer)) {
 		set_may_be_gone(process, loser, true);
 		protocol->peers[loser].needs_greeting = true;
+		hfi1_peer_watch(protocol, &protocol->peers[loser], rte_get_tsc_cycles());
 		protocol->next_run = 0;
 	}
 	(void)hfi1_mac_table_enter(&process->port->tables.macs, entry_for(peer, mac));
@@ -190,7 +237,7 @@ give_up(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac
 	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
 	struct hfi1_mac_table *table = &process->port->tables.macs;
 
-	hfi1_mac_table_disown(table, mac, slot_of(peer));
+	hfi1_mac_table_disown(table, mac, hfi1_peer_slot(peer));
 	if (hfi1_mac_table_find(table, mac) != 0)
 		return;
 	for (uint32_t slot = 0; slot < protocol->used; slot++) {
@@ -252,6 +299,8 @@ hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
 
 	peer->info.abilities = hfi1_announcement_entry(wire, HFI1_ENTRY_ABILITIES);
 	peer->info.max_lro = hfi1_announcement_entry(wire, HFI1_ENTRY_MAX_LRO);
+	peer->info.filters_groups = hfi1_announcement_groups(
+		wire, &process->port->tables.peers.slots[hfi1_peer_slot(peer)].groups);
 	peer->info.steering = announcement->steering;
 	bound_steering(&peer->info.steering);
 	/* A port that does not receive must not take an address from one that does. */
@@ -273,9 +322,9 @@ hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer)
 			 info->steering.queues != 0 && hfi1_peer_is_in_scope(process->port, peer);
 
 	if (!reachable)
-		hfi1_peer_table_set_reachable(peers, slot_of(peer), false);
-	hfi1_peer_entry_publish(&peers->slots[slot_of(peer)], info);
-	hfi1_peer_table_set_reachable(peers, slot_of(peer), reachable);
+		hfi1_peer_table_set_reachable(peers, hfi1_peer_slot(peer), false);
+	hfi1_peer_entry_publish(&peers->slots[hfi1_peer_slot(peer)], info);
+	hfi1_peer_table_set_reachable(peers, hfi1_peer_slot(peer), reachable);
 }
 
 void
@@ -283,13 +332,15 @@ hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer)
 {
 	HFI1_LOG(INFO, process->port->name, "peer %u:%u has gone", peer->info.lid,
 		 peer->info.control_context);
-	LIST_REMOVE(peer, by_endpoint);
+	unplace(process, peer);
+	hfi1_peer_unwatch(&process->service->protocol, peer);
 	process->service->protocol.live--;
-	set_may_be_gone(process, slot_of(peer), true);
+	set_may_be_gone(process, hfi1_peer_slot(peer), true);
 	peer->info.is_live = false;
 	peer->info.steering.queues = 0;
 	peer->generation = 0;
 	peer->acknowledged = 0;
+	peer->needs_list = false;
 	hfi1_peer_publish(process, peer);
 	set_addresses(process, peer, NULL, 0);
 }

@@ -18,11 +18,17 @@
 struct hfi1_peer {
 	LIST_ENTRY(hfi1_peer) by_endpoint; /* while it is live */
 	uint64_t heard;
-	uint64_t next_message;
+	uint64_t next_message;	 /* 0 for at once */
+	uint64_t watched_since;	 /* 0 while it is not watched */
+	uint64_t next_list;	 /* a request before then is passed over */
 	uint64_t frames_seen_at; /* these three are kept only while its keep-alive is overdue */
 	uint64_t frames_counted_at;
 	uint32_t frames_seen;
+	uint16_t list_from; /* the slot at which the list that it asked for goes on */
+	bool needs_list;
 	bool needs_greeting;
+	bool needs_answer;     /* to its announcement, or to its lack of this port's */
+	bool is_reported;      /* to all, as a suspect */
 	uint32_t generation;   /* of the peer's announcement in info; 0 for none */
 	uint32_t acknowledged; /* this port's generation that the peer has */
 	uint16_t handle;       /* this port's, for the peer */
@@ -40,14 +46,51 @@ struct hfi1_peer_protocol {
 	uint32_t epoch;
 	uint32_t announced; /* the port's generation that is being spread */
 	bool settled;	    /* all live peers have that generation, and this port has theirs */
+	uint32_t digest;    /* of the live peers */
+	uint32_t changes;   /* how often a peer has come, moved or gone */
 	uint64_t sent;	    /* messages */
 	uint64_t next_run;
-	uint64_t listening_since;
+
 	uint64_t last_heard; /* from any peer */
+	uint64_t watched[HFI1_SLOT_WORDS];
+	uint32_t incarnations[HFI1_PEER_SLOTS]; /* as in peers, but quick to search */
 	LIST_HEAD(, hfi1_peer) endpoints[HFI1_ENDPOINT_BUCKETS];
 	struct hfi1_peer peers[HFI1_PEER_SLOTS];
 };
 
+static inline uint32_t
+hfi1_peer_slot(const struct hfi1_peer *peer)
+{
+	return HFI1_GET(HFI1_HANDLE_SLOT, peer->handle);
+}
+
+static inline struct hfi1_endpoint
+hfi1_peer_endpoint(const struct hfi1_peer *peer)
+{
+	return (struct hfi1_endpoint){peer->info.lid, peer->info.control_context};
+}
+
+static inline bool
+hfi1_peer_knows_subjects(const struct hfi1_peer *peer)
+{
+	return (peer->info.abilities & HFI1_ABILITY_SUBJECTS) != 0;
+}
+
+/* Whether it is watched, and has missed a keep-alive or an answer. */
+static inline bool
+hfi1_peer_is_overdue(const struct hfi1_peer *peer, uint64_t now)
+{
+	return peer->watched_since != 0 &&
+	       now > RTE_MAX(peer->heard, peer->watched_since) + hfi1_ticks(HFI1_OVERDUE_US);
+}
+
+/* Only a watched peer is written to, and can expire. Its silence counts from then at the latest. */
+void hfi1_peer_watch(struct hfi1_peer_protocol *protocol, struct hfi1_peer *peer, uint64_t since);
+void hfi1_peer_unwatch(struct hfi1_peer_protocol *protocol, struct hfi1_peer *peer);
+
+/* Whether a peer at that LID is not overdue. */
+bool hfi1_peer_answers_at(struct hfi1_peer_protocol *protocol, uint32_t lid, uint64_t now);
+/* The one that came there last. An earlier one may have a new LID that is not yet known. */
 struct hfi1_peer *hfi1_peer_at(struct hfi1_peer_protocol *protocol, struct hfi1_endpoint endpoint);
 struct hfi1_peer *hfi1_peer_of(struct hfi1_process *process, const struct hfi1_wire_header *header);
 /* Needs a slot that is not live. */

@@ -15,6 +15,7 @@
 #include "hfi1_datapath.h"
 #include "hfi1_log.h"
 #include "hfi1_recovery_state.h"
+#include "hfi1_user_contexts.h"
 
 #define HFI1_FABRIC_NAME_SIZE 256
 
@@ -58,6 +59,7 @@ struct hfi1_queue_pair {
 	bool receiving;	      /* the chip may put packets in the queue */
 	uint32_t bursts_seen; /* these two tell the service whether the application still calls */
 	uint64_t moved_at;
+	uint64_t synced_at; /* a count of events, when no sequence lacked its acknowledgement */
 	struct hfi1_chip_counter header_overflows;
 };
 
@@ -88,6 +90,7 @@ struct hfi1_port {
 	char fabric[HFI1_FABRIC_NAME_SIZE]; /* empty on a real adapter */
 	unsigned int unit;
 	struct hfi1_identity identity;
+	struct hfi1_context_range user_contexts; /* of this adapter, and so presumably of others */
 	uint16_t wanted_pkey;
 	uint8_t wanted_sl;
 	uint32_t sdma_from; /* as in a Tx queue */
@@ -138,6 +141,12 @@ static inline struct hfi1_port *
 hfi1_port_of(const struct rte_eth_dev *dev)
 {
 	return dev->data->dev_private;
+}
+
+static inline struct hfi1_endpoint
+hfi1_port_endpoint(const struct hfi1_port *port)
+{
+	return (struct hfi1_endpoint){port->path.lid, port->tables.self.control_context};
 }
 
 /* The control pair first, then each of the others; NULL after the last. */

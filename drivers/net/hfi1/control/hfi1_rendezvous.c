@@ -19,8 +19,7 @@
 #define DRAFT_ENDING ".new"
 
 struct hfi1_rendezvous {
-	pthread_mutex_t
-		lock; /* guards process, and is never held across a call of the file system */
+	pthread_mutex_t lock; /* guards process; never held across a call of the file system */
 	struct hfi1_process *process; /* NULL once the port has closed */
 	struct hfi1_thread thread;
 	uint64_t started;
@@ -29,6 +28,7 @@ struct hfi1_rendezvous {
 	char directory[PATH_MAX - NAME_MAX];
 	struct hfi1_record written; /* its lid is 0 while there is no file */
 	int file;		    /* the record, kept open; -1 while there is none */
+	uint64_t listed_at;
 	bool has_visited;
 
 	/* The outcome of the first visit, for the probe */
@@ -124,26 +124,20 @@ write_record(const struct visit *visit)
 	return result;
 }
 
-static void
-keep_file(struct hfi1_rendezvous *rendezvous, int file)
-{
-	if (rendezvous->file >= 0)
-		close(rendezvous->file);
-	rendezvous->file = file;
-}
-
 /*
  * After setuid the directory may be closed to the process, but a write to the open record still
- * renews it. Ports that come later then greet this one.
+ * renews it, and can give it a new LID. Ports that come later then greet this one.
  */
 static bool
-renew_open_record(const struct hfi1_rendezvous *rendezvous)
+renew_open_record(struct hfi1_rendezvous *rendezvous)
 {
+	const struct hfi1_record own = describe_port(rendezvous);
 	char text[HFI1_RECORD_MAX_SIZE];
+	const ssize_t length = hfi1_record_format(&own, text);
 
-	(void)hfi1_record_format(&rendezvous->written, text);
-	return rendezvous->file >= 0 && pwrite(rendezvous->file, text, 1, 0) == 1 &&
-	       fdatasync(rendezvous->file) == 0;
+	return own.lid != 0 && rendezvous->file >= 0 &&
+	       pwrite(rendezvous->file, text, length, 0) == length &&
+	       ftruncate(rendezvous->file, length) == 0 && fdatasync(rendezvous->file) == 0;
 }
 
 static void
@@ -152,13 +146,19 @@ withdraw_record(void *argument)
 	struct hfi1_rendezvous *rendezvous = argument;
 	char path[PATH_MAX];
 	char name[NAME_SIZE];
+	struct stat named;
+	struct stat own;
 
 	if (rendezvous->written.lid == 0)
 		return;
 	name_record(&rendezvous->written, "", name);
 	(void)snprintf(path, sizeof(path), "%s/%s", rendezvous->directory, name);
-	keep_file(rendezvous, -1);
-	(void)unlink(path);
+	/* The name may have passed to another port, with the LID. */
+	if (fstat(rendezvous->file, &own) == 0 && lstat(path, &named) == 0 &&
+	    own.st_ino == named.st_ino)
+		(void)unlink(path);
+	close(rendezvous->file);
+	rendezvous->file = -1;
 	rendezvous->written.lid = 0;
 }
 
@@ -198,22 +198,42 @@ is_intact(const struct visit *visit)
 	       memcmp(&record, &visit->own, sizeof(record)) == 0;
 }
 
+/* A port that had this LID, and could not rename its record, gets that done for it. */
+static void
+move_aside(const struct visit *visit)
+{
+	struct hfi1_record record;
+	struct hfi1_error error;
+	char name[NAME_SIZE];
+	time_t renewed;
+
+	if (read_record(visit, visit->own_name, &record, &renewed, &error) != 0)
+		return;
+	name_record(&record, "", name);
+	(void)renameat2(visit->directory, visit->own_name, visit->directory, name,
+			RENAME_NOREPLACE);
+}
+
 static int
 renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
 {
 	struct stat status;
 
-	if (memcmp(&rendezvous->written, &visit->own, sizeof(visit->own)) != 0)
+	if (visit->own.lid == 0) {
 		withdraw_record(rendezvous);
-	if (visit->own.lid == 0)
 		return faccessat(visit->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
-	if (rendezvous->written.lid == 0 || !is_intact(visit) ||
+	}
+	if (memcmp(&rendezvous->written, &visit->own, sizeof(visit->own)) != 0 ||
+	    !is_intact(visit) ||
 	    utimensat(visit->directory, visit->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
-		int file = write_record(visit);
+		int file;
 
+		move_aside(visit);
+		file = write_record(visit);
 		if (file < 0)
 			return file;
-		keep_file(rendezvous, file);
+		withdraw_record(rendezvous);
+		rendezvous->file = file;
 		rendezvous->written = visit->own;
 	}
 	if (fstatat(visit->directory, visit->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -256,7 +276,7 @@ consider(const struct visit *visit, struct hfi1_process *process, const struct h
 	}
 }
 
-/* A record's name says enough if its port is a peer already. */
+/* A record's name says enough if its port is a peer that answers. */
 static bool
 names_a_peer(struct hfi1_rendezvous *rendezvous, const char *name)
 {
@@ -264,6 +284,7 @@ names_a_peer(struct hfi1_rendezvous *rendezvous, const char *name)
 	int64_t context;
 	int64_t lid;
 	const char *rest = hfi1_number_scan(name, &lid);
+	const struct hfi1_peer *peer;
 	bool is_peer;
 
 	if (rest == NULL || *rest != '-' || hfi1_number_scan(rest + 1, &context) == NULL)
@@ -271,8 +292,8 @@ names_a_peer(struct hfi1_rendezvous *rendezvous, const char *name)
 	process = enter_port(rendezvous);
 	if (process == NULL)
 		return false;
-	is_peer = hfi1_peer_at(&process->service->protocol, (struct hfi1_endpoint){lid, context}) !=
-		  NULL;
+	peer = hfi1_peer_at(&process->service->protocol, (struct hfi1_endpoint){lid, context});
+	is_peer = peer != NULL && !hfi1_peer_is_overdue(peer, rte_get_tsc_cycles());
 	leave_port(rendezvous);
 	return is_peer;
 }
@@ -334,6 +355,25 @@ look_at(const struct visit *visit, const char *name)
 	leave_port(visit->rendezvous);
 }
 
+/* Newcomers greet this port, and peers tell of them, so a crowd's records are read seldom. */
+static bool
+is_listing_due(struct hfi1_rendezvous *rendezvous)
+{
+	const struct hfi1_process *process = enter_port(rendezvous);
+	const uint64_t now = rte_get_tsc_cycles();
+	bool is_due;
+
+	if (process == NULL)
+		return false;
+	is_due = now >= rendezvous->listed_at +
+				hfi1_ticks(process->service->protocol.live / HFI1_FEW_PEERS *
+					   (uint64_t)HFI1_RENDEZVOUS_PERIOD_US);
+	leave_port(rendezvous);
+	if (is_due)
+		rendezvous->listed_at = now;
+	return is_due;
+}
+
 /* Writing comes first, so of two ports that start together at least one sees the other. */
 static int
 visit_directory(struct hfi1_rendezvous *rendezvous, struct hfi1_error *error)
@@ -352,9 +392,10 @@ visit_directory(struct hfi1_rendezvous *rendezvous, struct hfi1_error *error)
 	visit.directory = dirfd(listing);
 	name_record(&visit.own, "", visit.own_name);
 	result = renew_lease(rendezvous, &visit);
-	for (const struct dirent *entry;
-	     result == 0 && visit.own.lid != 0 && (entry = readdir(listing)) != NULL;)
-		look_at(&visit, entry->d_name);
+	if (result == 0 && visit.own.lid != 0 && is_listing_due(rendezvous)) {
+		for (const struct dirent *entry; (entry = readdir(listing)) != NULL;)
+			look_at(&visit, entry->d_name);
+	}
 	closedir(listing);
 	if (result != 0)
 		return HFI1_FAIL(error, -result,

@@ -12,8 +12,7 @@
 #include "hfi1_tx.h"
 #include "hfi1_tx_sdma.h"
 
-/* In ticks. Syncs to a queue back off to the first, and those to its control context keep the
- * second. */
+/* In ticks: what syncs to a queue back off to, and the period of those to its control context. */
 #define QUEUE_PERIOD 16U
 #define CONTROL_PERIOD 4U
 /* An application that polls an empty queue is inside its gate about half of the time. */
@@ -26,8 +25,7 @@
 #define TO_QUEUE 0x1U
 #define TO_CONTROL 0x2U
 
-/* A sync takes the queue's own ring, while SDMA is idle, so that it cannot overtake the frames that
- * it counts. */
+/* A sync takes the queue's own ring while SDMA is idle, so that it cannot overtake its frames. */
 static bool
 send_packet(struct hfi1_process *process, struct hfi1_queue_pair *pair, struct hfi1_tx_peer *peer,
 	    uint8_t to_context)
@@ -80,8 +78,10 @@ send_syncs(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t 
 		    !send_packet(process, pair, peer, peer->info.control_context))
 			return false;
 	}
-	if (all_confirmed)
+	if (all_confirmed) {
 		peer->confirmed_sent = peer->sent;
+		peer->unconfirmed_ticks = 0;
+	}
 	return true;
 }
 
@@ -121,12 +121,24 @@ ways_due(struct hfi1_tx_peer *peer, uint32_t generation)
 	return ways;
 }
 
+/* Changes whenever a peer may have come to need a sync. */
+static uint64_t
+count_events(const struct hfi1_peer_protocol *protocol, const struct hfi1_txq *txq)
+{
+	return HFI1_ACQUIRE(txq->counters.value[HFI1_TX_PACKETS]) + protocol->changes +
+	       protocol->epoch;
+}
+
 static void
 sync_peers(struct hfi1_process *process, struct hfi1_queue_pair *pair, bool all)
 {
-	const struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+	const uint64_t events = count_events(protocol, &pair->txq);
+	bool is_synced = true;
 
-	for (uint32_t slot = 0; pair->txq.state != NULL && slot < protocol->used; slot++) {
+	if (pair->txq.state == NULL || events == pair->synced_at)
+		return;
+	for (uint32_t slot = 0; slot < protocol->used; slot++) {
 		struct hfi1_tx_peer *peer = &pair->txq.state->peers[slot];
 		const struct hfi1_peer_info *info = &protocol->peers[slot].info;
 		unsigned int ways;
@@ -134,11 +146,17 @@ sync_peers(struct hfi1_process *process, struct hfi1_queue_pair *pair, bool all)
 		if (HFI1_LOAD(peer->sent) == peer->confirmed_sent || !info->is_live ||
 		    info->handle == HFI1_NO_HANDLE)
 			continue;
+		is_synced = false;
 		ways = all ? TO_QUEUE
 			   : ways_due(peer, process->port->tables.peers.slots[slot].generation);
 		if (ways != 0)
 			sync_peer(process, pair, slot, ways);
+		/* Frames are going its way, so its death must not wait for a spot check. */
+		if ((ways & TO_CONTROL) != 0 && peer->unconfirmed_ticks != 0)
+			hfi1_peer_watch(protocol, &protocol->peers[slot], rte_get_tsc_cycles());
 	}
+	if (is_synced)
+		pair->synced_at = events;
 }
 
 void

@@ -110,8 +110,9 @@ control_round(void *argument)
 		service->mapped = map_to_lcore(service->id);
 	if (rte_get_tsc_cycles() < HFI1_LOAD(service->moving_until))
 		return HFI1_PASS_INTERVAL_US;
-	return rte_get_tsc_cycles() < HFI1_LOAD(service->poll_fast_until) ? HFI1_BUSY_SLEEP_US
-									  : HFI1_IDLE_SLEEP_US;
+	if (rte_get_tsc_cycles() < HFI1_LOAD(service->poll_fast_until))
+		return HFI1_BUSY_SLEEP_US;
+	return HFI1_LOAD(service->has_many_peers) ? HFI1_CROWD_SLEEP_US : HFI1_IDLE_SLEEP_US;
 }
 
 static const struct hfi1_thread_ops control_thread = {.role = "ctl", .round = control_round};

@@ -10,6 +10,8 @@
 #include "hfi1_announcement.h"
 #include "hfi1_discovery.h"
 #include "hfi1_link.h"
+#include "hfi1_liveness.h"
+#include "hfi1_peer_lists.h"
 #include "hfi1_peer_protocol.h"
 #include "hfi1_secondaries.h"
 #include "hfi1_thread.h"
@@ -18,6 +20,7 @@ struct hfi1_service {
 
 	uint64_t poll_fast_until;
 	uint64_t moving_until; /* the service is moving a backlog, and polls faster still */
+	bool has_many_peers;
 	uint64_t next_tick;
 	uint64_t next_aging;
 	bool stopped;
@@ -38,6 +41,8 @@ struct hfi1_service {
 	struct hfi1_secondaries secondaries;
 	struct hfi1_announcement announcement;
 	struct hfi1_discovery discovery;
+	struct hfi1_peer_lists lists;
+	struct hfi1_liveness liveness;
 	struct hfi1_peer_protocol protocol;
 };
 

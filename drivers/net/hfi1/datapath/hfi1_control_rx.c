@@ -15,7 +15,7 @@ static void
 post_message(struct hfi1_rxq *rxq, const struct hfi1_context *context,
 	     const struct hfi1_packet *packet)
 {
-	const size_t size = packet->payload_size;
+	const size_t size = RTE_MIN((size_t)packet->payload_size, sizeof(union hfi1_wire_payload));
 	int place = hfi1_eq_next_place(&rxq->eq);
 
 	if (place >= 0) {
@@ -23,13 +23,10 @@ post_message(struct hfi1_rxq *rxq, const struct hfi1_context *context,
 
 		message->header = *(const struct hfi1_wire_header *)packet->software;
 		message->opcode = packet->opcode;
-		message->has_announcement = size >= sizeof(message->announcement.fixed);
-		if (message->has_announcement) {
-			memset(message->announcement.entries, 0,
-			       sizeof(message->announcement.entries));
-			memcpy(&message->announcement, context->eager + packet->payload,
-			       RTE_MIN(size, sizeof(message->announcement)));
-		}
+		message->size = size;
+		if (size != 0)
+			memset(mempcpy(&message->payload, context->eager + packet->payload, size),
+			       0, sizeof(message->payload) - size);
 	}
 	hfi1_count(&rxq->counters, HFI1_CONTROL_RECEIVED, packet->opcode == HFI1_OPCODE_CONTROL);
 	hfi1_rx_post(rxq, (struct hfi1_event){.type = HFI1_EVENT_CONTROL,

@@ -77,6 +77,9 @@ hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet, enum hfi1
 		report(rxq, event);
 		return;
 	}
+	/* A port that is given peer=LID:any greets the queues' contexts too. */
+	if (packet->opcode == HFI1_OPCODE_CONTROL && header->to == 0)
+		return;
 	/* Meant for an earlier owner of this context number. Its sender may not know of us yet. */
 	hfi1_count(&rxq->counters, HFI1_RX_STALE, 1);
 	if (header->version == HFI1_WIRE_VERSION && header->segment == tables->self.segment &&

@@ -8,7 +8,6 @@
 #include "hfi1_frame.h"
 #include "hfi1_rx.h"
 
-#define BROADCAST HFI1_MASK(HFI1_MAC_ADDRESS)
 #define CHECKSUMS (HFI1_RX_IP_CHECKSUM | HFI1_RX_TCP_CHECKSUM | HFI1_RX_UDP_CHECKSUM)
 
 static bool
@@ -29,7 +28,7 @@ passes_mac_filter(const struct hfi1_filter *filter, const struct rte_mbuf *frame
 	if (is_listed(filter->unicast, HFI1_LOAD(filter->unicast_end), mac))
 		return true;
 	return (mac & HFI1_MAC_GROUP) != 0 &&
-	       (mac == BROADCAST || HFI1_LOAD(filter->all_multicast) ||
+	       (mac == HFI1_BROADCAST || HFI1_LOAD(filter->all_multicast) ||
 		is_listed(filter->multicast, HFI1_LOAD(filter->multicast_end), mac));
 }
 

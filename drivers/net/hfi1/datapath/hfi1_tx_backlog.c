@@ -119,7 +119,7 @@ push_done(struct hfi1_tx_backlog *backlog, struct rte_mbuf *frame)
 	HFI1_RELEASE(ring->tail, ring->tail + 1);
 }
 
-/* A flooded frame is an error only if no peer got it. */
+/* A flooded frame is an error only if some peer wanted it, and none got it. */
 static void
 release(struct hfi1_txq *txq, uint16_t index)
 {
@@ -127,7 +127,11 @@ release(struct hfi1_txq *txq, uint16_t index)
 	struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
 	struct rte_mbuf *frame = descriptor->frame;
 
-	if (unlikely(!descriptor->is_sent)) {
+	if (unlikely(!descriptor->is_sent) && descriptor->copies_failed == 0) {
+		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
+		hfi1_count(&txq->counters, HFI1_TX_BYTES, frame->pkt_len);
+		hfi1_count(&txq->counters, HFI1_TX_UNWANTED, 1);
+	} else if (unlikely(!descriptor->is_sent)) {
 		hfi1_count(&txq->counters, HFI1_TX_ERRORS, 1);
 		hfi1_count(&txq->counters, descriptor->failure, 1);
 	} else if (unlikely(descriptor->copies_failed != 0)) {
@@ -146,8 +150,10 @@ hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outc
 	struct hfi1_tx_descriptor *descriptor = &txq->backlog->descriptors[index];
 
 	if (unlikely(outcome != HFI1_TX_FRAMES)) {
-		descriptor->copies_failed++;
-		descriptor->failure = outcome;
+		if (outcome != HFI1_TX_UNWANTED) {
+			descriptor->copies_failed++;
+			descriptor->failure = outcome;
+		}
 	} else if (!descriptor->is_sent) {
 		descriptor->is_sent = true;
 		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
@@ -187,25 +193,35 @@ add_unicast(struct hfi1_tx_backlog *backlog, uint32_t slot, uint16_t index)
 
 /*
  * The fabric gives user contexts no multicast (Linux chip.c set_up_context_variables), so each peer
- * gets a copy. One descriptor serves them all: each list has its place among the floods.
+ * gets a copy. One descriptor serves them all: each list has its place among the floods, and
+ * its turn passes over those that its peer does not want.
  */
 static void
 add_flood(struct hfi1_txq *txq, uint16_t index)
 {
 	struct hfi1_tx_backlog *backlog = txq->backlog;
 	struct hfi1_tx_descriptor *descriptor = &backlog->descriptors[index];
+	const struct hfi1_tables *tables = txq->common.tables;
+	const uint64_t mac = hfi1_tx_address(descriptor->frame);
+	enum hfi1_counter fate = HFI1_TX_PEER_GONE;
 	uint16_t copies = 0;
 
 	for (uint32_t word = 0; word < HFI1_SLOT_WORDS; word++) {
-		uint64_t joining = HFI1_ACQUIRE(txq->common.tables->peers.reachable[word]) &
-				   ~backlog->waiting[word];
+		uint64_t joining =
+			HFI1_ACQUIRE(tables->peers.reachable[word]) & ~backlog->waiting[word];
 
-		for (; joining != 0; joining &= joining - 1)
-			(void)list_of(backlog, word * 64 + rte_ctz64(joining));
+		for (; joining != 0; joining &= joining - 1) {
+			const uint32_t slot = word * 64 + rte_ctz64(joining);
+
+			if (hfi1_tx_is_wanted(tables, slot, mac))
+				(void)list_of(backlog, slot);
+			else
+				fate = HFI1_TX_UNWANTED;
+		}
 		copies += rte_popcount64(backlog->waiting[word]);
 	}
 	if (copies == 0) {
-		hfi1_backlog_finish(txq, index, HFI1_TX_PEER_GONE);
+		hfi1_backlog_finish(txq, index, fate);
 		return;
 	}
 	descriptor->is_flood = true;

@@ -107,8 +107,7 @@ uint32_t hfi1_backlog_peek(const struct hfi1_tx_backlog *backlog, uint32_t slot,
 /* Takes the first of them off the peer's list. Each must then be finished once. */
 void hfi1_backlog_pop(struct hfi1_tx_backlog *backlog, uint32_t slot, const uint16_t *descriptors,
 		      uint32_t count);
-/* Counts one copy of a frame: sent if outcome is HFI1_TX_FRAMES, else dropped under that counter.
- */
+/* Counts one copy: sent if outcome is HFI1_TX_FRAMES, else left out under that counter. */
 void hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outcome);
 /* Drops and counts every frame. It trusts no list, since their writer may have died. */
 void hfi1_backlog_drop_all(struct hfi1_txq *txq);

@@ -10,14 +10,28 @@
 #include "hfi1_frame.h"
 #include "hfi1_tables.h"
 
+/* A frame's destination address, or 0 if it is too short for one. */
+static inline uint64_t
+hfi1_tx_address(const struct rte_mbuf *frame)
+{
+	struct rte_ether_addr copy;
+	const void *mac = hfi1_frame_read(frame, 0, sizeof(copy), &copy);
+
+	return mac != NULL ? hfi1_mac(mac) : 0;
+}
+
+/* False for multicast that the peer would only filter out. */
+static inline bool
+hfi1_tx_is_wanted(const struct hfi1_tables *tables, uint32_t slot, uint64_t mac)
+{
+	return hfi1_group_filter_passes(&tables->peers.slots[slot].groups, mac);
+}
+
 /* The slot that a frame's destination is behind, or HFI1_NO_SLOT if it must be flooded. */
 static inline uint32_t
 hfi1_tx_classify(struct hfi1_tables *tables, const struct rte_mbuf *frame)
 {
-	struct rte_ether_addr copy;
-	const void *mac = hfi1_frame_read(frame, 0, sizeof(copy), &copy);
-	uint32_t slot =
-		mac == NULL ? HFI1_NO_SLOT : hfi1_mac_table_lookup(&tables->macs, hfi1_mac(mac));
+	const uint32_t slot = hfi1_mac_table_lookup(&tables->macs, hfi1_tx_address(frame));
 
 	return hfi1_peer_table_is_reachable(&tables->peers, slot) ? slot : HFI1_NO_SLOT;
 }

@@ -241,12 +241,15 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 	return 1 + hfi1_plan_run(plan, packet, frames, count, mac_mask);
 }
 
-/* Plans frames for one slot or, given HFI1_NO_SLOT, up to the first that must be flooded. */
+/*
+ * Plans frames for one slot, up to the first that it does not want or, given HFI1_NO_SLOT, for any,
+ * up to the first that must be flooded.
+ */
 static inline uint32_t
 hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
 		uint32_t given)
 {
-	const uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_MAC_ADDRESS) : 0;
+
 	struct hfi1_txq *txq = plan->txq;
 	struct hfi1_tables *tables = txq->common.tables;
 	uint32_t done = 0;
@@ -254,6 +257,7 @@ hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t
 	while (done < count) {
 		uint32_t slot =
 			given != HFI1_NO_SLOT ? given : hfi1_tx_classify(tables, frames[done]);
+		uint64_t mac_mask = given == HFI1_NO_SLOT ? HFI1_MASK(HFI1_MAC_ADDRESS) : 0;
 		struct hfi1_tx_peer *peer;
 		uint32_t taken;
 
@@ -265,6 +269,14 @@ hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t
 			peer = hfi1_tx_peer_get(txq, slot);
 		if (unlikely(peer == NULL))
 			break;
+		if (peer->info.filters_groups && given != HFI1_NO_SLOT) {
+			const uint64_t mac = hfi1_tx_address(frames[done]);
+
+			if (unlikely(!hfi1_tx_is_wanted(tables, slot, mac)))
+				break;
+			mac_mask = (mac & HFI1_MAC_GROUP) != 0 ? HFI1_MASK(HFI1_MAC_ADDRESS)
+							       : HFI1_MAC_GROUP;
+		}
 		peer->planned_in = txq->state->batch;
 		if (unlikely(hfi1_is_congested(tables, slot)) &&
 		    peer->paced_in != txq->state->batch) {

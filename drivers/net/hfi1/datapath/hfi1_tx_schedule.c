@@ -43,14 +43,43 @@ is_other_engine_empty(struct hfi1_datapath *dp, struct hfi1_txq *txq, bool by_sd
 	return hfi1_tx_reserve(txq, &dp->contexts[txq->common.index], txq->send.credits);
 }
 
+/* How many of the next frames in a row the peer wants, or does not want. */
+static uint32_t
+count_run(const struct hfi1_txq *txq, uint32_t slot, const uint16_t *descriptors, uint32_t count,
+	  bool wanted)
+{
+	const struct hfi1_tx_backlog *backlog = txq->backlog;
+	uint32_t run = 0;
+
+	/* A large frame that has been begun is finished. */
+	while (run < count &&
+	       wanted == ((run == 0 && backlog->peers[slot].progress.offset != 0) ||
+			  hfi1_tx_is_wanted(
+				  txq->common.tables, slot,
+				  hfi1_tx_address(backlog->descriptors[descriptors[run]].frame))))
+		run++;
+	return run;
+}
+
+static enum hfi1_turn
+leave_out(struct hfi1_txq *txq, uint32_t slot, const uint16_t *descriptors, uint32_t count,
+	  enum hfi1_counter reason)
+{
+	hfi1_backlog_pop(txq->backlog, slot, descriptors, count);
+	for (uint32_t index = 0; index < count; index++)
+		hfi1_backlog_finish(txq, descriptors[index], reason);
+	return HFI1_TURN_MOVED;
+}
+
 static enum hfi1_turn
 take_turn(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
 {
 	struct hfi1_tx_backlog *backlog = txq->backlog;
 	struct rte_mbuf *frames[HFI1_BATCH];
 	uint16_t descriptors[HFI1_BATCH];
-	const uint32_t count = hfi1_backlog_peek(backlog, slot, descriptors, batch_size(txq, slot));
+	uint32_t count = hfi1_backlog_peek(backlog, slot, descriptors, batch_size(txq, slot));
 	struct hfi1_tx_outcome outcome;
+	uint32_t unwanted;
 	bool by_sdma;
 
 	if (count == 0)
@@ -59,11 +88,13 @@ take_turn(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot)
 		/* The adapter may still be reading the start of a large frame. */
 		if (backlog->peers[slot].progress.offset != 0 && hfi1_tx_sdma_is_busy(txq))
 			return HFI1_TURN_PEER_WAITS;
-		hfi1_backlog_pop(backlog, slot, descriptors, count);
-		for (uint32_t index = 0; index < count; index++)
-			hfi1_backlog_finish(txq, descriptors[index], HFI1_TX_PEER_GONE);
-		return HFI1_TURN_MOVED;
+		return leave_out(txq, slot, descriptors, count, HFI1_TX_PEER_GONE);
 	}
+	unwanted = count_run(txq, slot, descriptors, count, false);
+	if (unlikely(unwanted != 0))
+		return leave_out(txq, slot, descriptors, unwanted, HFI1_TX_UNWANTED);
+	/* The filter may have changed since, and a turn needs a frame. */
+	count = RTE_MAX(count_run(txq, slot, descriptors, count, true), 1U);
 	by_sdma = hfi1_tx_sdma_is_chosen(dp, txq);
 	if (!is_other_engine_empty(dp, txq, by_sdma) || !hfi1_tx_limit_admits(txq))
 		return HFI1_TURN_QUEUE_WAITS;

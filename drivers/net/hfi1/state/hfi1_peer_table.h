@@ -9,8 +9,7 @@
 
 #include <stdalign.h>
 
-#include "hfi1_mac_table.h"
-#include "hfi1_wire.h"
+#include "hfi1_group_filter.h"
 
 /* What a sender must know of a peer. Bursts take a copy, under the slot's generation. */
 struct hfi1_peer_info {
@@ -20,7 +19,9 @@ struct hfi1_peer_info {
 	uint16_t handle; /* the peer's, for this port */
 	uint8_t control_context;
 	bool is_live;
-	uint32_t abilities;
+	uint16_t abilities;
+	bool filters_groups;
+	uint8_t reserved;
 	uint32_t max_lro; /* 0 if it takes no frame in pieces */
 	struct hfi1_wire_steering steering;
 };
@@ -31,12 +32,12 @@ struct hfi1_peer_entry {
 	uint32_t lid;
 	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
 	uint16_t handle;      /* as in info, for notifications */
-	bool may_be_gone;     /* its queued frames must not take back an address that another has
-				 claimed */
+	bool may_be_gone;     /* its queued frames must not take back an address */
 	uint64_t identity;    /* see hfi1_peer_identity */
 	uint64_t congestion;  /* see hfi1_cc_index */
 	uint64_t missed;      /* frames from this peer */
 	uint64_t info[HFI1_PEER_INFO_WORDS];
+	struct hfi1_group_filter groups; /* all ones unless it filters them */
 };
 
 #define HFI1_SLOT_WORDS ((HFI1_PEER_SLOTS + 63) / 64)

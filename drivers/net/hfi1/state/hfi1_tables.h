@@ -20,8 +20,8 @@
 struct hfi1_control_message {
 	struct hfi1_wire_header header;
 	uint8_t opcode;
-	bool has_announcement;
-	struct hfi1_wire_full_announcement announcement; /* zeros past what came */
+	uint16_t size;
+	union hfi1_wire_payload payload; /* zeros past that size, unless it is 0 */
 };
 
 /* Addresses are words as hfi1_mac makes them, and 0 in an empty place. */

@@ -10,6 +10,8 @@
 /* The wire's bitmap of queues has 64 bits. */
 #define HFI1_MAX_QUEUES 64U
 #define HFI1_MAX_PEERS 1024U
+/* Up to here a port watches every peer all the time, and polls fast whenever one changes. */
+#define HFI1_FEW_PEERS 16U
 /* In loopback mode a port is its own peer. */
 #define HFI1_PEER_SLOTS (HFI1_MAX_PEERS + 1U)
 /* Announced to every peer, so they must fit the smallest link MTU with room to spare. */
@@ -54,6 +56,8 @@
 /* The control thread's sleep while something is going on, and otherwise. */
 #define HFI1_BUSY_SLEEP_US 1000U
 #define HFI1_IDLE_SLEEP_US 20000U
+/* The same among many peers, where a host may have hundreds of ports and none waits for one. */
+#define HFI1_CROWD_SLEEP_US 50000U
 /* A burst that finds no pass for this long sees to the service. Peers wait many times longer. */
 #define HFI1_STALE_SERVICE_US 250000U
 /* After the kernel has refused a request, a queue keeps to PIO for this long. */
@@ -68,6 +72,12 @@
 #define HFI1_KEEP_ALIVE_US 500000U
 #define HFI1_ANNOUNCE_RETRY_US 50000U
 #define HFI1_PEER_EXPIRY_US 3000000U
+/* A peer that has missed its keep-alive is not waited for. */
+#define HFI1_OVERDUE_US (HFI1_KEEP_ALIVE_US + HFI1_TICK_US)
+/* Among many peers, one is picked for a question this often. So each is asked as often too. */
+#define HFI1_SPOT_CHECK_US 250000U
+/* A port that it was told of is greeted for this long. */
+#define HFI1_VOUCHED_US 1000000U
 /* Unanswered greetings back off between these. */
 #define HFI1_GREET_MIN_US 100000U
 #define HFI1_GREET_MAX_US 5000000U

@@ -32,6 +32,9 @@ struct hfi1_endpoint {
 	uint8_t context;
 };
 
+/* In peer=LID:any. Context 0 is always the kernel's. */
+#define HFI1_ANY_CONTEXT 0U
+
 /* A peer handle is a slot in its issuer's table of peers, and a count of that slot's uses. */
 #define HFI1_HANDLE_SLOT 10, 0
 #define HFI1_HANDLE_USE 15, 11
@@ -47,7 +50,10 @@ struct hfi1_wire_header {
 	uint32_t to;	 /* incarnations, never 0; a greeting is to 0 */
 	uint32_t from;
 	uint8_t control_context; /* the sender's */
-	uint8_t queue;		 /* the sender's */
+	union {
+		uint8_t queue;	 /* the sender's */
+		uint8_t subject; /* in control packets: enum hfi1_subject */
+	};
 	union {
 		uint16_t reply_handle;	/* in control packets: the sender's, for the destination */
 		uint16_t sequence_high; /* with HFI1_WIRE_LONG_SEQUENCE */
@@ -154,15 +160,80 @@ enum hfi1_entry_type {
 	HFI1_ENTRY_END,
 	HFI1_ENTRY_ABILITIES, /* 32 bits of HFI1_ABILITY_* */
 	HFI1_ENTRY_MAX_LRO,   /* 32 bits: the longest frame that the port takes in pieces */
+	HFI1_ENTRY_GROUPS, /* a group filter, less its trailing zeros; without one, all are wanted
+			    */
 };
 
 /* A port uses an ability only towards peers that have announced it. */
 #define HFI1_ABILITY_LONG_SEQUENCE 0x1U
+#define HFI1_ABILITY_SUBJECTS 0x2U
 
 /* As much as fits the least link MTU. */
 struct hfi1_wire_full_announcement {
 	struct hfi1_wire_announcement fixed;
 	uint8_t entries[512];
 };
+
+/* What a control packet's payload is. The first release knows only the first. */
+enum hfi1_subject {
+	HFI1_SUBJECT_ANNOUNCEMENT, /* or no payload, in a greeting or a keep-alive */
+	HFI1_SUBJECT_QUESTION,	   /* a digest; asks for a sign of life */
+	HFI1_SUBJECT_ANSWER,	   /* a digest */
+	HFI1_SUBJECT_LIST_REQUEST, /* a digest; asks for the destination's peers */
+	HFI1_SUBJECT_PEERS,	   /* a list */
+	HFI1_SUBJECT_SUSPECTS,	   /* a list of peers that have stopped answering */
+};
+
+#define HFI1_ENDPOINT_LID 31, 8
+#define HFI1_ENDPOINT_CONTEXT 7, 0
+
+static inline uint32_t
+hfi1_endpoint_pack(struct hfi1_endpoint endpoint)
+{
+	return HFI1_PUT(HFI1_ENDPOINT_LID, endpoint.lid) | endpoint.context;
+}
+
+static inline struct hfi1_endpoint
+hfi1_endpoint_unpack(uint32_t word)
+{
+	return (struct hfi1_endpoint){HFI1_GET(HFI1_ENDPOINT_LID, word),
+				      HFI1_GET(HFI1_ENDPOINT_CONTEXT, word)};
+}
+
+#define HFI1_LIST_ENDPOINTS 239U
+
+struct hfi1_wire_list {
+	uint16_t count;
+	uint8_t is_last;
+	uint8_t reserved;
+	uint32_t endpoints[HFI1_LIST_ENDPOINTS];
+};
+
+/* The payload of a control packet. Only the blocks that are used are sent. */
+union hfi1_wire_payload {
+	struct hfi1_wire_full_announcement announcement;
+	uint32_t digest; /* the sum of hfi1_endpoint_hash for the sender and its peers */
+	struct hfi1_wire_list list;
+};
+
+static_assert(sizeof(union hfi1_wire_payload) == HFI1_MIN_LINK_MTU - HFI1_BLOCK_SIZE,
+	      "wire layout");
+
+/* Spreads every bit of a word over all 64. */
+static inline uint64_t
+hfi1_wire_hash(uint64_t word)
+{
+	const uint64_t golden = UINT64_C(0x9E3779B97F4A7C15);
+
+	word *= golden;
+	word = (word ^ word >> 32) * golden;
+	return word ^ word >> 32;
+}
+
+static inline uint32_t
+hfi1_endpoint_hash(struct hfi1_endpoint endpoint)
+{
+	return hfi1_wire_hash(hfi1_endpoint_pack(endpoint));
+}
 
 #endif /* HFI1_WIRE_H */
