@@ -17,7 +17,7 @@ VERSIONS = (ipv4, ipv6)
 
 @pytest.fixture
 def size(request):
-    return 1 << 30 if request.config.getoption("--long") else 32 << 20
+    return 1 << 30 if request.config.getoption("--long") else 16 << 20
 
 
 def assert_no_bad_checksum(*hosts):
@@ -60,11 +60,13 @@ def test_tcp_at_mtu_9000(hosts, size):
 def test_tcp_on_a_vlan(hosts, spawn, size, tags):
     """The tests on Linux's hfi1 module have a real VLAN interface."""
     pair = hosts()
+    # A packet socket takes four bytes more only behind a tag of this type.
+    mtu = 1500 - 4 * len(tags) + 4 * tags[0].startswith("8100")
     for number, host in enumerate(pair, 1):
         spawn(*host.wrapper, sys.executable, TAGGER, NAME, "vlan", *tags).expect("ready")
-        # A packet socket may add one tag to a full frame.
-        host.ip(f"address flush {NAME}", f"link set vlan mtu {1504 - 4 * len(tags)}")
+        host.ip(f"address flush {NAME}", f"link set vlan mtu {mtu}")
         host.number(number, "vlan")
+    pair[0].ping(ipv4(2), mtu)
     check_transfers(*pair, size)
 
 

@@ -4,12 +4,15 @@
 """From a fresh clone to a running program: the demo, "meson install" and the Debian package."""
 
 import re
+import shlex
+import signal
 import tempfile
 from pathlib import Path
 
 import pytest
 from demo import assert_stopped_on_time
 from harness import ROOT, run, skip_without
+from tap import DAEMON
 from testpmd import eal_arguments
 
 BUILD_DEADLINE = 600
@@ -100,6 +103,27 @@ def check_installed(system, testpmd, prefix, *pings):
     adapters = system.user(f"{prefix}/bin/dpdk-hfi1", "run", "installed", "--", "ls", "/dev/hfi1_0")
     assert adapters == "/dev/hfi1_0\n"
     assert "inject" in system.user("man", "dpdk-hfi1")
+    for program in system.root("find", f"{prefix}/bin", "-name", "dpdk-hfi1*").split():
+        assert f"{Path(program).name} - " in system.user("man", Path(program).name)
+
+
+def check_daemon(system, spawn, prefix):
+    """Runs the unit's command on the example's settings, with a software adapter as unit 0."""
+    unit = f"{prefix}/lib/systemd/system/dpdk-hfi1-tap@.service"
+    assert run(*system.as_root, "systemd-analyze", "verify", unit).stderr == ""
+    command = re.search(r"ExecStart=(.*)", system.root("cat", unit))[1].replace("%i", "opa0")
+    example = f"{prefix}/share/dpdk-hfi1/example.conf"
+    system.root("install", "-D", example, "/etc/dpdk-hfi1/opa0.conf")
+
+    adapter = [f"{prefix}/bin/dpdk-hfi1", "run", "daemon", "--"]
+    daemon = spawn(*system.as_root, "unshare", "--net", *adapter, *shlex.split(command))
+    daemon.expect("opa0: ready")
+    daemon.signal(signal.SIGTERM)
+    assert daemon.wait() == 0
+
+    beside = run(*system.as_root, "unshare", "--net", DAEMON, "opa0", "fabric=daemon", check=False)
+    assert beside.returncode == 2
+    assert "another copy of the driver is installed" in beside.stderr
 
 
 def check_uninstalled(system, testpmd):
@@ -119,7 +143,7 @@ def test_the_demo_runs_in_a_fresh_clone(clone):
     assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
 
 
-def test_meson_install(clone, system, testpmd):
+def test_meson_install(clone, system, testpmd, spawn):
     build = clone / "build"
     again = ["--reconfigure"] if build.exists() else []
     run("meson", "setup", *again, build, clone, "-Dtests=false", timeout=BUILD_DEADLINE)
@@ -130,18 +154,25 @@ def test_meson_install(clone, system, testpmd):
     assert "librte_eal" in system.user("ldd", "ping-shared")
     assert "librte_" not in system.user("ldd", "ping-static")
     check_installed(system, testpmd, "/usr/local", "./ping-shared", "./ping-static")
+    check_daemon(system, spawn, "/usr/local")
 
     system.root("ninja", "-C", build, "uninstall")
     check_uninstalled(system, testpmd)
 
 
-def test_debian_package(clone, system, testpmd):
+def test_debian_package(clone, system, testpmd, spawn):
     package = run(clone / "devtools/build-deb.sh", clone / "build", timeout=BUILD_DEADLINE)
     package = package.stdout.strip()
     assert "librte-ethdev" in run("dpkg-deb", "--field", package, "Depends").stdout
     system.root("dpkg", "--install", package)
 
     check_installed(system, testpmd, "/usr")
+    check_daemon(system, spawn, "/usr")
+    guides = clone / "doc/guides"
+    pages = {str(page.relative_to(guides).with_suffix(".html")) for page in guides.rglob("*.rst")}
+    packaged = system.user("find", "/usr/share/doc/dpdk-hfi1/html", "-printf", "%P\n").split()
+    assert "index.html" in pages <= set(packaged)
+
     demo = run(*system.as_root, clone / "devtools/demo.sh", check=False)
     assert demo.returncode == 1
     assert "the driver is installed" in demo.stderr

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Hosts that share no directory, and know only the LID of a seed."""
+
+import itertools
+import signal
+import socket
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from tap import DAEMON, NAME, Host, ipv4
+
+ETHER_TYPE = 0x88B5
+BROADCAST = b"\xff" * 6
+
+
+class Member(Host):
+    """Has an adapter of its own as unit 0, which outlasts its daemons."""
+
+    def __init__(self, spawn, fabric, number, *devargs):
+        super().__init__(spawn)
+        holder = spawn(*fabric.wrapper, "sh", "-c", "echo pid=$$ && read -r _")
+        environment = Path("/proc", holder.expect(r"pid=(\d+)\n")[1], "environ").read_text()
+        self._adapter = dict(line.split("=", 1) for line in environment.split("\0") if line)
+        self._arguments = (number, devargs)
+        self.address = ipv4(number)
+        self.join()
+
+    def join(self):
+        number, devargs = self._arguments
+        self.start("unit=0", *devargs, env=self._adapter).number(number)
+        self.lid, self.context = self.daemon.expect(r"peer=(\d+):(\d+)").groups()
+        self.mac = bytes.fromhex(self.link()["address"].replace(":", ""))
+
+    def restart_on_another_context(self, end):
+        lid, context, mac = self.lid, self.context, self.mac
+        self.daemon.signal(end)
+        self.daemon.wait()
+        # A port of another segment takes the contexts that have come free.
+        other = (DAEMON, f"other{context}", f"segment={context}")
+        self.spawn(*self.wrapper, *other, env=self._adapter).expect("ready")
+        self.join()
+        assert (self.lid, self.mac) == (lid, mac)
+        assert self.context != context
+
+
+def assert_one_switch(*members):
+    """A broadcast reaches each other member once, and a unicast its addressee alone."""
+    for near, far in itertools.combinations(members, 2):
+        near.run("ping", "-c1", "-i0.1", "-w25", far.address)
+    with ExitStack() as stack:
+        wires = {}
+        for member in members:
+            wires[member] = stack.enter_context(member.socket(socket.AF_PACKET, socket.SOCK_RAW))
+            wires[member].bind((NAME, ETHER_TYPE))
+
+        def send(source, destination, text):
+            wires[source].send(destination + source.mac + ETHER_TYPE.to_bytes(2) + text)
+
+        for source, other in itertools.permutations(members, 2):
+            send(source, other.mac, b"one")
+        # A sender's frames arrive in order, so the last shows that no copy is still to come.
+        for source, text in itertools.product(members, (b"all", b"end")):
+            send(source, BROADCAST, text)
+        for member in members:
+            heard = {other.mac: [] for other in members if other is not member}
+            while not all((BROADCAST, b"end") in frames for frames in heard.values()):
+                frame = wires[member].recv(100)
+                heard[frame[6:12]].append((frame[:6], frame[14:]))
+            expected = [(member.mac, b"one"), (BROADCAST, b"all"), (BROADCAST, b"end")]
+            assert list(heard.values()) == [expected] * len(heard)
+
+
+@pytest.fixture
+def trio(namespace, spawn, fabric):
+    seed = Member(spawn, fabric, 1)
+    return seed, *(Member(spawn, fabric, number, f"peer={seed.lid}:any") for number in (2, 3))
+
+
+def test_a_seed_joins_three_hosts_through_restarts_and_its_own_end(trio):
+    seed, second, third = trio
+    assert_one_switch(*trio)
+    for member, end in ((second, signal.SIGKILL), (seed, signal.SIGKILL), (third, signal.SIGTERM)):
+        member.restart_on_another_context(end)
+        assert_one_switch(*trio)
+
+    seed.stop()
+    assert_one_switch(second, third)
+    third.restart_on_another_context(signal.SIGKILL)
+    seed.join()
+    assert_one_switch(*trio)

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Copyright(c) 2026 The dpdk-hfi1 contributors
+
+"""Linux's network stack over dpdk-hfi1-tap, with a namespace for each host."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from harness import Process, run
+from tap import NAME, Host, ipv4, ipv6, transfer
+
+START_TIMEOUT = 120
+
+
+def seed():
+    """The first adapter's LID, as the guide has the user read it."""
+    return f"peer={Path('/sys/class/infiniband/hfi1_0/ports/1/lid').read_text().strip()}:any"
+
+
+@pytest.fixture
+def host(programs):
+    run("modprobe", "tun")
+    return lambda: Host(lambda *command, **options: programs(Process(*command, **options)))
+
+
+def join(host, unit):
+    return host.start(f"unit={unit}", seed(), timeout=START_TIMEOUT).number(unit + 1)
+
+
+@pytest.fixture
+def size(request):
+    return 1 << 30 if request.config.getoption("--long") else 2 << 20
+
+
+def test_two_daemons_meet_by_a_seed(host):
+    far, near = join(host(), 1), join(host(), 0)
+    for address in (ipv4, ipv6):
+        near.ping(address(2), 1500)
+        transfer(near, far, address(2), 1 << 20)
+    assert far.counters()["rx_large_frames"] > 0
+    assert near.counters()["port_oerrors"] == far.counters()["port_ierrors"] == 0
+
+
+def test_the_seed_restarts_with_the_same_address(host):
+    near, far = join(host(), 0), join(host(), 1)
+    far.ping(ipv4(1))
+    address = near.link()["address"]
+    near.daemon.signal(signal.SIGKILL)
+    near.daemon.wait()
+    assert join(near, 0).link()["address"] == address
+    far.ping(ipv4(1))
+
+
+def test_tcp_on_a_vlan_interface(host, size):
+    run("modprobe", "8021q")
+    near, far = join(host(), 0), join(host(), 1)
+    for number, each in enumerate((near, far), 1):
+        each.ip(f"address flush {NAME}", f"link add link {NAME} name vlan type vlan id 7")
+        each.number(number, "vlan")
+    for address in (ipv4, ipv6):
+        near.ping(address(2), 1500)
+        transfer(near, far, address(2), size)
+    assert far.kernel_counter("TcpInCsumErrors") == 0
+
+
+@pytest.mark.cabled
+def test_a_gateway_routes_to_an_ipoib_host(host, size):
+    """IPoIB takes kernel contexts from among the users' numbers, and no greeting may go there."""
+    run("rk-opafm", timeout=180)
+    run("modprobe", "ib_ipoib", timeout=120)
+    gateway, ethernet, ipoib = host(), host(), host()
+    for unit, each in enumerate((gateway, ipoib)):
+        run("ip", "link", "set", f"ib{unit}", "netns", each.pid)
+        each.ip(f"address add 198.51.100.{unit + 1}/24 dev ib{unit}", f"link set ib{unit} up")
+    join(ethernet, 1).ip(f"route add 198.51.100.0/24 via {ipv4(1)}")
+    join(gateway, 0).sysctl("ipv4/ip_forward", 1)
+    ipoib.ip("route add 192.0.2.0/24 via 198.51.100.1")
+
+    ethernet.ping("198.51.100.2", 1500)
+    transfer(ethernet, ipoib, "198.51.100.2", size)
+    transfer(ipoib, ethernet, ipv4(2), size)
+    assert gateway.counters()["rx_large_frames"] > 0
+    assert ipoib.kernel_counter("TcpInCsumErrors") == 0
+    assert "Invalid packet type" not in run("dmesg").stdout
