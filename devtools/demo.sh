@@ -3,8 +3,8 @@
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
 # Usage: devtools/demo.sh [SECONDS]
-# Installs what is missing, builds the driver, and runs two stock testpmd processes on a software
-# fabric for SECONDS (default 10): one sends 64-byte frames, the other counts them.
+# Installs what is missing, builds the driver and its programs, and runs two stock testpmd processes
+# on a software fabric for SECONDS (default 10): one sends 64-byte frames, the other counts them.
 
 # shellcheck source=devtools/common.sh
 . "$(dirname "$0")/common.sh"
@@ -75,7 +75,7 @@ devtools/setup.sh
 refuse_installed_driver
 say "Building"
 configure build
-ninja --quiet -C build drivers/librte_net_hfi1.so app/dpdk-hfi1
+ninja --quiet -C build drivers/librte_net_hfi1.so app/dpdk-hfi1 app/dpdk-hfi1-tap
 
 read -r first_cpu last_cpu < <("$PYTHON" -c 'import os; c = os.sched_getaffinity(0); print(min(c), max(c))')
 work=$(mktemp -d)
