@@ -43,6 +43,8 @@ class Contender:
     unicast: bool = False
     many_flows: bool = False
     queues: int = 1
+    # Five-tuple rules that mark the first of the many flows, and steer them instead of RSS.
+    rules: int = 0
     # hfi1-tcp-sender sends frames of this length, and the rate counts the bytes that arrive.
     tcp_length: int = 0
     lro: bool = False
@@ -82,6 +84,7 @@ def _feature(name: str, plain: Contender, subject: Contender, length: int = 64) 
     return Case(name, Mode.ONE_WAY, length, (subject, plain))
 
 
+MANY_FLOWS = Contender("1 queue", many_flows=True)
 PIO = Contender("PIO", devargs="sdma=off")
 SDMA = Contender("SDMA", devargs="sdma=on")
 PLAIN_TCP = Contender("1514 bytes", tcp_length=1514)
@@ -100,10 +103,12 @@ FEATURE_CASES = (
         Contender("2 ports", unicast=True),
         Contender("16 ports", unicast=True, ports=16),
     ),
+    _feature("rss", MANY_FLOWS, replace(MANY_FLOWS, name="RSS to 4 queues", queues=4)),
+    _feature("rules", MANY_FLOWS, replace(MANY_FLOWS, name="100 rules", rules=100)),
     _feature(
-        "rss",
-        Contender("1 queue", many_flows=True),
-        Contender("RSS to 4 queues", many_flows=True, queues=4),
+        "rules-queues",
+        MANY_FLOWS,
+        replace(MANY_FLOWS, name="100 rules to 4 queues", rules=100, queues=4),
     ),
     _feature("cc-lossless", Contender("cc=off", devargs="cc=off"), Contender("cc=on")),
     _feature(

@@ -180,7 +180,17 @@ class Rig:
         options = [f"--forward-mode={engine}", f"--rxq={queues}", f"--txq={queues}"]
         if self._contender.lro:
             options.append("--enable-lro")
-        return self._testpmd([vdev], options)
+        if self._contender.rules:
+            options.append("--disable-rss")
+        testpmd = self._testpmd([vdev], options)
+        for rule in range(self._contender.rules):
+            reply = testpmd.command(
+                f"flow create 0 ingress pattern eth / ipv4 src is 198.18.{rule}.1 dst is 198.18.0.2"
+                f" / udp src is 9 dst is 9 / end actions mark id {rule} / count"
+                f" / queue index {rule % queues} / end"
+            )
+            assert "created" in reply, reply
+        return testpmd
 
     def _start_near(self, vdev: str) -> Any:
         vdevs = [vdev]
@@ -269,6 +279,9 @@ class Rig:
             f"{self._contender.name} delivered {stats['rx_packets']} frames of {length:.0f} bytes\n"
             f"{self._near.output[-2000:]}"
         )
+        if self._contender.rules:
+            reply = self._far.command("flow query 0 1 count")
+            assert re.search("hits: [1-9]", reply), f"no frame matched a rule: {reply}"
         if self._contender.queues > 1:
             counts = self._far.xstats()
             assert all(counts[f"rx_q{queue}_packets"] for queue in range(self._contender.queues)), (

@@ -34,7 +34,9 @@ suites = {
             'sdma',
             'sweep',
             'switching',
+            'tags',
             'tso',
+            'tunnels',
             'tx_queue',
             'wire',
     ],
@@ -42,6 +44,9 @@ suites = {
             'contracts',
             'devargs',
             'filters',
+            'flow',
+            'flow_matching',
+            'inspection',
             'interrupts',
             'lifecycle',
             'mtu',
@@ -72,6 +77,7 @@ suite_helpers = files(
         'common/hfi1_test_ip.c',
         'common/hfi1_test_port.c',
         'common/hfi1_test_rig.c',
+        'common/hfi1_test_stack.c',
         'common/hfi1_test_stranger.c',
 )
 

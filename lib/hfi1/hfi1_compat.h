@@ -117,7 +117,4 @@ typedef struct eth_queue_stats hfi1_queue_stats_t;
 	}
 #endif
 
-/* Whether rte_net_get_ptype ORs L2_ETHER_VLAN into L2_ETHER, which spells L2_ETHER_QINQ. */
-#define HFI1_PTYPE_CONFUSES_VLAN (!HFI1_DPDK_BEFORE(26, 3))
-
 #endif /* HFI1_COMPAT_H */

@@ -4,6 +4,8 @@
 
 #include "hfi1_test_stranger.h"
 
+#include "hfi1_test_fault.h"
+
 static struct test_stranger strangers[8];
 static unsigned int stranger_count;
 
@@ -32,6 +34,7 @@ test_stranger_add(void)
 void
 test_stranger_teardown(void)
 {
+	test_release_services();
 	while (stranger_count != 0) {
 		struct test_stranger *it = &strangers[--stranger_count];
 

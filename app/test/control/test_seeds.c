@@ -33,7 +33,6 @@ port_with_seed(unsigned int lid)
 static void
 teardown(void)
 {
-	test_release_services();
 	test_stranger_teardown();
 	while (directory_count != 0)
 		RTE_VERIFY(rmdir(directories[--directory_count]) == 0);
@@ -61,10 +60,17 @@ static int
 test_the_segment_outlives_its_seed(void)
 {
 	uint16_t ports[] = {port_with_seed(0), port_with_seed(1), port_with_seed(1)};
+	uint16_t blocker;
 
 	EXPECT(are_one_switch(ports, 3));
 	test_port_remove(ports[0]);
 	EXPECT(are_one_switch(ports + 1, 2));
+	/* The seed's LID goes to a port that never answers, so only the other can find this one. */
+	blocker = test_port_add("segment=1");
+	test_port_remove(ports[1]);
+	ports[1] = port_with_seed(1);
+	EXPECT(are_one_switch(ports + 1, 2));
+	test_port_remove(blocker);
 	ports[0] = port_with_seed(0);
 	EXPECT_EQ(test_adapter(ports[0])->lid, 1);
 	EXPECT(are_one_switch(ports, 3));

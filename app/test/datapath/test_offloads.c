@@ -119,9 +119,7 @@ expected_flags(uint64_t offloads, bool bad_l3, bool bad_l4)
 
 	if (!packet.ipv6 && (offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0)
 		flags = bad_l3 ? RTE_MBUF_F_RX_IP_CKSUM_BAD : RTE_MBUF_F_RX_IP_CKSUM_GOOD;
-	/* Behind an extension header, a mismatch proves nothing. */
-	if (packet.l4_checksum_at != 0 && (offloads & l4_offload) != 0 &&
-	    !(bad_l4 && packet.ipv6 && packet.options))
+	if (packet.l4_checksum_at != 0 && (offloads & l4_offload) != 0)
 		flags |= bad_l4 ? RTE_MBUF_F_RX_L4_CKSUM_BAD : RTE_MBUF_F_RX_L4_CKSUM_GOOD;
 	return flags;
 }

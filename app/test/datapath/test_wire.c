@@ -33,7 +33,7 @@
 #define HASH "c28f3e32"
 
 /* After the announcement: four bytes of abilities, an empty group filter, and the end. */
-#define ENTRIES "01 04 03000000 03 00 00|"
+#define ENTRIES "01 04 07000000 03 00 00|"
 
 struct bytes {
 	alignas(HFI1_BLOCK_SIZE) uint8_t data[512];

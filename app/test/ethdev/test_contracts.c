@@ -205,13 +205,15 @@ test_mbufs_need_room_for_two_tags(void)
 {
 	const uint16_t room = RTE_ETHER_MTU + TAGGED_OVERHEAD;
 	static struct test_ip packet;
+	struct rte_eth_rxq_info queue;
 
 	peer = test_port_up("", 1, NULL);
 	port = test_port_add("");
-	EXPECT_EQ(test_port_configure(port, 1, 1, NULL, test_pool_make(64, room - 1)), -EINVAL);
+	EXPECT_OK(test_port_configure(port, 1, 1, NULL, test_pool_make(64, room - 1)));
+	EXPECT(rte_eth_rx_queue_info_get(port, 0, &queue) == 0 && queue.scattered_rx);
 	EXPECT_OK(test_port_configure(port, 1, 1, NULL, test_pool_make(64, room)));
 	EXPECT_OK(rte_eth_dev_start(port));
-	EXPECT_EQ(rte_eth_dev_set_mtu(port, RTE_ETHER_MTU + 1), -EINVAL);
+	EXPECT(rte_eth_rx_queue_info_get(port, 0, &queue) == 0 && !queue.scattered_rx);
 	EXPECT(test_wait_peers(port, 1) && test_wait_peers(peer, 1));
 
 	packet = (struct test_ip){.tags = 2, .protocol = IPPROTO_UDP};

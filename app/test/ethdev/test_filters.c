@@ -147,7 +147,7 @@ test_vlan_filter(void)
 	}
 	EXPECT_OK(rte_eth_dev_vlan_filter(port, 63, 0));
 	EXPECT(!takes_vlan(63) && takes_vlan(1) && takes_vlan(64));
-	EXPECT_EQ(rte_eth_dev_set_vlan_offload(port, RTE_ETH_VLAN_STRIP_OFFLOAD), -EINVAL);
+	EXPECT_EQ(rte_eth_dev_set_vlan_offload(port, RTE_ETH_VLAN_EXTEND_OFFLOAD), -EINVAL);
 	EXPECT(!takes_vlan(63));
 	EXPECT_OK(rte_eth_dev_set_vlan_offload(port, 0));
 	EXPECT(takes_vlan(63));

@@ -11,7 +11,7 @@
 #include <rte_service.h>
 
 #include "hfi1_port.h"
-#include "hfi1_test_port.h"
+#include "hfi1_test_fault.h"
 
 struct holdings {
 	unsigned int descriptors;
@@ -116,8 +116,9 @@ test_close_after_a_failed_start(void)
 	const uint16_t port = test_port_add("");
 
 	EXPECT_OK(set_up_partly(port, 3));
-	EXPECT_OK(rte_eth_dev_set_mtu(port, 9000));
-	EXPECT_EQ(rte_eth_dev_start(port), -EINVAL);
+	TEST_INJECT(port, HFI1_MODEL_FATAL);
+	EXPECT(TEST_EVENTUALLY(rte_eth_dev_is_removed(port)));
+	EXPECT_EQ(rte_eth_dev_start(port), -EIO);
 	test_port_remove(port);
 	return check_holdings(before);
 }

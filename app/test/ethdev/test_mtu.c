@@ -143,12 +143,12 @@ test_mtu_changes_while_running(void)
 
 	test_port_pair("", 1, &jumbo, &a, &b);
 	for (unsigned int index = 0; index < RTE_DIM(mtus); index++) {
-		const uint32_t longest = mtus[index] + RTE_ETHER_HDR_LEN;
+		const uint32_t longest = mtus[index] + 22;
 
 		EXPECT_OK(rte_eth_dev_set_mtu(b, mtus[index]));
 		for (unsigned int tags = 0; tags <= 2; tags++) {
-			EXPECT(gets_through(a, b, longest + tags * RTE_VLAN_HLEN, tags));
-			EXPECT(!gets_through(a, b, longest + tags * RTE_VLAN_HLEN + 1, tags));
+			EXPECT(gets_through(a, b, longest, tags));
+			EXPECT(!gets_through(a, b, longest + 1, tags));
 		}
 	}
 	EXPECT_EQ(test_xstat(a, "tx_too_long_dropped"), 3 * RTE_DIM(mtus));
@@ -192,18 +192,16 @@ test_the_reported_largest_mtu_works(void)
 }
 
 static int
-test_mtu_beyond_the_mbufs_is_refused(void)
+test_frames_are_chained_unasked_if_the_mtu_needs_it(void)
 {
 	const uint32_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN - 2 * RTE_VLAN_HLEN;
+	struct rte_eth_rxq_info queue;
 	uint16_t a, b;
 
 	test_port_pair("", 1, NULL, &a, &b);
 	EXPECT_EQ(mtu_of(b), RTE_ETHER_MTU);
 	EXPECT_OK(rte_eth_dev_set_mtu(b, most));
-	EXPECT_EQ(rte_eth_dev_set_mtu(b, most + 1), -EINVAL);
-	EXPECT_EQ(test_logged("more than the %u that the mbufs of Rx queue 0 hold", most), 1);
-	EXPECT_EQ(mtu_of(b), most);
-	/* Tags do not count against the MTU, and the mbufs have room for them. */
+
 	EXPECT(gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM, 2));
 	/* A sender that has not yet heard of a smaller MTU may send more. */
 	HFI1_STORE(hfi1_processes[b]->port->settings.mtu, most + RTE_VLAN_HLEN);
@@ -211,15 +209,13 @@ test_mtu_beyond_the_mbufs_is_refused(void)
 	EXPECT(!gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM + RTE_VLAN_HLEN, 2));
 	EXPECT(test_xstat(b, "rx_too_long_dropped") == 1 && test_stats(b).ierrors == 1);
 
+	EXPECT_OK(rte_eth_dev_set_mtu(b, most + 1));
+	EXPECT(gets_through(a, b, RTE_MBUF_DEFAULT_DATAROOM + 1, 0));
 	EXPECT_OK(rte_eth_dev_stop(b));
-	EXPECT_OK(rte_eth_dev_set_mtu(b, JUMBO_MTU));
-	EXPECT_EQ(rte_eth_dev_start(b), -EINVAL);
-	EXPECT_EQ(rte_eth_rx_queue_setup(b, 0, 0, SOCKET_ID_ANY, NULL, test_pool), -EINVAL);
-	EXPECT_EQ(test_logged("more than the %u that the mbufs of Rx queue 0 hold", most), 3);
-	EXPECT_OK(rte_eth_rx_queue_setup(
-		b, 0, 0, SOCKET_ID_ANY,
-		&(struct rte_eth_rxconf){.offloads = RTE_ETH_RX_OFFLOAD_SCATTER}, test_pool));
+	EXPECT_OK(test_port_configure(b, 1, 1, &(struct rte_eth_conf){.rxmode.mtu = JUMBO_MTU},
+				      NULL));
 	EXPECT_OK(rte_eth_dev_start(b));
+	EXPECT(rte_eth_rx_queue_info_get(b, 0, &queue) == 0 && queue.scattered_rx);
 	EXPECT(gets_through(a, b, JUMBO_FRAME, 0));
 	return TEST_SUCCESS;
 }
@@ -253,7 +249,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_pool_runs_dry_inside_a_chain),
 			TEST_PORT_CASE(test_mtu_changes_while_running),
 			TEST_PORT_CASE(test_the_reported_largest_mtu_works),
-			TEST_PORT_CASE(test_mtu_beyond_the_mbufs_is_refused),
+			TEST_PORT_CASE(test_frames_are_chained_unasked_if_the_mtu_needs_it),
 			TEST_PORT_CASE(test_flooded_jumbo_reaches_those_that_take_it),
 			TEST_CASES_END(),
 		},

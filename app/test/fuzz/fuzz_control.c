@@ -64,11 +64,13 @@ forget_peers(void)
 		for (uint32_t index = 0; index < before.address_count; index++)
 			RTE_VERIFY(hfi1_mac_table_lookup(&port->tables.macs,
 							 before.addresses[index]) != slot);
-		*peer = (struct hfi1_peer){0};
+		*peer = (struct hfi1_peer){.handle = slot};
 		port->tables.peers.slots[slot].identity = 0;
 	}
 	RTE_VERIFY(protocol->live == 0 && port->tables.peers.reachable_count == 0);
 	RTE_VERIFY(protocol->digest == 0 && hfi1_slots_next(protocol->watched, 0) == HFI1_NO_SLOT);
+	hfi1_rule_transfer_work(rig.process);
+	RTE_VERIFY(service->rules.retired_count == 0);
 	protocol->used = 0;
 	for (uint32_t index = 0; index < service->discovery.count; index++)
 		RTE_VERIFY(service->discovery.list[index].endpoint.context >=
@@ -88,6 +90,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	rig_take(&input, frame, sizeof(frame));
 	rig_fill(&input, HFI1_OPCODE_CONTROL);
 	hfi1_service_pass(rig.process);
+	hfi1_rule_transfer_work(rig.process);
 	HFI1_FOREACH_REACHABLE(peers, slot) {
 		check_peer(slot);
 		reachable++;

@@ -34,19 +34,28 @@ check_frame(const struct rte_mbuf *frame)
 		RTE_VERIFY(segment->data_off + segment->data_len <= segment->buf_len);
 }
 
+static uint16_t
+take_offloads(struct rig_input *input)
+{
+	uint16_t offloads;
+
+	rig_take(input, &offloads, sizeof(offloads));
+	return offloads;
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct rig_input input = {data, size};
 	struct hfi1_rxq *rxq = &rig.pair->rxq;
-	const uint8_t offloads = rig_byte(&input);
+	const uint16_t offloads = take_offloads(&input);
 	const uint16_t burst = 1 + rig_byte(&input) % MAX_BURST;
 	struct rte_eth_stats stats;
 	uint64_t frames = 0;
 	uint64_t bytes = 0;
 
-	rxq->offloads = offloads & (2 * HFI1_RX_VLAN_FILTER - 1);
-	rxq->scatter = offloads > INT8_MAX;
+	rxq->offloads = offloads & (HFI1_RX_TIMESTAMP - 1);
+	rxq->scatter = offloads > INT16_MAX;
 	rig_fill(&input, HFI1_OPCODE_FRAMES);
 	RTE_VERIFY(rte_eth_stats_reset(rig.port_id) == 0);
 	/* libFuzzer's timeout finds a queue that never empties. */

@@ -9,6 +9,7 @@ fuzzers = [
         'model_pio',
         'model_settings',
         'record',
+        'rules',
         'rx_entries',
 ]
 

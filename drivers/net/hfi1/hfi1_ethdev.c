@@ -11,8 +11,10 @@
 
 #include "hfi1_ethdev.h"
 
+#include "hfi1_adapter_info.h"
 #include "hfi1_burst.h"
 #include "hfi1_filter.h"
+#include "hfi1_flow.h"
 #include "hfi1_frame.h"
 #include "hfi1_mp.h"
 #include "hfi1_process.h"
@@ -74,8 +76,8 @@ hfi1_dev_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->flow_type_rss_offloads = hfi1_rss_supported();
 	HFI1_OFFER_TOEPLITZ(info);
 	info->speed_capa = speed_capability(hfi1_process_of(dev));
-	info->dev_capa =
-		RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP;
+	info->dev_capa = RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP |
+			 RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP | RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
 	info->default_rxportconf = usual;
 	info->default_txportconf = usual;
 	info->default_txconf.tx_free_thresh = HFI1_TX_FREE_THRESH;
@@ -114,7 +116,7 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 			port->name, EINVAL,
 			"the fabric manager sets the speed, now %u Mb/s; ask for autonegotiation",
 			link_speed(hfi1_process_of(dev)));
-	result = hfi1_rss_configure(dev);
+	result = hfi1_flow_check_queues(dev) ?: hfi1_rss_configure(dev);
 	if (result != 0)
 		return result;
 	HFI1_STORE(port->tables.max_lro, max_lro_of(dev));
@@ -157,8 +159,7 @@ hfi1_dev_start(struct rte_eth_dev *dev)
 
 	if (result == 0 && HFI1_LOAD(port->removed))
 		result = HFI1_REFUSE(port->name, EIO, "the adapter has failed; close the port");
-	if (result == 0)
-		result = hfi1_queues_check_mtu(dev, dev->data->mtu);
+
 	if (result != 0)
 		return result;
 	HFI1_STORE(port->settings.mtu, dev->data->mtu);
@@ -180,6 +181,31 @@ static int
 hfi1_dev_close(struct rte_eth_dev *dev)
 {
 	hfi1_process_destroy(hfi1_process_of(dev));
+	return 0;
+}
+
+/* The adapter serves other users too, so only this port's queues and settings start afresh. */
+static int
+hfi1_dev_reset(struct rte_eth_dev *dev)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	struct hfi1_port *port = process->port;
+	const int result = hfi1_require_primary(dev, "reset the port");
+
+	if (result != 0)
+		return result;
+	if (HFI1_LOAD(port->removed))
+		return HFI1_REFUSE(port->name, EIO, "the adapter has failed; close the port");
+	hfi1_flow_reset(dev);
+	hfi1_filter_reset(port);
+	hfi1_rss_init(&port->settings);
+	HFI1_STORE(port->settings.link_down, false);
+	HFI1_FOREACH_PAIR(port, pair)
+		HFI1_STORE(pair->txq.limit_byte_time, 0);
+	rte_eth_dev_internal_reset(dev);
+	dev->data->dev_configured = 0;
+	hfi1_queues_release_unused(dev);
+	hfi1_service_announce(process);
 	return 0;
 }
 
@@ -222,38 +248,43 @@ hfi1_mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 {
 	struct hfi1_port *port = hfi1_port_of(dev);
 
-	/* A stopped port may yet get other queues; its start checks them. */
-	if (dev->data->dev_started && hfi1_queues_check_mtu(dev, mtu) != 0)
-		return -EINVAL;
+	hfi1_queues_admit_mtu(dev, mtu);
 	HFI1_STORE(port->settings.mtu, mtu);
 	hfi1_service_announce(hfi1_process_of(dev));
 	return 0;
-}
-
-static int
-hfi1_firmware_version(struct rte_eth_dev *dev, char *version, size_t size)
-{
-	struct hfi1_process *process = hfi1_process_of(dev);
-	char text[64] = "";
-	ssize_t length = hfi1_adapter_read(process->adapter, "fw_ver", text, sizeof(text) - 1);
-	const struct hfi1_context_info *info = &process->port->pairs[HFI1_CONTROL]->info;
-	size_t needed;
-
-	text[strcspn(text, "\n")] = '\0';
-	needed = snprintf(version, size, "%s %s", hfi1_chip_name(info->chip),
-			  length > 0 ? text : "unknown") +
-		 1;
-	return needed > size ? (int)needed : 0;
 }
 
 static const uint32_t *
 hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused, size_t *count)
 {
 	static const uint32_t ptypes[] = {
-		RTE_PTYPE_L2_ETHER,	 RTE_PTYPE_L2_ETHER_VLAN, RTE_PTYPE_L2_ETHER_QINQ,
-		RTE_PTYPE_L2_ETHER_MPLS, RTE_PTYPE_L3_IPV4,	  RTE_PTYPE_L3_IPV4_EXT,
-		RTE_PTYPE_L3_IPV6,	 RTE_PTYPE_L3_IPV6_EXT,	  RTE_PTYPE_L4_FRAG,
-		RTE_PTYPE_L4_TCP,	 RTE_PTYPE_L4_UDP,	  RTE_PTYPE_L4_SCTP,
+		RTE_PTYPE_L2_ETHER,
+		RTE_PTYPE_L2_ETHER_VLAN,
+		RTE_PTYPE_L2_ETHER_QINQ,
+		RTE_PTYPE_L2_ETHER_MPLS,
+		RTE_PTYPE_L3_IPV4,
+		RTE_PTYPE_L3_IPV4_EXT,
+		RTE_PTYPE_L3_IPV6,
+		RTE_PTYPE_L3_IPV6_EXT,
+		RTE_PTYPE_L4_FRAG,
+		RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,
+		RTE_PTYPE_L4_SCTP,
+		/* With an outer checksum offload */
+		RTE_PTYPE_TUNNEL_VXLAN,
+		RTE_PTYPE_TUNNEL_GENEVE,
+		RTE_PTYPE_TUNNEL_GRE,
+		RTE_PTYPE_INNER_L2_ETHER,
+		RTE_PTYPE_INNER_L2_ETHER_VLAN,
+		RTE_PTYPE_INNER_L2_ETHER_QINQ,
+		RTE_PTYPE_INNER_L3_IPV4,
+		RTE_PTYPE_INNER_L3_IPV4_EXT,
+		RTE_PTYPE_INNER_L3_IPV6,
+		RTE_PTYPE_INNER_L3_IPV6_EXT,
+		RTE_PTYPE_INNER_L4_FRAG,
+		RTE_PTYPE_INNER_L4_TCP,
+		RTE_PTYPE_INNER_L4_UDP,
+		RTE_PTYPE_INNER_L4_SCTP,
 		RTE_PTYPE_UNKNOWN,
 	};
 
@@ -270,12 +301,16 @@ static const struct eth_dev_ops operations = {
 	.dev_start = hfi1_dev_start,
 	.dev_stop = hfi1_dev_stop,
 	.dev_close = hfi1_dev_close,
+	.dev_reset = hfi1_dev_reset,
 	.link_update = hfi1_link_update,
 	.dev_set_link_up = hfi1_set_link_up,
 	.dev_set_link_down = hfi1_set_link_down,
 	.is_removed = hfi1_is_removed,
 	.mtu_set = hfi1_mtu_set,
 	.fw_version_get = hfi1_firmware_version,
+	.get_reg = hfi1_registers,
+	.read_clock = hfi1_read_clock,
+	.flow_ops_get = hfi1_flow_ops_get,
 	.dev_supported_ptypes_get = ptypes_operation,
 	.dev_ptypes_set = hfi1_ptypes_set,
 
@@ -305,6 +340,7 @@ static const struct eth_dev_ops operations = {
 	.allmulticast_disable = hfi1_allmulticast_disable,
 	.vlan_filter_set = hfi1_vlan_filter_set,
 	.vlan_offload_set = hfi1_vlan_offload_set,
+	.vlan_strip_queue_set = hfi1_vlan_strip_queue_set,
 
 	.rss_hash_update = hfi1_rss_hash_update,
 	.rss_hash_conf_get = hfi1_rss_hash_get,
@@ -326,5 +362,6 @@ hfi1_ethdev_install(struct rte_eth_dev *dev)
 	dev->tx_pkt_burst = hfi1_eth_tx_burst;
 	dev->tx_pkt_prepare = hfi1_tx_prepare;
 	dev->rx_queue_count = hfi1_rx_queue_count;
+	dev->rx_descriptor_status = hfi1_rx_descriptor_status;
 	dev->tx_descriptor_status = hfi1_tx_descriptor_status;
 }

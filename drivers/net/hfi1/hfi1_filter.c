@@ -6,23 +6,40 @@
 
 #include "hfi1_service.h"
 
-static uint8_t
-checksum_offloads(uint64_t offloads)
+static uint16_t
+queue_offloads(uint64_t offloads)
 {
-	return ((offloads & RTE_ETH_RX_OFFLOAD_IPV4_CKSUM) != 0 ? HFI1_RX_IP_CHECKSUM : 0) |
-	       ((offloads & RTE_ETH_RX_OFFLOAD_TCP_CKSUM) != 0 ? HFI1_RX_TCP_CHECKSUM : 0) |
-	       ((offloads & RTE_ETH_RX_OFFLOAD_UDP_CKSUM) != 0 ? HFI1_RX_UDP_CHECKSUM : 0);
+	static const struct {
+		uint64_t ethdev;
+		uint16_t own;
+	} kinds[] = {
+		{RTE_ETH_RX_OFFLOAD_IPV4_CKSUM, HFI1_RX_IP_CHECKSUM},
+		{RTE_ETH_RX_OFFLOAD_TCP_CKSUM, HFI1_RX_TCP_CHECKSUM},
+		{RTE_ETH_RX_OFFLOAD_UDP_CKSUM, HFI1_RX_UDP_CHECKSUM},
+		{RTE_ETH_RX_OFFLOAD_OUTER_IPV4_CKSUM, HFI1_RX_OUTER_IP_CHECKSUM},
+		{RTE_ETH_RX_OFFLOAD_OUTER_UDP_CKSUM, HFI1_RX_OUTER_UDP_CHECKSUM},
+		{RTE_ETH_RX_OFFLOAD_VLAN_STRIP, HFI1_RX_VLAN_STRIP},
+		{RTE_ETH_RX_OFFLOAD_QINQ_STRIP, HFI1_RX_QINQ_STRIP},
+		{RTE_ETH_RX_OFFLOAD_TIMESTAMP, HFI1_RX_TIMESTAMP},
+	};
+	uint16_t own = 0;
+
+	for (unsigned int index = 0; index < RTE_DIM(kinds); index++)
+		own |= (offloads & kinds[index].ethdev) != 0 ? kinds[index].own : 0;
+	return own;
 }
 
 void
 hfi1_filter_apply(struct hfi1_port *port)
 {
-	uint8_t common = (port->settings.parse_ptypes ? HFI1_RX_PTYPE : 0) |
-			 (port->tables.filter.promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
-			 (port->settings.filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
+	const struct hfi1_filter *filter = &port->tables.filter;
+	const uint16_t common = (filter->rules != NULL || filter->isolated ? HFI1_RX_RULES : 0) |
+				(port->settings.parse_ptypes ? HFI1_RX_PTYPE : 0) |
+				(filter->promiscuous ? 0 : HFI1_RX_MAC_FILTER) |
+				(port->settings.filter_vlans ? HFI1_RX_VLAN_FILTER : 0);
 
 	HFI1_FOREACH_PAIR(port, pair)
-		HFI1_STORE(pair->rxq.offloads, common | checksum_offloads(pair->rx.offloads));
+		HFI1_STORE(pair->rxq.offloads, common | queue_offloads(pair->rx.offloads));
 }
 
 static int
@@ -135,9 +152,31 @@ hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on)
 	return 0;
 }
 
-int
-hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask __rte_unused)
+void
+hfi1_vlan_strip_queue_set(struct rte_eth_dev *dev, uint16_t queue, int on)
 {
+	struct hfi1_port *port = hfi1_port_of(dev);
+
+	if (port->pairs[queue] == NULL)
+		return;
+	if (on)
+		HFI1_SET_BITS(port->pairs[queue]->rx.offloads, RTE_ETH_RX_OFFLOAD_VLAN_STRIP);
+	else
+		HFI1_CLEAR_BITS(port->pairs[queue]->rx.offloads, RTE_ETH_RX_OFFLOAD_VLAN_STRIP);
+	hfi1_filter_apply(port);
+}
+
+int
+hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask)
+{
+	const uint64_t changed =
+		((mask & RTE_ETH_VLAN_STRIP_MASK) != 0 ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0) |
+		((mask & RTE_ETH_QINQ_STRIP_MASK) != 0 ? RTE_ETH_RX_OFFLOAD_QINQ_STRIP : 0);
+
+	HFI1_FOREACH_PAIR(hfi1_port_of(dev), pair)
+		HFI1_STORE(pair->rx.offloads,
+			   (pair->rx.offloads & ~changed) |
+				   (dev->data->dev_conf.rxmode.offloads & changed));
 	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->settings.filter_vlans,
 			  (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) !=
 				  0);
@@ -148,4 +187,14 @@ hfi1_ptypes_set(struct rte_eth_dev *dev, uint32_t mask)
 {
 	return set_switch(hfi1_port_of(dev), &hfi1_port_of(dev)->settings.parse_ptypes,
 			  mask != RTE_PTYPE_UNKNOWN);
+}
+
+void
+hfi1_filter_reset(struct hfi1_port *port)
+{
+	struct hfi1_filter *filter = &port->tables.filter;
+
+	HFI1_STORE(filter->multicast_end, 0);
+	memset(filter->vlans, 0, sizeof(filter->vlans));
+	port->settings.parse_ptypes = true;
 }

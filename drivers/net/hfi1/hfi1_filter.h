@@ -11,6 +11,8 @@
 
 /* Tells each Rx queue which filters and offloads are on. */
 void hfi1_filter_apply(struct hfi1_port *port);
+/* Forgets what ethdev does not restore at a start. The port must be stopped. */
+void hfi1_filter_reset(struct hfi1_port *port);
 
 int hfi1_mac_set(struct rte_eth_dev *dev, struct rte_ether_addr *address);
 int hfi1_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *address, uint32_t index,
@@ -22,6 +24,7 @@ int hfi1_promiscuous_disable(struct rte_eth_dev *dev);
 int hfi1_allmulticast_enable(struct rte_eth_dev *dev);
 int hfi1_allmulticast_disable(struct rte_eth_dev *dev);
 int hfi1_vlan_filter_set(struct rte_eth_dev *dev, uint16_t vlan, int on);
+void hfi1_vlan_strip_queue_set(struct rte_eth_dev *dev, uint16_t queue, int on);
 int hfi1_vlan_offload_set(struct rte_eth_dev *dev, int mask);
 int hfi1_ptypes_set(struct rte_eth_dev *dev, uint32_t mask);
 

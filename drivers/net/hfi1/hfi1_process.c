@@ -10,9 +10,11 @@
 #include <rte_malloc.h>
 #include <rte_vect.h>
 
+#include "hfi1_flow.h"
 #include "hfi1_hash.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_pair.h"
+#include "hfi1_rule_memory.h"
 #include "hfi1_rx.h"
 #include "hfi1_rx_lro.h"
 #include "hfi1_service.h"
@@ -114,8 +116,11 @@ static void
 free_process(struct hfi1_process *process)
 {
 	close_adapter(process);
-	if (process->service != NULL)
+	hfi1_flow_free(process);
+	if (process->service != NULL) {
+		hfi1_rules_free_all(process);
 		hfi1_pairs_free(process->port);
+	}
 	free(process->service);
 	free(process);
 }

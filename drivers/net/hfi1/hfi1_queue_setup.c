@@ -17,35 +17,6 @@
 #include "hfi1_tx_backlog.h"
 #include "hfi1_tx_sdma.h"
 
-static int
-check_room(const struct hfi1_port *port, uint16_t queue, uint32_t room, uint64_t offloads,
-	   uint16_t mtu)
-{
-	if ((offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0 || mtu + HFI1_FRAME_OVERHEAD <= room)
-		return 0;
-	return HFI1_REFUSE(port->name, EINVAL,
-			   "MTU %u is more than the %u that the mbufs of Rx queue %u hold; use "
-			   "larger mbufs or the scatter offload",
-			   mtu, room - (uint32_t)HFI1_FRAME_OVERHEAD, queue);
-}
-
-int
-hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu)
-{
-	const struct hfi1_port *port = hfi1_port_of(dev);
-	int result = 0;
-
-	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues && result == 0; queue++) {
-		const struct hfi1_queue_pair *pair = port->pairs[queue];
-
-		if (dev->data->rx_queues[queue] != NULL)
-			result = check_room(port, queue, pair->rxq.room,
-					    pair->rx.offloads | dev->data->dev_conf.rxmode.offloads,
-					    mtu);
-	}
-	return result;
-}
-
 /* Contexts open here, the only place where OVS answers a refusal by asking for fewer queues. */
 static int
 open_queue(struct rte_eth_dev *dev, uint16_t queue)
@@ -100,12 +71,10 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	const uint32_t room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	struct hfi1_process *process = hfi1_process_of(dev);
 	struct hfi1_port *port = process->port;
-	int result = check_room(port, queue, room, offloads, dev->data->mtu);
+	int result = open_queue(dev, queue);
 	struct hfi1_rx_peer *peers;
 	struct hfi1_rxq *rxq;
 
-	if (result == 0)
-		result = open_queue(dev, queue);
 	if (result == 0)
 		result = hfi1_queue_await_stop(process, &port->pairs[queue]->rx);
 	if (result != 0)
@@ -115,8 +84,14 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	peers = rxq->peers
 			?: hfi1_zmalloc_near(HFI1_PEER_SLOTS * sizeof(*peers),
 					     port->identity.numa_node);
-	if (peers == NULL)
+	rxq->rule_counts = rxq->rule_counts
+				   ?: hfi1_zmalloc_near(HFI1_MAX_RULES * sizeof(*rxq->rule_counts),
+							port->identity.numa_node);
+	if (peers == NULL || rxq->rule_counts == NULL) {
+		if (rxq->peers == NULL)
+			rte_free(peers);
 		return refuse_memory(port, queue);
+	}
 	hfi1_pair_free_mbufs(process, port->pairs[queue]);
 
 	hfi1_port_lock(process);
@@ -209,7 +184,7 @@ hfi1_rx_queue_info(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_rxq_i
 	info->mp = pair->rxq.pool;
 	info->rx_buf_size = pair->rxq.room;
 	info->nb_desc = pair->rx.descriptors;
-	info->scattered_rx = (pair->rx.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	info->scattered_rx = hfi1_queue_must_scatter(pair, dev->data->mtu);
 	info->conf.offloads = pair->rx.offloads;
 	info->conf.rx_deferred_start = pair->rx.deferred;
 	info->conf.rx_drop_en = pair->rxq.lossy;
@@ -297,6 +272,14 @@ hfi1_rx_queue_count(void *queue)
 	hfi1_gate_leave(&rxq->common.gate);
 	/* The rings may hold more frames than the application asked for descriptors. */
 	return RTE_MIN(frames, (uint32_t)rxq->descriptors);
+}
+
+int
+hfi1_rx_descriptor_status(void *queue, uint16_t offset)
+{
+	if (offset >= ((const struct hfi1_rxq *)queue)->descriptors)
+		return -EINVAL;
+	return offset < hfi1_rx_queue_count(queue) ? RTE_ETH_RX_DESC_DONE : RTE_ETH_RX_DESC_AVAIL;
 }
 
 static bool

@@ -10,18 +10,22 @@
 #include "hfi1_compat.h"
 #include "hfi1_port.h"
 
-#define HFI1_RX_QUEUE_OFFLOADS (RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_CHECKSUM)
+#define HFI1_RX_QUEUE_OFFLOADS                                                                     \
+	(RTE_ETH_RX_OFFLOAD_SCATTER | RTE_ETH_RX_OFFLOAD_CHECKSUM |                                \
+	 RTE_ETH_RX_OFFLOAD_OUTER_IPV4_CKSUM | RTE_ETH_RX_OFFLOAD_OUTER_UDP_CKSUM |                \
+	 RTE_ETH_RX_OFFLOAD_VLAN_STRIP | RTE_ETH_RX_OFFLOAD_QINQ_STRIP |                           \
+	 RTE_ETH_RX_OFFLOAD_TIMESTAMP)
 #define HFI1_TX_QUEUE_OFFLOADS                                                                     \
 	(RTE_ETH_TX_OFFLOAD_MULTI_SEGS | RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE |                       \
 	 RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_CKSUM |                            \
-	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO)
+	 RTE_ETH_TX_OFFLOAD_UDP_CKSUM | RTE_ETH_TX_OFFLOAD_TCP_TSO |                               \
+	 RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_OUTER_UDP_CKSUM |                \
+	 RTE_ETH_TX_OFFLOAD_VLAN_INSERT | RTE_ETH_TX_OFFLOAD_QINQ_INSERT)
 
 #define HFI1_TX_FREE_THRESH 32U
 
 /* Gives back the contexts of the pairs past those that are configured. */
 void hfi1_queues_release_unused(struct rte_eth_dev *dev);
-/* Refuses an MTU whose frames would not fit the mbufs of an Rx queue that cannot scatter. */
-int hfi1_queues_check_mtu(const struct rte_eth_dev *dev, uint16_t mtu);
 
 int hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptors,
 			unsigned int socket, const struct rte_eth_rxconf *conf,
@@ -35,6 +39,7 @@ int hfi1_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_b
 int hfi1_tx_rate_limit(struct rte_eth_dev *dev, uint16_t queue, uint32_t mbps);
 hfi1_queue_count_t hfi1_rx_queue_count(void *queue);
 
+int hfi1_rx_descriptor_status(void *queue, uint16_t offset);
 int hfi1_tx_descriptor_status(void *queue, uint16_t offset);
 
 #endif /* HFI1_QUEUE_SETUP_H */

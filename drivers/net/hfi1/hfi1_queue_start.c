@@ -5,8 +5,10 @@
 #include "hfi1_queue_start.h"
 
 #include <rte_errno.h>
+#include <rte_mbuf_dyn.h>
 
 #include "hfi1_filter.h"
+#include "hfi1_frame.h"
 #include "hfi1_mp.h"
 #include "hfi1_queue_state.h"
 #include "hfi1_rx_lro.h"
@@ -37,6 +39,26 @@ hfi1_queue_await_stop(struct hfi1_process *process, struct hfi1_queue_control *q
 		       : refuse_busy(process);
 }
 
+bool
+hfi1_queue_must_scatter(const struct hfi1_queue_pair *pair, uint16_t mtu)
+{
+	return (pair->rx.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0 ||
+	       mtu + HFI1_FRAME_OVERHEAD > pair->rxq.room;
+}
+
+void
+hfi1_queues_admit_mtu(struct rte_eth_dev *dev, uint16_t mtu)
+{
+	for (uint16_t queue = 0; queue < dev->data->nb_rx_queues; queue++) {
+		struct hfi1_queue_pair *pair = hfi1_port_of(dev)->pairs[queue];
+
+		if (dev->data->rx_queues[queue] != NULL && hfi1_queue_must_scatter(pair, mtu)) {
+			HFI1_STORE(pair->rxq.scatter, true);
+			dev->data->scattered_rx = 1;
+		}
+	}
+}
+
 struct start {
 	struct hfi1_queue_pair *pair;
 	int result;
@@ -49,7 +71,8 @@ try_start_rx(struct hfi1_process *process, void *argument)
 	struct hfi1_queue_pair *pair = start->pair;
 
 	if (pair->rx.state == HFI1_QUEUE_STOPPED)
-		pair->rxq.scatter = (pair->rx.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+		HFI1_STORE(pair->rxq.scatter,
+			   hfi1_queue_must_scatter(pair, process->dev->data->mtu));
 	start->result = hfi1_rxq_start(process, pair);
 	return start->result != -EBUSY;
 }
@@ -63,6 +86,12 @@ start_rx(struct rte_eth_dev *dev, uint16_t queue)
 
 	/* A queue that was set up before the last configuration has that one's offloads too. */
 	start.pair->rx.offloads |= dev->data->dev_conf.rxmode.offloads;
+	if ((start.pair->rx.offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
+	    rte_mbuf_dyn_rx_timestamp_register(&start.pair->rxq.timestamp_offset,
+					       &start.pair->rxq.timestamp_flag) != 0)
+		return HFI1_REFUSE(
+			port->name, rte_errno,
+			"mbufs have no room for a timestamp; register fewer dynamic fields");
 	hfi1_filter_apply(port);
 	if (port->tables.max_lro != 0 && start.pair->rxq.lro == NULL)
 		start.pair->rxq.lro =
@@ -80,6 +109,30 @@ start_rx(struct rte_eth_dev *dev, uint16_t queue)
 	return 0;
 }
 
+/* The flags by which mbufs ask for these offloads. */
+static uint64_t
+flags_of(uint64_t offloads)
+{
+	static const struct {
+		uint64_t offload;
+		uint64_t flag;
+	} kinds[] = {
+		{RTE_ETH_TX_OFFLOAD_IPV4_CKSUM, RTE_MBUF_F_TX_IP_CKSUM},
+		{RTE_ETH_TX_OFFLOAD_TCP_CKSUM, RTE_MBUF_F_TX_TCP_CKSUM},
+		{RTE_ETH_TX_OFFLOAD_UDP_CKSUM, RTE_MBUF_F_TX_UDP_CKSUM},
+		{RTE_ETH_TX_OFFLOAD_TCP_TSO, RTE_MBUF_F_TX_TCP_SEG},
+		{RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM, RTE_MBUF_F_TX_OUTER_IP_CKSUM},
+		{RTE_ETH_TX_OFFLOAD_OUTER_UDP_CKSUM, RTE_MBUF_F_TX_OUTER_UDP_CKSUM},
+		{RTE_ETH_TX_OFFLOAD_VLAN_INSERT, RTE_MBUF_F_TX_VLAN},
+		{RTE_ETH_TX_OFFLOAD_QINQ_INSERT, RTE_MBUF_F_TX_QINQ},
+	};
+	uint64_t flags = 0;
+
+	for (unsigned int index = 0; index < RTE_DIM(kinds); index++)
+		flags |= (offloads & kinds[index].offload) != 0 ? kinds[index].flag : 0;
+	return flags;
+}
+
 static int
 start_tx(struct rte_eth_dev *dev, uint16_t queue)
 {
@@ -91,11 +144,7 @@ start_tx(struct rte_eth_dev *dev, uint16_t queue)
 	if (result != 0)
 		return result;
 	hfi1_port_lock(process);
-	pair->txq.checksums =
-		((offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM) != 0 ? RTE_MBUF_F_TX_IP_CKSUM : 0) |
-		((offloads & RTE_ETH_TX_OFFLOAD_TCP_CKSUM) != 0 ? RTE_MBUF_F_TX_TCP_CKSUM : 0) |
-		((offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM) != 0 ? RTE_MBUF_F_TX_UDP_CKSUM : 0) |
-		((offloads & RTE_ETH_TX_OFFLOAD_TCP_TSO) != 0 ? RTE_MBUF_F_TX_TCP_SEG : 0);
+	pair->txq.offload_flags = flags_of(offloads);
 	pair->txq.fast_free = (offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
 	hfi1_txq_start(process, pair);
 	hfi1_port_unlock(process);

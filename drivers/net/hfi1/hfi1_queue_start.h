@@ -23,4 +23,9 @@ int hfi1_tx_queue_stop(struct rte_eth_dev *dev, uint16_t queue);
 /* Frees what those of its queues hold that are not started. Only the application's calls may. */
 void hfi1_pair_free_mbufs(struct hfi1_process *process, struct hfi1_queue_pair *pair);
 
+/* Frames longer than an mbuf are chained if the MTU allows them, asked for or not. */
+bool hfi1_queue_must_scatter(const struct hfi1_queue_pair *pair, uint16_t mtu);
+/* Lets the Rx queues take frames of a new MTU. Those of the old one may still be on their way. */
+void hfi1_queues_admit_mtu(struct rte_eth_dev *dev, uint16_t mtu);
+
 #endif /* HFI1_QUEUE_START_H */

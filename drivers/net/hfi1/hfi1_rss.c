@@ -27,22 +27,24 @@ static const struct {
 uint64_t
 hfi1_rss_supported(void)
 {
-	uint64_t types = 0;
+	uint64_t types = RTE_ETH_RSS_LEVEL_MASK;
 
 	for (unsigned int index = 0; index < RTE_DIM(kinds); index++)
 		types |= kinds[index].types;
 	return types;
 }
 
-/* Turns RTE_ETH_RSS_* into HFI1_HASH_* */
-static uint16_t
-hash_kinds_of(uint64_t types)
+uint16_t
+hfi1_rss_kinds(uint64_t types)
 {
 	uint16_t wanted = 0;
 
 	for (unsigned int index = 0; index < RTE_DIM(kinds); index++)
 		wanted |= (types & kinds[index].types) != 0 ? kinds[index].kind : 0;
-	return wanted;
+	return wanted != 0 && RTE_ETH_RSS_LEVEL(types) ==
+				       RTE_ETH_RSS_LEVEL(RTE_ETH_RSS_LEVEL_INNERMOST)
+		       ? wanted | HFI1_HASH_INNER
+		       : wanted;
 }
 
 void
@@ -55,7 +57,8 @@ hfi1_rss_init(struct hfi1_settings *settings)
 		0x80, 0x30, 0xf2, 0x0c, 0x6a, 0x42, 0xb7, 0x3b, 0xbe, 0xac, 0x01, 0xfa,
 	};
 
-	memcpy(settings->key, usual_key, sizeof(settings->key));
+	hfi1_settings_copy(settings->key, usual_key, sizeof(settings->key));
+	settings->reta_queues = 0;
 }
 
 static int
@@ -69,7 +72,7 @@ set_hash(struct hfi1_port *port, const struct rte_eth_rss_conf *conf)
 	if (conf->rss_key != NULL)
 		hfi1_settings_copy(port->settings.key, conf->rss_key, sizeof(port->settings.key));
 	port->settings.rss_types = conf->rss_hf;
-	HFI1_STORE(port->settings.hash_kinds, hash_kinds_of(conf->rss_hf));
+	HFI1_STORE(port->settings.hash_kinds, hfi1_rss_kinds(conf->rss_hf));
 	return 0;
 }
 

@@ -11,6 +11,8 @@
 
 uint64_t hfi1_rss_supported(void);
 
+/* Turns RTE_ETH_RSS_* into HFI1_HASH_* */
+uint16_t hfi1_rss_kinds(uint64_t types);
 void hfi1_rss_init(struct hfi1_settings *settings);
 
 /* Takes over the device's configuration, or changes nothing. */

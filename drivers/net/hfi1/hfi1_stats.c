@@ -40,6 +40,7 @@ static const char *const names[XSTATS_END] = {
 	[HFI1_RX_LRO_FRAMES] = "rx_lro_frames",
 	[HFI1_RX_LRO_DROPPED] = "rx_lro_dropped",
 	[HFI1_RX_FILTERED] = "rx_filtered",
+	[HFI1_RX_FLOW_DROPPED] = "rx_flow_dropped",
 	[HFI1_RX_TOO_LONG] = "rx_too_long_dropped",
 	[HFI1_RX_MALFORMED] = "rx_malformed_dropped",
 	[HFI1_RX_FOREIGN] = "rx_foreign_dropped",

@@ -4,6 +4,8 @@
 
 #include "hfi1_announcement.h"
 
+#include "hfi1_rules.h"
+
 static void
 describe_queues(const struct hfi1_port *port, struct hfi1_wire_steering *steering)
 {
@@ -68,7 +70,9 @@ put_groups(uint8_t *at, const struct hfi1_filter *filter)
 	struct hfi1_group_filter groups = {0};
 	size_t size = sizeof(groups);
 
-	if (HFI1_LOAD(filter->promiscuous) || HFI1_LOAD(filter->all_multicast))
+	/* A flow rule may take any frame. */
+	if (HFI1_LOAD(filter->promiscuous) || HFI1_LOAD(filter->all_multicast) ||
+	    filter->rules != NULL)
 		return at;
 	for (uint32_t index = 0; index < HFI1_LOAD(filter->multicast_end); index++)
 		hfi1_group_filter_add(&groups, HFI1_LOAD(filter->multicast[index]));
@@ -128,6 +132,7 @@ bool
 hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hfi1_port *port)
 {
 	const uint32_t settings_generation = HFI1_ACQUIRE(port->settings.generation);
+	const struct hfi1_rules *rules = port->tables.filter.rules;
 	struct hfi1_wire_full_announcement wire;
 	uint8_t *entry;
 
@@ -143,9 +148,11 @@ hfi1_announcement_update(struct hfi1_announcement *announcement, const struct hf
 	if (wire.fixed.steering.queues != 0)
 		list_addresses(&port->tables.filter, &wire.fixed);
 	entry = put_number(wire.entries, HFI1_ENTRY_ABILITIES,
-			   HFI1_ABILITY_LONG_SEQUENCE | HFI1_ABILITY_SUBJECTS);
+			   HFI1_ABILITY_LONG_SEQUENCE | HFI1_ABILITY_SUBJECTS | HFI1_ABILITY_RULES);
 	if (HFI1_LOAD(port->tables.max_lro) != 0)
 		entry = put_number(entry, HFI1_ENTRY_MAX_LRO, HFI1_LOAD(port->tables.max_lro));
+	if (rules != NULL && (rules->actions & HFI1_STEERING_ACTIONS) != 0)
+		entry = put_number(entry, HFI1_ENTRY_HAS_RULES, 1);
 	entry = put_groups(entry, &port->tables.filter);
 	announcement->size = RTE_ALIGN_CEIL(entry - (uint8_t *)&wire, HFI1_BLOCK_SIZE);
 	if (memcmp(&wire, &announcement->wire, sizeof(wire)) != 0) {

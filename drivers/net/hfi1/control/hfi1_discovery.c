@@ -26,6 +26,7 @@ hfi1_discovery_add(struct hfi1_process *process, struct hfi1_endpoint endpoint, 
 	struct hfi1_discovery *discovery = &process->service->discovery;
 	struct hfi1_pending_peer *pending = find(discovery, endpoint);
 
+	discovery->may_sweep |= endpoint.context == HFI1_ANY_CONTEXT;
 	if (pending != NULL) {
 		pending->until = RTE_MAX(pending->until, until);
 	} else if (discovery->count < RTE_DIM(discovery->list)) {
@@ -88,6 +89,9 @@ explain_silence(struct hfi1_process *process, struct hfi1_pending_peer *pending,
 	uint64_t patience = HFI1_GREET_WARNING_US +
 			    (pending->until == HFI1_FOR_EVER ? 0 : HFI1_LEASE_SECONDS * US_PER_S);
 
+	/* Nobody has said that a port should be at the LID of one that has gone. */
+	if (pending->endpoint.context == HFI1_ANY_CONTEXT && pending->until != HFI1_FOR_EVER)
+		return;
 	if (pending->explained || now - pending->since < hfi1_ticks(patience))
 		return;
 	pending->explained = true;
@@ -161,6 +165,27 @@ greet(struct hfi1_process *process, struct hfi1_pending_peer *pending, uint64_t 
 	pending->next_greeting = now + RTE_MIN(wait, hfi1_ticks(HFI1_GREET_MAX_US));
 }
 
+/*
+ * A port that restarts while its seed is away cannot find the segment, so the segment looks for
+ * it. Of many ports only a few do, since one is enough.
+ */
+static void
+look_for_the_missing(struct hfi1_process *process, uint64_t now)
+{
+	struct hfi1_peer_protocol *protocol = &process->service->protocol;
+
+	for (uint32_t slot = 0; slot < protocol->used; slot++) {
+		struct hfi1_peer *peer = &protocol->peers[slot];
+		const struct hfi1_endpoint host = {peer->info.lid, HFI1_ANY_CONTEXT};
+		const uint64_t lot =
+			hfi1_wire_hash(peer->info.incarnation ^ process->port->tables.self.from);
+
+		if (peer->is_missed && lot % (protocol->live + 1) <= HFI1_FEW_PEERS)
+			hfi1_discovery_add(process, host, now + hfi1_ticks(HFI1_MISSED_US));
+		peer->is_missed = false;
+	}
+}
+
 void
 hfi1_discovery_run(struct hfi1_process *process, uint64_t now)
 {
@@ -173,6 +198,9 @@ hfi1_discovery_run(struct hfi1_process *process, uint64_t now)
 	    (now >= discovery->awaited_until && now < discovery->next_run))
 		return;
 	discovery->next_run = now + hfi1_ticks(HFI1_TICK_US);
+	if (discovery->may_sweep && discovery->changes != protocol->changes)
+		look_for_the_missing(process, now);
+	discovery->changes = protocol->changes;
 	for (uint32_t index = discovery->count; index-- > 0;) {
 		struct hfi1_pending_peer *pending = &discovery->list[index];
 		const bool answered =

@@ -23,6 +23,8 @@ struct hfi1_pending_peer {
 
 struct hfi1_discovery {
 	uint32_t count;
+	uint32_t changes; /* of the peers, when it last looked for those that have gone */
+	bool may_sweep;	  /* the user has given a peer=LID:any */
 	uint64_t next_run;
 	uint64_t awaited_until; /* an answer to a first greeting may come until then */
 	struct hfi1_pending_peer list[2 * HFI1_PEER_SLOTS];

@@ -113,6 +113,12 @@ take_payload(struct hfi1_process *process, struct hfi1_peer *peer,
 	case HFI1_SUBJECT_SUSPECTS:
 		hfi1_liveness_take_suspects(process, &payload->list, now);
 		break;
+	case HFI1_SUBJECT_RULES:
+		hfi1_rule_transfer_take_part(process, peer, &payload->rules, now);
+		break;
+	case HFI1_SUBJECT_RULES_ACK:
+		hfi1_rule_transfer_take_ack(process, peer, &payload->rules_ack, now);
+		break;
 	}
 }
 
@@ -212,7 +218,8 @@ keep_in_touch(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now
 						 : retry);
 	}
 	hfi1_lists_send(process, peer, now);
-	return !peer->needs_greeting && !peer->needs_list;
+	return hfi1_rule_transfer_send(process, peer, now) && !peer->needs_greeting &&
+	       !peer->needs_list;
 }
 
 /* False while a change of settings should wait for the peer. */
@@ -226,7 +233,8 @@ tend_peer(struct hfi1_process *process, struct hfi1_peer *peer, uint64_t now)
 	if (!keep_in_touch(process, peer, now)) {
 		hfi1_service_poll_fast(process, now);
 		protocol->next_run = 0;
-	} else if (is_current(process, peer) && hfi1_liveness_is_sure(process, peer, now)) {
+	} else if (is_current(process, peer) && !hfi1_rule_transfer_is_due(process, peer) &&
+		   hfi1_liveness_is_sure(process, peer, now)) {
 		hfi1_peer_unwatch(protocol, peer);
 	} else {
 		protocol->next_run = RTE_MIN(protocol->next_run, peer->next_message);

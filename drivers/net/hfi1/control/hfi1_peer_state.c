@@ -4,6 +4,7 @@
 
 #include "hfi1_peer_state.h"
 
+#include "hfi1_rule_memory.h"
 #include "hfi1_service_state.h"
 
 void
@@ -301,6 +302,10 @@ hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
 	peer->info.max_lro = hfi1_announcement_entry(wire, HFI1_ENTRY_MAX_LRO);
 	peer->info.filters_groups = hfi1_announcement_groups(
 		wire, &process->port->tables.peers.slots[hfi1_peer_slot(peer)].groups);
+	if (hfi1_announcement_entry(wire, HFI1_ENTRY_HAS_RULES) == 0)
+		peer->rules_in.is_awaited = false;
+	else if (peer->info.steering.queues == 0)
+		peer->rules_in.is_awaited = !peer->rules_in.is_installed;
 	peer->info.steering = announcement->steering;
 	bound_steering(&peer->info.steering);
 	/* A port that does not receive must not take an address from one that does. */
@@ -319,7 +324,8 @@ hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer)
 	struct hfi1_peer_table *peers = &process->port->tables.peers;
 	const struct hfi1_peer_info *info = &peer->info;
 	bool reachable = info->is_live && info->handle != HFI1_NO_HANDLE &&
-			 info->steering.queues != 0 && hfi1_peer_is_in_scope(process->port, peer);
+			 info->steering.queues != 0 && !peer->rules_in.is_awaited &&
+			 hfi1_peer_is_in_scope(process->port, peer);
 
 	if (!reachable)
 		hfi1_peer_table_set_reachable(peers, hfi1_peer_slot(peer), false);
@@ -330,6 +336,8 @@ hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer)
 void
 hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer)
 {
+	const struct hfi1_rules *rules = peer->info.rules;
+
 	HFI1_LOG(INFO, process->port->name, "peer %u:%u has gone", peer->info.lid,
 		 peer->info.control_context);
 	unplace(process, peer);
@@ -341,6 +349,14 @@ hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer)
 	peer->generation = 0;
 	peer->acknowledged = 0;
 	peer->needs_list = false;
+	peer->is_missed = true;
+	peer->info.rules = NULL;
+	/* Its buffer is to be freed. */
+	if (peer->rules_in.has_version)
+		HFI1_STORE(process->service->rules.has_work, true);
+	peer->rules_in = (struct hfi1_rules_in){0};
+	peer->rules_out = (struct hfi1_rules_out){0};
 	hfi1_peer_publish(process, peer);
+	hfi1_rules_retire(process, rules);
 	set_addresses(process, peer, NULL, 0);
 }

@@ -14,6 +14,27 @@
 
 #include "hfi1_port.h"
 
+/* How far a peer has this port's flow rules. */
+struct hfi1_rules_out {
+	struct hfi1_rules_version installed;
+	uint32_t epoch; /* of the two offsets */
+	uint32_t acknowledged;
+	uint32_t sent;
+	uint64_t retry_at;
+};
+
+/* How far this port has a peer's. */
+struct hfi1_rules_in {
+	struct hfi1_rules_version version;
+	uint32_t received;
+	bool has_version;
+	bool is_installed;
+	bool is_awaited; /* the peer is new, and gets no frame before its rules are here */
+	bool needs_ack;
+	bool has_gap;
+	uint64_t next_reminder;
+};
+
 /* A peer that has gone keeps its slot for as long as possible: its frames may be queued. */
 struct hfi1_peer {
 	LIST_ENTRY(hfi1_peer) by_endpoint; /* while it is live */
@@ -28,11 +49,14 @@ struct hfi1_peer {
 	bool needs_list;
 	bool needs_greeting;
 	bool needs_answer;     /* to its announcement, or to its lack of this port's */
+	bool is_missed;	       /* it has gone, and discovery has yet to hear of that */
 	bool is_reported;      /* to all, as a suspect */
 	uint32_t generation;   /* of the peer's announcement in info; 0 for none */
 	uint32_t acknowledged; /* this port's generation that the peer has */
 	uint16_t handle;       /* this port's, for the peer */
 	struct hfi1_peer_info info;
+	struct hfi1_rules_out rules_out;
+	struct hfi1_rules_in rules_in;
 	uint32_t address_count;
 	uint64_t addresses[HFI1_MAX_UNICAST];
 };

@@ -122,6 +122,7 @@ struct hfi1_process {
 	const struct rte_device *device; /* outlives dev's own pointer to it */
 	struct hfi1_adapter *adapter;
 	struct hfi1_service *service;	    /* in the primary process only */
+	struct hfi1_flows *flows;	    /* likewise, from the first rule on */
 	struct hfi1_interrupts *interrupts; /* NULL unless the application wants them */
 	/* In a secondary process */
 	struct rte_intr_handle *to_primary; /* its liveness socket */

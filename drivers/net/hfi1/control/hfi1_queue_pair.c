@@ -168,6 +168,7 @@ hfi1_pairs_free(struct hfi1_port *port)
 		if (pair == NULL)
 			continue;
 		rte_free(pair->rxq.peers);
+		rte_free(pair->rxq.rule_counts);
 		rte_free(pair->txq.state);
 		rte_free(pair->txq.backlog);
 		rte_free(pair->txq.sdma);

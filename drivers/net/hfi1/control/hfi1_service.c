@@ -102,6 +102,7 @@ control_round(void *argument)
 	bool worked;
 
 	pass_if_stale(process, &worked);
+	hfi1_rule_transfer_work(process);
 	hfi1_link_reread(process);
 	hfi1_link_check_freeze(process);
 	hfi1_reset_run(process);

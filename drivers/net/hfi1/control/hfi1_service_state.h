@@ -13,13 +13,14 @@
 #include "hfi1_liveness.h"
 #include "hfi1_peer_lists.h"
 #include "hfi1_peer_protocol.h"
+#include "hfi1_rule_transfer.h"
 #include "hfi1_secondaries.h"
 #include "hfi1_thread.h"
 
 struct hfi1_service {
 
 	uint64_t poll_fast_until;
-	uint64_t moving_until; /* the service is moving a backlog, and polls faster still */
+	uint64_t moving_until; /* a backlog or rules are moving, and it polls faster still */
 	bool has_many_peers;
 	uint64_t next_tick;
 	uint64_t next_aging;
@@ -43,6 +44,7 @@ struct hfi1_service {
 	struct hfi1_discovery discovery;
 	struct hfi1_peer_lists lists;
 	struct hfi1_liveness liveness;
+	struct hfi1_rule_exchange rules;
 	struct hfi1_peer_protocol protocol;
 };
 

@@ -5,7 +5,7 @@
 #include "hfi1_congestion.h"
 
 #include "hfi1_control_tx.h"
-#include "hfi1_frame.h"
+#include "hfi1_headers.h"
 #include "hfi1_tx.h"
 
 #define ECN_MASK 0x3U
@@ -86,23 +86,25 @@ adjust_ipv4_checksum(uint8_t *ip, uint8_t added)
 static bool
 mark_frame(struct rte_mbuf *frame)
 {
-	rte_be16_t type;
-	uint32_t offset = hfi1_frame_l2_length(frame, &type);
-	uint8_t *ip = rte_pktmbuf_mtod_offset(frame, uint8_t *, offset);
-	const bool ipv4 = type == RTE_BE16(RTE_ETHER_TYPE_IPV4);
-	const unsigned int shift = ipv4 ? 0 : IPV6_ECN_SHIFT;
+	struct hfi1_headers headers;
+	struct hfi1_ip_packet packet;
+	unsigned int shift;
+	uint8_t *ip;
 	uint8_t ecn;
 
-	if ((!ipv4 && type != RTE_BE16(RTE_ETHER_TYPE_IPV6)) ||
-	    frame->data_len <
-		    offset + (ipv4 ? sizeof(struct rte_ipv4_hdr) : sizeof(struct rte_ipv6_hdr)) ||
-	    ip[0] >> 4 != (ipv4 ? 4 : 6))
+	hfi1_headers_find(&headers, frame, 0, false);
+	packet = hfi1_headers_ip(&headers, 0);
+	shift = packet.ipv4 ? 0 : IPV6_ECN_SHIFT;
+	ip = rte_pktmbuf_mtod_offset(frame, uint8_t *, packet.at);
+	if ((packet.present & HFI1_HAS_IP) == 0 ||
+	    frame->data_len < packet.at + sizeof(struct rte_ipv4_hdr) ||
+	    ip[0] >> 4 != (packet.ipv4 ? 4 : 6))
 		return false;
 	ecn = ip[1] >> shift & ECN_MASK;
 	if (ecn == 0 || ecn == ECN_CE)
 		return false;
 	ip[1] |= ECN_CE << shift;
-	if (ipv4)
+	if (packet.ipv4)
 		adjust_ipv4_checksum(ip, ECN_CE - ecn);
 	return true;
 }

@@ -10,13 +10,13 @@
 #include <rte_ether.h>
 #include <rte_ip.h>
 #include <rte_mbuf.h>
-#include <rte_net.h>
+
 #include <rte_tcp.h>
 #include <rte_udp.h>
 
 #include "hfi1_compat.h"
 
-/* A frame is at most its MTU, the Ethernet header and this many VLAN tags. */
+/* A frame may exceed its MTU by the Ethernet header and this many VLAN tags, tagged or not. */
 #define HFI1_MAX_VLAN_TAGS 2U
 #define HFI1_FRAME_OVERHEAD (RTE_ETHER_HDR_LEN + HFI1_MAX_VLAN_TAGS * sizeof(struct rte_vlan_hdr))
 
@@ -49,10 +49,13 @@ hfi1_load32(const void *at)
 	return value;
 }
 
+/* Switches from before 802.1ad use the last three for the outer tag. */
 static inline bool
 hfi1_is_vlan_type(rte_be16_t type)
 {
-	return type == RTE_BE16(RTE_ETHER_TYPE_VLAN) || type == RTE_BE16(RTE_ETHER_TYPE_QINQ);
+	return type == RTE_BE16(RTE_ETHER_TYPE_VLAN) || type == RTE_BE16(RTE_ETHER_TYPE_QINQ) ||
+	       type == RTE_BE16(RTE_ETHER_TYPE_QINQ1) || type == RTE_BE16(RTE_ETHER_TYPE_QINQ2) ||
+	       type == RTE_BE16(RTE_ETHER_TYPE_QINQ3);
 }
 
 /* As rte_pktmbuf_read, which runs off the chain if pkt_len is more than the segments hold. */
@@ -70,72 +73,11 @@ hfi1_frame_read(const struct rte_mbuf *frame, uint32_t offset, uint32_t size, vo
 	return rte_pktmbuf_read(frame, offset, size, copy);
 }
 
-/* The length of the Ethernet header with its VLAN tags, and the type that follows them. */
-static inline uint32_t
-hfi1_frame_l2_length(const struct rte_mbuf *frame, rte_be16_t *type)
-{
-	for (uint32_t length = RTE_ETHER_HDR_LEN;; length += sizeof(struct rte_vlan_hdr)) {
-		const void *found =
-			hfi1_frame_read(frame, length - sizeof(*type), sizeof(*type), type);
-
-		*type = found != NULL ? hfi1_load16(found) : 0;
-		if (!hfi1_is_vlan_type(*type) || length == HFI1_FRAME_OVERHEAD)
-			return length;
-	}
-}
-
 static inline bool
-hfi1_frame_is_mpls(const struct rte_mbuf *frame)
+hfi1_ipv4_is_fragment(const uint8_t *ip)
 {
-	rte_be16_t type;
-
-	(void)hfi1_frame_l2_length(frame, &type);
-	return type == RTE_BE16(RTE_ETHER_TYPE_MPLS) || type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
-}
-
-/* The Ethernet types that rte_net_get_ptype looks into. */
-static inline bool
-hfi1_type_has_more_headers(rte_be16_t type)
-{
-	return type == RTE_BE16(RTE_ETHER_TYPE_IPV4) || type == RTE_BE16(RTE_ETHER_TYPE_IPV6) ||
-	       hfi1_is_vlan_type(type) || type == RTE_BE16(RTE_ETHER_TYPE_MPLS) ||
-	       type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
-}
-
-/* As rte_net_get_ptype, which is not called for plain TCP or UDP on IPv4, ARP and the like. */
-static inline uint32_t
-hfi1_frame_parse(const struct rte_mbuf *frame, struct rte_net_hdr_lens *lengths)
-{
-	const uint8_t *ether = rte_pktmbuf_mtod(frame, const uint8_t *);
-	const uint8_t *ip = ether + RTE_ETHER_HDR_LEN;
-	const uint8_t *protocol = ip + offsetof(struct rte_ipv4_hdr, next_proto_id);
-	uint32_t type;
-
-	if (frame->data_len >= HFI1_PLAIN_HEADERS &&
-	    hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type)) ==
-		    RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
-	    ip[0] == RTE_IPV4_VHL_DEF &&
-	    (hfi1_load16(ip + offsetof(struct rte_ipv4_hdr, fragment_offset)) &
-	     RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK | RTE_IPV4_HDR_MF_FLAG)) == 0 &&
-	    (*protocol == IPPROTO_TCP || *protocol == IPPROTO_UDP)) {
-		lengths->l2_len = RTE_ETHER_HDR_LEN;
-		lengths->l3_len = sizeof(struct rte_ipv4_hdr);
-		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 |
-		       (*protocol == IPPROTO_TCP ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
-	}
-	*lengths = (struct rte_net_hdr_lens){.l2_len = RTE_ETHER_HDR_LEN};
-	if (frame->data_len >= RTE_ETHER_HDR_LEN &&
-	    !hfi1_type_has_more_headers(
-		    hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type))))
-		return RTE_PTYPE_L2_ETHER;
-	type = rte_net_get_ptype(frame, lengths,
-				 RTE_PTYPE_L2_MASK | RTE_PTYPE_L3_MASK | RTE_PTYPE_L4_MASK);
-	/* rte_net_get_ptype never finds the end of a label stack, and so never says MPLS. */
-	if (type == RTE_PTYPE_L2_ETHER && hfi1_frame_is_mpls(frame))
-		return RTE_PTYPE_L2_ETHER_MPLS;
-	if (HFI1_PTYPE_CONFUSES_VLAN && lengths->l2_len == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
-		return (type & ~RTE_PTYPE_L2_MASK) | RTE_PTYPE_L2_ETHER_VLAN;
-	return type;
+	return (hfi1_load16(ip + offsetof(struct rte_ipv4_hdr, fragment_offset)) &
+		RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK | RTE_IPV4_HDR_MF_FLAG)) != 0;
 }
 
 /* Both addresses of an IP header, which lie side by side. */
@@ -163,31 +105,29 @@ hfi1_ip_length(const uint8_t *header, bool ipv4)
 	       rte_be_to_cpu_16(hfi1_load16(header + offsetof(struct rte_ipv6_hdr, payload_len)));
 }
 
-/* The protocol after IPv6 headers of exactly that length, or -1 if they have another. */
-int hfi1_ipv6_protocol(const uint8_t *ip, uint32_t length);
-/* The destination for the pseudo-header: a routing header's last (RFC 8200, section 8.1). */
-const uint8_t *hfi1_ipv6_final_destination(const uint8_t *ip, uint32_t length);
+#define HFI1_ADDRESSES_SIZE (2 * RTE_ETHER_ADDR_LEN)
 
-/* Adds the pseudo-header to the sum of a TCP or UDP segment. All of the IP header must be readable.
- */
-static inline uint16_t
-hfi1_l4_sum(const uint8_t *ip, uint32_t ip_header_length, bool ipv4, uint8_t protocol,
-	    uint16_t length, uint16_t segment_sum)
+/* The bytes of the tags that these flags of an mbuf ask to have inserted. */
+static inline uint32_t
+hfi1_tags_size(uint64_t asked)
 {
-	const uint32_t size = hfi1_ip_addresses_size(ipv4) / 2;
-	const uint8_t *source = ip + hfi1_ip_addresses_offset(ipv4);
-	const bool is_direct = ipv4 || ip_header_length == sizeof(struct rte_ipv6_hdr);
-	const uint16_t parts[] = {
-		rte_raw_cksum(source, size),
-		rte_raw_cksum(is_direct ? source + size
-					: hfi1_ipv6_final_destination(ip, ip_header_length),
-			      size),
-		rte_cpu_to_be_16(protocol),
-		rte_cpu_to_be_16(length),
-		segment_sum,
-	};
+	if ((asked & RTE_MBUF_F_TX_QINQ) != 0)
+		return 2 * RTE_VLAN_HLEN;
+	return (asked & RTE_MBUF_F_TX_VLAN) != 0 ? RTE_VLAN_HLEN : 0;
+}
 
-	return rte_raw_cksum(parts, sizeof(parts));
+/* A copy of the frame lies that many bytes after to. Its addresses move, to make room. */
+static inline void
+hfi1_tags_insert(uint8_t *to, const struct rte_mbuf *frame, uint32_t size)
+{
+	const rte_be16_t tags[] = {
+		RTE_BE16(RTE_ETHER_TYPE_QINQ), rte_cpu_to_be_16(frame->vlan_tci_outer),
+		RTE_BE16(RTE_ETHER_TYPE_VLAN), rte_cpu_to_be_16(frame->vlan_tci)};
+
+	if (size == 0)
+		return;
+	memmove(to, to + size, HFI1_ADDRESSES_SIZE);
+	memcpy(to + HFI1_ADDRESSES_SIZE, (const uint8_t *)tags + sizeof(tags) - size, size);
 }
 
 #endif /* HFI1_FRAME_H */

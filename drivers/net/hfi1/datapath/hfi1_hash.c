@@ -7,7 +7,7 @@
 #include <rte_thash.h>
 #include <rte_vect.h>
 
-#include "hfi1_frame.h"
+#include "hfi1_headers.h"
 
 #define PORTS_SIZE 4U
 
@@ -22,54 +22,41 @@ hfi1_hash_prepare(struct hfi1_hash_key *prepared, const uint8_t *key)
 }
 
 static uint32_t
-kind_of(uint32_t ptype)
+kind_of(uint32_t present)
 {
-	switch (ptype & RTE_PTYPE_L4_MASK) {
-	case RTE_PTYPE_L4_TCP:
+	if ((present & HFI1_HAS(TCP)) != 0)
 		return HFI1_HASH_TCP;
-	case RTE_PTYPE_L4_UDP:
+	if ((present & HFI1_HAS(UDP)) != 0)
 		return HFI1_HASH_UDP;
-	case RTE_PTYPE_L4_FRAG:
-		return HFI1_HASH_FRAGMENT;
-	default:
-		return HFI1_HASH_OTHER;
-	}
-}
-
-static inline bool
-fetch(const struct rte_mbuf *frame, uint32_t offset, uint32_t size, void *to)
-{
-	const void *from = rte_pktmbuf_read(frame, offset, size, to);
-
-	if (from != NULL && from != to)
-		memcpy(to, from, size);
-	return from != NULL;
+	return (present & HFI1_HAS(FRAGMENT)) != 0 ? HFI1_HASH_FRAGMENT : HFI1_HASH_OTHER;
 }
 
 uint32_t
 hfi1_hash_tuple(const struct rte_mbuf *frame, uint32_t kinds, uint32_t tuple[HFI1_TUPLE_WORDS])
 {
-	struct rte_net_hdr_lens lengths;
-	uint32_t ptype = hfi1_frame_parse(frame, &lengths);
-	const bool ipv4 = RTE_ETH_IS_IPV4_HDR(ptype) != 0;
-	uint32_t kind = kind_of(ptype);
+	struct hfi1_headers headers;
+	struct hfi1_ip_packet ip;
+	uint32_t words;
+	uint32_t kind;
 
-	uint32_t words = hfi1_ip_addresses_size(ipv4) / sizeof(uint32_t);
-
-	if (!ipv4)
-		kinds = RTE_ETH_IS_IPV6_HDR(ptype) ? kinds >> HFI1_HASH_IPV6_SHIFT : 0;
-	if ((kinds & (kind | HFI1_HASH_IP)) == 0)
+	hfi1_headers_find(&headers, frame, 0, (kinds & HFI1_HASH_INNER) != 0);
+	ip = hfi1_headers_ip(&headers,
+			     (headers.present & HFI1_HAS_IP << HFI1_INNER) != 0 ? HFI1_INNER : 0);
+	kind = kind_of(ip.present);
+	words = hfi1_ip_addresses_size(ip.ipv4) / sizeof(uint32_t);
+	if (!ip.ipv4)
+		kinds >>= HFI1_HASH_IPV6_SHIFT;
+	if ((ip.present & HFI1_HAS_IP) == 0 || (kinds & (kind | HFI1_HASH_IP)) == 0)
 		return 0;
 	/* Two calls, so that each copies a constant size. */
-	if (ipv4 ? !fetch(frame, lengths.l2_len + hfi1_ip_addresses_offset(true),
-			  hfi1_ip_addresses_size(true), tuple)
-		 : !fetch(frame, lengths.l2_len + hfi1_ip_addresses_offset(false),
-			  hfi1_ip_addresses_size(false), tuple))
-		return 0;
-	if ((kinds & kind & (HFI1_HASH_TCP | HFI1_HASH_UDP)) != 0 &&
-	    fetch(frame, lengths.l2_len + lengths.l3_len, PORTS_SIZE, &tuple[words]))
-		words++;
-
+	if (ip.ipv4)
+		memcpy(tuple, headers.bytes + ip.at + hfi1_ip_addresses_offset(true),
+		       hfi1_ip_addresses_size(true));
+	else
+		memcpy(tuple, headers.bytes + ip.at + hfi1_ip_addresses_offset(false),
+		       hfi1_ip_addresses_size(false));
+	if ((kinds & kind & (HFI1_HASH_TCP | HFI1_HASH_UDP)) != 0)
+		memcpy(&tuple[words++], headers.bytes + ip.l4_at, PORTS_SIZE);
 	return words;
 }
 

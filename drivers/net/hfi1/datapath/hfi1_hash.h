@@ -32,11 +32,4 @@ hfi1_hash_t hfi1_hash_scalar, hfi1_hash_clmul;
 uint32_t hfi1_hash_tuple(const struct rte_mbuf *frame, uint32_t kinds,
 			 uint32_t tuple[HFI1_TUPLE_WORDS]);
 
-/* The Rx queue for a frame. */
-static inline uint8_t
-hfi1_steer(const struct hfi1_wire_steering *steering, bool hashed, uint32_t hash)
-{
-	return hashed ? steering->reta[hash % HFI1_RETA_SIZE] : steering->default_queue;
-}
-
 #endif /* HFI1_HASH_H */

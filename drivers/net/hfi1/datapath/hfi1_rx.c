@@ -9,6 +9,7 @@
 #include "hfi1_congestion.h"
 #include "hfi1_rx_check.h"
 #include "hfi1_rx_lro.h"
+#include "hfi1_rx_offload.h"
 #include "hfi1_rx_sequence.h"
 #include "hfi1_rx_unpack.h"
 #include "hfi1_trace.h"
@@ -239,8 +240,7 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 			break;
 		if (unlikely(rxq->cursor.marked))
 			hfi1_count(&rxq->counters, HFI1_CE_MARKED, hfi1_mark_ce(mbufs + done, got));
-		/* A large frame has a burst's worth of mbufs. More would overrun the pool's cache.
-		 */
+		/* A large frame has a burst's worth of mbufs, which is all that a cache holds. */
 		if (unlikely(rxq->cursor.is_piece) && got != 0)
 			steps = 1;
 		done += offloads != 0 ? hfi1_rx_offload(rxq, offloads, mbufs + done, got) : got;

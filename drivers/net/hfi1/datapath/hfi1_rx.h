@@ -22,10 +22,6 @@ uint8_t hfi1_rx_fast_handler(struct hfi1_receive_mode mode);
  */
 hfi1_unpack_t *hfi1_rx_unpacker(enum hfi1_simd simd);
 
-/* Filters frames and fills in what the queue's offloads promise. Returns how many remain. */
-uint16_t hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs,
-			 uint16_t count);
-
 /* Needs no gate, but may then be wrong for a moment. */
 static inline bool
 hfi1_rx_has_frames(const struct hfi1_datapath *dp, const struct hfi1_rxq *rxq)

@@ -64,7 +64,7 @@ hfi1_rx_unpack_one(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf *
 
 	if (length < RTE_ETHER_HDR_LEN || size > cursor->end - cursor->frame)
 		return drop(rxq, HFI1_RX_MALFORMED, cursor->left, 0);
-	if (length > rxq->room && !rxq->scatter)
+	if (length > rxq->room && !HFI1_LOAD(rxq->scatter))
 		return drop(rxq, HFI1_RX_TOO_LONG, 1, size);
 	mbufs[0] = copy_to_chain(rxq, eager + cursor->frame, length);
 	if (mbufs[0] == NULL) {

@@ -8,14 +8,17 @@
 #define HFI1_TX_H
 
 #include "hfi1_datapath.h"
+#include "hfi1_frame.h"
 #include "hfi1_hash.h"
 
 /* A Tx queue's own copy of how to reach one peer, and its sequences towards that peer. */
 struct hfi1_tx_peer {
 	struct hfi1_pio_header pio_header;
-	uint32_t stamp;	     /* the peer's generation plus the path's; 0 before the first use */
-	uint32_t max_frame;  /* 0 if the peer cannot be reached */
-	uint32_t sent;	     /* packets with frames, which tells the service when to sync */
+	uint32_t stamp;	    /* the peer's generation plus the path's; 0 before the first use */
+	uint32_t max_frame; /* 0 if the peer cannot be reached */
+	uint32_t sent;	    /* packets with frames, which tells the service when to sync */
+	bool steers;	    /* by RSS or by rules */
+	bool wants_hashes;
 	uint64_t planned_in; /* the last batch that used it */
 	uint64_t paced_in;   /* the last batch that congestion control admitted */
 	struct hfi1_pacer pacer;
@@ -57,8 +60,23 @@ struct hfi1_tx_state {
 	struct hfi1_tx_peer peers[HFI1_PEER_SLOTS];
 };
 
-/* Gathers a frame and fills in the checksums asked for. False if its lengths do not add up. */
-bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t checksums, uint8_t *to);
+/* The bytes that inserting tags will add. */
+static inline uint32_t
+hfi1_tx_tags_size(const struct hfi1_txq *txq, const struct rte_mbuf *frame)
+{
+	return hfi1_tags_size(frame->ol_flags & txq->offload_flags);
+}
+
+static inline uint32_t
+hfi1_tx_length(const struct hfi1_txq *txq, const struct rte_mbuf *frame)
+{
+	return frame->pkt_len + hfi1_tx_tags_size(txq, frame);
+}
+
+/* Gathers a frame, with the tags and checksums asked for. False if its lengths do not add up. */
+bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t offload_flags, uint8_t *to);
+/* 0, or ENOTSUP if a routing header hides the address for a checksum that the frame asks for. */
+int hfi1_tx_check_checksums(const struct rte_mbuf *frame);
 
 /* False if the peer was being changed; this queue's copy then stays as it was. */
 bool hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot);

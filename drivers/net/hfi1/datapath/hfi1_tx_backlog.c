@@ -4,6 +4,7 @@
 
 #include "hfi1_tx_backlog.h"
 
+#include "hfi1_tx.h"
 #include "hfi1_tx_classify.h"
 
 static size_t
@@ -129,7 +130,7 @@ release(struct hfi1_txq *txq, uint16_t index)
 
 	if (unlikely(!descriptor->is_sent) && descriptor->copies_failed == 0) {
 		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
-		hfi1_count(&txq->counters, HFI1_TX_BYTES, frame->pkt_len);
+		hfi1_count(&txq->counters, HFI1_TX_BYTES, hfi1_tx_length(txq, frame));
 		hfi1_count(&txq->counters, HFI1_TX_UNWANTED, 1);
 	} else if (unlikely(!descriptor->is_sent)) {
 		hfi1_count(&txq->counters, HFI1_TX_ERRORS, 1);
@@ -157,10 +158,10 @@ hfi1_backlog_finish(struct hfi1_txq *txq, uint16_t index, enum hfi1_counter outc
 	} else if (!descriptor->is_sent) {
 		descriptor->is_sent = true;
 		hfi1_count(&txq->counters, HFI1_TX_FRAMES, 1);
-		hfi1_count(&txq->counters, HFI1_TX_BYTES, descriptor->frame->pkt_len);
+		hfi1_count(&txq->counters, HFI1_TX_BYTES, hfi1_tx_length(txq, descriptor->frame));
 		if (unlikely(descriptor->is_flood))
 			hfi1_count(&txq->counters, HFI1_TX_FLOODED, 1);
-		if (unlikely((descriptor->frame->ol_flags & txq->checksums &
+		if (unlikely((descriptor->frame->ol_flags & txq->offload_flags &
 			      RTE_MBUF_F_TX_TCP_SEG) != 0))
 			hfi1_count(&txq->counters, HFI1_TX_TSO_FRAMES, 1);
 	}

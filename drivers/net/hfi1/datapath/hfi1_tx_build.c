@@ -33,20 +33,19 @@ struct turn {
 	struct built packets[HFI1_SDMA_SLOTS];
 
 	struct rte_mbuf *frames[HFI1_BATCH];
-	uint64_t hashed;
-	uint32_t hashes[HFI1_BATCH];
+	struct hfi1_steered steered;
 };
 
 static bool
 has_hash(const struct turn *turn, uint32_t index)
 {
-	return (turn->hashed >> index & 1) != 0;
+	return (turn->steered.hashed >> index & 1) != 0;
 }
 
 static uint8_t
 queue_of(const struct turn *turn, uint32_t index)
 {
-	return hfi1_steer(&turn->peer->info.steering, has_hash(turn, index), turn->hashes[index]);
+	return turn->steered.queues[index];
 }
 
 static uint32_t
@@ -66,8 +65,7 @@ check_frame(const struct turn *turn, const struct rte_mbuf *frame)
 			return HFI1_TX_MALFORMED;
 		length = longest_segment(frame);
 	}
-	if (unlikely(length > turn->peer->max_frame) &&
-	    !hfi1_plan_fits_tagged(turn->txq, turn->peer, frame, length))
+	if (unlikely(length + hfi1_tx_tags_size(turn->txq, frame) > turn->peer->max_frame))
 		return HFI1_TX_TOO_LONG;
 	return length >= RTE_ETHER_HDR_LEN && hfi1_chain_is_whole(frame) ? HFI1_TX_FRAMES
 									 : HFI1_TX_MALFORMED;
@@ -133,13 +131,7 @@ list_frame(const struct turn *turn, struct hfi1_gathered_frames *listed, uint32_
 {
 	listed->lengths[listed->count] =
 		length | (has_hash(turn, turn->frames_done) ? HFI1_TABLE_HAS_HASH : 0);
-	listed->hashes[listed->count++] = turn->hashes[turn->frames_done];
-}
-
-static bool
-wants_hashes(const struct turn *turn)
-{
-	return turn->peer->info.steering.hash_kinds != 0;
+	listed->hashes[listed->count++] = turn->steered.hashes[turn->frames_done];
 }
 
 static void
@@ -147,7 +139,7 @@ close_frames(struct turn *turn, uint8_t queue, uint8_t *table,
 	     const struct hfi1_gathered_frames *listed, bool are_segments)
 {
 	if (table != NULL)
-		hfi1_gather_write_table(table, listed, wants_hashes(turn));
+		hfi1_gather_write_table(table, listed, turn->peer->wants_hashes);
 	hfi1_tx_number(turn->peer, header_of(turn), queue, listed->count);
 	header_of(turn)->length = table != NULL ? 0 : listed->lengths[0];
 	close_packet(turn, queue, listed->count, are_segments ? listed->count : 0);
@@ -160,10 +152,10 @@ add_frame(struct turn *turn, const struct rte_mbuf *frame)
 	struct hfi1_gather *gather = &turn->gather;
 	struct hfi1_chain chain = hfi1_chain_at(frame, 0);
 
-	if (likely((frame->ol_flags & turn->txq->checksums) == 0))
+	if (likely((frame->ol_flags & turn->txq->offload_flags) == 0))
 		hfi1_gather_chain(gather, &chain, frame->pkt_len);
-	else if (hfi1_tx_stage(frame, turn->txq->checksums, gather->buffer))
-		(void)hfi1_gather_reserve(gather, frame->pkt_len);
+	else if (hfi1_tx_stage(frame, turn->txq->offload_flags, gather->buffer))
+		(void)hfi1_gather_reserve(gather, hfi1_tx_length(turn->txq, frame));
 	else
 		return false;
 	hfi1_gather_pad(gather);
@@ -180,8 +172,8 @@ may_join(const struct turn *turn, const struct hfi1_gathered_frames *listed, uin
 	    !hfi1_gather_has_sges(&turn->gather))
 		return false;
 	frame = turn->frames[turn->frames_done];
-	return (has_table || frame->pkt_len == listed->lengths[0]) &&
-	       turn->gather.size + frame->pkt_len <= turn->gather.max_size &&
+	return (has_table || hfi1_tx_length(turn->txq, frame) == listed->lengths[0]) &&
+	       turn->gather.size + hfi1_tx_length(turn->txq, frame) <= turn->gather.max_size &&
 	       queue_of(turn, turn->frames_done) == queue && !hfi1_tx_is_large(turn->txq, frame) &&
 	       check_frame(turn, frame) == HFI1_TX_FRAMES;
 }
@@ -192,7 +184,7 @@ build_frames(struct turn *turn)
 {
 	const uint32_t first = turn->frames_done;
 	const uint8_t queue = queue_of(turn, first);
-	const bool has_table = wants_hashes(turn) ||
+	const bool has_table = turn->peer->wants_hashes ||
 			       (first + 1 < turn->count &&
 				turn->frames[first + 1]->pkt_len != turn->frames[first]->pkt_len);
 	uint8_t *table = has_table ? hfi1_gather_reserve(&turn->gather, HFI1_BLOCK_SIZE) : NULL;
@@ -204,7 +196,7 @@ build_frames(struct turn *turn)
 
 		if (unlikely(!add_frame(turn, frame)))
 			break;
-		list_frame(turn, &listed, frame->pkt_len);
+		list_frame(turn, &listed, hfi1_tx_length(turn->txq, frame));
 		turn->frames_done++;
 	} while (may_join(turn, &listed, queue, has_table));
 	if (listed.count != 0)
@@ -229,7 +221,8 @@ build_segments(struct turn *turn, const struct rte_mbuf *frame)
 	struct hfi1_gathered_frames listed = {0};
 
 	do {
-		const uint32_t length = hfi1_tso_add_segment(&turn->gather, frame, &turn->progress);
+		const uint32_t length = hfi1_tso_add_segment(
+			&turn->gather, frame, hfi1_tx_tags_size(turn->txq, frame), &turn->progress);
 
 		if (length == 0)
 			break;
@@ -244,8 +237,8 @@ static void
 build_piece(struct turn *turn, const struct rte_mbuf *frame)
 {
 	const struct hfi1_wire_large large = {
-		.length = frame->pkt_len,
-		.hash = turn->hashes[turn->frames_done],
+		.length = hfi1_tx_length(turn->txq, frame),
+		.hash = turn->steered.hashes[turn->frames_done],
 		.segment_size = frame->tso_segsz,
 		.has_hash = has_hash(turn, turn->frames_done),
 	};
@@ -273,7 +266,8 @@ goes_in_pieces(const struct turn *turn, const struct rte_mbuf *frame)
 	if (turn->progress.offset != 0)
 		return turn->progress.in_pieces;
 	return !turn->txq->backlog->descriptors[turn->descriptors[turn->frames_done]].is_flood &&
-	       hfi1_tso_fits_lro(frame, turn->peer->info.max_lro);
+	       hfi1_tso_fits_lro(frame, hfi1_tx_tags_size(turn->txq, frame),
+				 turn->peer->info.max_lro);
 }
 
 /* Returns why it has stopped at the next frame: HFI1_TX_FRAMES, unless that must be dropped. */
@@ -291,7 +285,8 @@ build_packets(struct turn *turn, uint32_t most_of_a_large_frame)
 			return fate;
 		if (is_large ? turn->packet_count >= most_of_a_large_frame : !turn->by_sdma)
 			break;
-		if (!open_packet(turn, is_large ? longest_segment(frame) : frame->pkt_len))
+		if (!open_packet(turn, (is_large ? longest_segment(frame) : frame->pkt_len) +
+					       hfi1_tx_tags_size(turn->txq, frame)))
 			break;
 		if (is_large && goes_in_pieces(turn, frame))
 			build_piece(turn, frame);
@@ -387,13 +382,9 @@ hfi1_tx_build(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot,
 	if (turn.progress.in_pieces && (steering->queues >> turn.progress.queue & 1) == 0)
 		return give_up_first(&turn, slot, HFI1_TX_FRAMES);
 
-	for (uint32_t index = 0; index < count; index++) {
+	for (uint32_t index = 0; index < count; index++)
 		turn.frames[index] = txq->backlog->descriptors[descriptors[index]].frame;
-		turn.hashes[index] = 0;
-	}
-	turn.hashed = steering->hash_kinds == 0 ? 0
-						: dp->hash(turn.frames, count, steering->hash_kinds,
-							   &turn.peer->key, turn.hashes);
+	hfi1_tx_steer(dp, txq, turn.peer, turn.frames, count, &turn.steered);
 	/* Under a pace, each packet of a large frame waits its turn. */
 	fate = build_packets(&turn, is_paced || HFI1_LOAD(txq->limit_byte_time) != 0
 					    ? 1

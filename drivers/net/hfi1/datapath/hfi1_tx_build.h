@@ -20,7 +20,7 @@ enum hfi1_turn {
 static inline bool
 hfi1_tx_is_large(const struct hfi1_txq *txq, const struct rte_mbuf *frame)
 {
-	return (frame->ol_flags & txq->checksums & RTE_MBUF_F_TX_TCP_SEG) != 0;
+	return (frame->ol_flags & txq->offload_flags & RTE_MBUF_F_TX_TCP_SEG) != 0;
 }
 
 /*

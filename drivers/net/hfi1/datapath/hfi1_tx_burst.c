@@ -182,7 +182,7 @@ hfi1_tx_prepare(void *queue __rte_unused, struct rte_mbuf **frames, uint16_t cou
 	for (uint16_t index = 0; index < count; index++) {
 		const int error = (frames[index]->ol_flags & RTE_MBUF_F_TX_TCP_SEG) != 0
 					  ? hfi1_tso_check(frames[index])
-					  : 0;
+					  : hfi1_tx_check_checksums(frames[index]);
 
 		if (error != 0) {
 			rte_errno = error;

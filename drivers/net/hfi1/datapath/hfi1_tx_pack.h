@@ -12,8 +12,8 @@
 
 #include "hfi1_congestion.h"
 #include "hfi1_mbuf_sse.h"
-#include "hfi1_tx.h"
 #include "hfi1_tx_classify.h"
+#include "hfi1_tx_steer.h"
 
 struct hfi1_plan {
 	struct hfi1_txq *txq;
@@ -28,17 +28,6 @@ struct hfi1_plan {
 	/* All mbufs so far can go straight back to this pool; NULL if not. */
 	struct rte_mempool *pool;
 };
-
-/* VLAN tags do not count against the peer's MTU, but do against the packet's size. */
-static inline bool
-hfi1_plan_fits_tagged(const struct hfi1_txq *txq, const struct hfi1_tx_peer *peer,
-		      const struct rte_mbuf *frame, uint32_t length)
-{
-	rte_be16_t type;
-	uint32_t tags = hfi1_frame_l2_length(frame, &type) - RTE_ETHER_HDR_LEN;
-
-	return length <= peer->max_frame + tags && length <= txq->max_frame;
-}
 
 /* The bytes from a frame's start that can be read in whole blocks. */
 static inline uint32_t
@@ -79,8 +68,7 @@ hfi1_plan_packet(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, uint8_t queu
 	packet->room = 0;
 	plan->credits -= overhead;
 	/* Others may join only if the longest table has its credits. */
-	more_table =
-		HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, peer->info.steering.hash_kinds != 0)) - 1;
+	more_table = HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, peer->wants_hashes)) - 1;
 	if (more_table + blocks <= plan->credits) {
 		plan->credits -= more_table;
 		packet->room = (int32_t)plan->txq->pack_blocks;
@@ -110,7 +98,7 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 	const struct rte_mbuf *first = frames[0];
 	const uint32_t readable = hfi1_mbuf_readable(first);
 	const struct hfi1_run run =
-		hfi1_run_like(first, plan->txq->checksums, mac_mask, plan->txq->fast_free);
+		hfi1_run_like(first, plan->txq->offload_flags, mac_mask, plan->txq->fast_free);
 	const uint32_t span = RTE_MIN(packet->peer->max_frame, readable) - RTE_ETHER_HDR_LEN;
 	const int32_t room = RTE_MIN(packet->room, (int32_t)plan->credits);
 	struct hfi1_sge *sges = &packet->sges[packet->frames];
@@ -140,39 +128,38 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 }
 
 /*
- * Hashes frames[0], a plain direct mbuf, together with those after it that are just like it, and
+ * Steers frames[0], whose bytes are first, together with those after it that are just like it, and
  * deals them out to the packets of their queues. Returns how many were placed.
  */
 static inline uint32_t
-hfi1_plan_hashed_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
-		     struct rte_mbuf *const *frames, uint32_t count, uint64_t mac_mask)
+hfi1_plan_steered_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
+		      struct rte_mbuf *const *frames, uint32_t count, struct hfi1_sge first,
+		      uint64_t mac_mask)
 {
-	const struct hfi1_wire_steering *steering = &peer->info.steering;
-	const struct hfi1_run run =
-		hfi1_run_like(frames[0], plan->txq->checksums, mac_mask, plan->txq->fast_free);
-	const uint32_t length = frames[0]->pkt_len;
+	const uint32_t length = first.length;
 	const uint32_t blocks = HFI1_BLOCKS(length);
-	uint32_t hashes[HFI1_BATCH];
-
+	const void *data[HFI1_BATCH] = {first.data};
+	struct hfi1_steered steered;
 	uint32_t alike = 1;
-	uint64_t hashed;
 
-	/* Only tags let a frame past the peer's MTU, and the next may have none. */
-	while (alike < count && length <= peer->max_frame &&
-	       hfi1_run_admits(&run, frames[alike], length))
-		alike++;
-	hashed = plan->dp->hash(frames, alike, steering->hash_kinds, &peer->key, hashes);
+	if (count > 1) {
+		const struct hfi1_run run = hfi1_run_like(frames[0], plan->txq->offload_flags,
+							  mac_mask, plan->txq->fast_free);
+
+		for (; alike < count && hfi1_run_admits(&run, frames[alike], length); alike++)
+			data[alike] = (const uint8_t *)frames[alike]->buf_addr + run.data_off;
+	}
+	hfi1_tx_steer(plan->dp, plan->txq, peer, frames, alike, &steered);
 	for (uint32_t index = 0; index < alike; index++) {
-		struct hfi1_planned *packet = hfi1_plan_packet(
-			plan, peer, hfi1_steer(steering, (hashed >> index & 1) != 0, hashes[index]),
-			blocks);
+		struct hfi1_planned *packet =
+			hfi1_plan_packet(plan, peer, steered.queues[index], blocks);
 
 		if (packet == NULL)
 			return index;
-		packet->sges[1 + packet->frames] = (struct hfi1_sge){
-			(const uint8_t *)frames[index]->buf_addr + run.data_off, length};
-		packet->hashes[packet->frames] = hashes[index];
-		packet->hashed |= (hashed >> index & 1) << packet->frames;
+		packet->sges[1 + packet->frames] = (struct hfi1_sge){data[index], length};
+		packet->uneven |= length != packet->sges[1].length;
+		packet->hashes[packet->frames] = steered.hashes[index];
+		packet->hashed |= (steered.hashed >> index & 1) << packet->frames;
 		hfi1_plan_charge(plan, packet, 1, blocks, length);
 	}
 	return alike;
@@ -187,29 +174,29 @@ static inline uint32_t
 hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames,
 		 uint32_t count, uint32_t index, uint64_t mac_mask)
 {
-	const struct hfi1_wire_steering *steering = &peer->info.steering;
 	const struct rte_mbuf *frame = frames[0];
-	const uint32_t length = frame->pkt_len;
+	uint32_t length = frame->pkt_len;
 	const void *data = rte_pktmbuf_mtod(frame, const void *);
 	struct hfi1_txq *txq = plan->txq;
 	struct hfi1_planned *packet;
-	uint32_t hash = 0;
-	bool hashed;
+
 	bool plain = frame->nb_segs == 1 && frame->data_len == length &&
-		     length <= hfi1_mbuf_readable(frame) && (frame->ol_flags & txq->checksums) == 0;
+		     length <= hfi1_mbuf_readable(frame) &&
+		     (frame->ol_flags & txq->offload_flags) == 0;
 
 	/* A large frame goes through the backlog, which keeps its place in it. */
-	if (unlikely(!plain) && (frame->ol_flags & txq->checksums & RTE_MBUF_F_TX_TCP_SEG) != 0)
+	if (unlikely(!plain) && (frame->ol_flags & txq->offload_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
 	if (!plain || !RTE_MBUF_DIRECT(frame) || (frame->pool != plan->pool && !txq->fast_free) ||
 	    rte_mbuf_refcnt_read(frame) != 1)
 		plan->pool = NULL;
-	if (unlikely(length > peer->max_frame) &&
-	    !hfi1_plan_fits_tagged(txq, peer, frame, length)) {
+	if (unlikely(!plain))
+		length = hfi1_tx_length(txq, frame);
+	if (unlikely(length > peer->max_frame)) {
 		plan->too_long |= RTE_BIT64(index);
 		return 1;
 	}
-	if (unlikely(length < RTE_ETHER_HDR_LEN)) {
+	if (unlikely(frame->pkt_len < RTE_ETHER_HDR_LEN)) {
 		plan->malformed |= RTE_BIT64(index);
 		return 1;
 	}
@@ -217,24 +204,23 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 		if (HFI1_BLOCKS(length) > plan->credits)
 			return 0;
 		data = txq->state->staging + plan->staged;
-		if (!hfi1_tx_stage(frame, txq->checksums, txq->state->staging + plan->staged)) {
+		if (!hfi1_tx_stage(frame, txq->offload_flags, txq->state->staging + plan->staged)) {
 			plan->malformed |= RTE_BIT64(index);
 			return 1;
 		}
 		plan->staged += RTE_ALIGN_CEIL(length, HFI1_BLOCK_SIZE);
 	}
-	if (steering->hash_kinds != 0 && plain && RTE_MBUF_DIRECT(frame))
-		return hfi1_plan_hashed_run(plan, peer, frames, count, mac_mask);
-	hashed = steering->hash_kinds != 0 &&
-		 plan->dp->hash(frames, 1, steering->hash_kinds, &peer->key, &hash) != 0;
-	packet = hfi1_plan_packet(plan, peer, hfi1_steer(steering, hashed, hash),
+	if (peer->steers)
+		return hfi1_plan_steered_run(plan, peer, frames,
+					     plain && RTE_MBUF_DIRECT(frame) ? count : 1,
+					     (struct hfi1_sge){data, length}, mac_mask);
+	packet = hfi1_plan_packet(plan, peer, peer->info.steering.default_queue,
 				  HFI1_BLOCKS(length));
 	if (packet == NULL)
 		return 0;
 	packet->sges[1 + packet->frames] = (struct hfi1_sge){data, length};
 	packet->uneven |= length != packet->sges[1].length;
-	packet->hashes[packet->frames] = hash;
-	packet->hashed |= (uint64_t)hashed << packet->frames;
+
 	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
 	if (!plain || !RTE_MBUF_DIRECT(frame))
 		return 1;

@@ -4,6 +4,7 @@
 
 /* A Tx queue's own copy of each peer: its ready-made header and its sequences. */
 
+#include "hfi1_rules.h"
 #include "hfi1_tx.h"
 
 bool
@@ -25,9 +26,14 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 	}
 	peer->info = info;
 	peer->stamp = hfi1_tx_peer_stamp(txq, generation);
-	peer->max_frame = info.steering.queues == 0
-				  ? 0
-				  : RTE_MIN((uint32_t)info.steering.max_frame, txq->max_frame);
+	peer->max_frame =
+		info.steering.queues == 0
+			? 0
+			: RTE_MIN(info.steering.max_frame + HFI1_MAX_VLAN_TAGS * RTE_VLAN_HLEN,
+				  txq->max_frame);
+	peer->steers = info.steering.hash_kinds != 0 || info.rules != NULL;
+	peer->wants_hashes = info.steering.hash_kinds != 0 ||
+			     (info.rules != NULL && (info.rules->actions & HFI1_ACTION_RSS) != 0);
 	if (info.steering.hash_kinds != 0)
 		hfi1_hash_prepare(&peer->key, info.steering.key);
 
@@ -36,7 +42,7 @@ hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot)
 	hfi1_pio_header_init(&peer->pio_header, txq->info, &txq->path, to, HFI1_OPCODE_FRAMES);
 	header = hfi1_pio_header_software(&peer->pio_header);
 	*header = tables->self;
-	header->flags = info.steering.hash_kinds != 0 ? HFI1_WIRE_HASHES : 0;
+	header->flags = peer->wants_hashes ? HFI1_WIRE_HASHES : 0;
 	peer->high_filler = UINT16_MAX;
 	if ((info.abilities & HFI1_ABILITY_LONG_SEQUENCE) != 0) {
 		header->flags |= HFI1_WIRE_LONG_SEQUENCE;

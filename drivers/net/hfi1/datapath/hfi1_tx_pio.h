@@ -41,7 +41,7 @@ hfi1_write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct h
 	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
 	struct hfi1_tx_peer *peer = packet->peer;
 	struct hfi1_wire_header *header = hfi1_pio_header_software(&peer->pio_header);
-	const bool hashes = peer->info.steering.hash_kinds != 0;
+	const bool hashes = peer->wants_hashes;
 	const bool has_table = hashes || packet->uneven;
 	uint32_t blocks = packet->blocks;
 
@@ -69,8 +69,10 @@ hfi1_pio_send_batch(struct hfi1_txq *txq, const struct hfi1_datapath *dp,
 		    struct rte_mbuf *const *frames, uint32_t count, uint32_t slot)
 {
 	/* With fewer, look for more first: a packet cut short costs another header. */
-	uint32_t wanted = HFI1_PACKET_OVERHEAD_BLOCKS +
-			  RTE_MAX(txq->pack_blocks, HFI1_BLOCKS(frames[0]->pkt_len));
+	uint32_t wanted =
+		HFI1_PACKET_OVERHEAD_BLOCKS +
+		RTE_MAX(txq->pack_blocks,
+			HFI1_BLOCKS(frames[0]->pkt_len + HFI1_MAX_VLAN_TAGS * RTE_VLAN_HLEN));
 	bool is_short = !hfi1_tx_reserve(txq, &dp->contexts[txq->common.index],
 					 RTE_MIN(wanted, txq->send.credits));
 	const uint32_t fill = txq->send.fill;

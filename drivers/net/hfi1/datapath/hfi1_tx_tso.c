@@ -4,7 +4,7 @@
 
 #include "hfi1_tx_tso.h"
 
-#include "hfi1_frame.h"
+#include "hfi1_pseudo_header.h"
 
 #define TCP_FIELD(name) offsetof(struct rte_tcp_hdr, name)
 #define IPV4_FIELD(name) offsetof(struct rte_ipv4_hdr, name)
@@ -48,32 +48,34 @@ hfi1_tso_check(const struct rte_mbuf *frame)
 	    !hfi1_chain_is_whole(frame))
 		return EINVAL;
 	ip = (const uint8_t *)rte_pktmbuf_read(frame, 0, length, copy) + frame->l2_len;
-	return ip_header_matches(frame, ip) &&
-			       (ip[frame->l3_len + TCP_FIELD(data_off)] >> 4) * 4 == frame->l4_len
-		       ? 0
-		       : EINVAL;
+	if (!ip_header_matches(frame, ip) ||
+	    (ip[frame->l3_len + TCP_FIELD(data_off)] >> 4) * 4 != frame->l4_len)
+		return EINVAL;
+	return hfi1_address_sum(ip, frame->l3_len, is_ipv4(ip)) < 0 ? ENOTSUP : 0;
 }
 
 bool
-hfi1_tso_fits_lro(const struct rte_mbuf *frame, uint32_t max_lro)
+hfi1_tso_fits_lro(const struct rte_mbuf *frame, uint32_t inserted, uint32_t max_lro)
 {
-	return frame->pkt_len <= max_lro && frame->pkt_len - frame->l2_len <= UINT16_MAX &&
+	return frame->pkt_len + inserted <= max_lro &&
+	       frame->pkt_len - frame->l2_len <= UINT16_MAX &&
 	       frame->pkt_len - hfi1_tso_header_length(frame) > frame->tso_segsz;
 }
 
 /* Copies the headers, and makes IP's those of packet number n with that much payload. */
 static uint8_t *
-add_headers(struct hfi1_gather *gather, const struct rte_mbuf *frame, uint32_t payload,
-	    uint16_t number)
+add_headers(struct hfi1_gather *gather, const struct rte_mbuf *frame, uint32_t inserted,
+	    uint32_t payload, uint16_t number)
 {
 	const uint32_t length = hfi1_tso_header_length(frame);
 	const uint32_t ip_length = frame->l3_len + frame->l4_len + payload;
-	uint8_t *headers = hfi1_gather_reserve(gather, length);
+	uint8_t *headers = hfi1_gather_reserve(gather, inserted + length) + inserted;
 	const void *from = rte_pktmbuf_read(frame, 0, length, headers);
 	uint8_t *ip = headers + frame->l2_len;
 
 	if (from != headers)
 		memcpy(headers, from, length);
+	hfi1_tags_insert(headers - inserted, frame, inserted);
 	if (!is_ipv4(ip)) {
 		hfi1_store16(ip + IPV6_FIELD(payload_len),
 			     rte_cpu_to_be_16(ip_length - sizeof(struct rte_ipv6_hdr)));
@@ -91,12 +93,12 @@ add_headers(struct hfi1_gather *gather, const struct rte_mbuf *frame, uint32_t p
 static uint16_t
 tcp_sum(const struct rte_mbuf *frame, const uint8_t *ip, uint32_t payload, uint16_t segment_sum)
 {
-	return hfi1_l4_sum(ip, frame->l3_len, is_ipv4(ip), IPPROTO_TCP, frame->l4_len + payload,
-			   segment_sum);
+	return hfi1_l4_sum(hfi1_address_sum(ip, frame->l3_len, is_ipv4(ip)), IPPROTO_TCP,
+			   frame->l4_len + payload, segment_sum);
 }
 
 uint32_t
-hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
+hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame, uint32_t inserted,
 		     struct hfi1_tso_progress *progress)
 {
 	const uint32_t header_length = hfi1_tso_header_length(frame);
@@ -108,9 +110,9 @@ hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 	uint8_t *tcp;
 	uint8_t *ip;
 
-	if (gather->size + header_length + payload > gather->max_size)
+	if (gather->size + inserted + header_length + payload > gather->max_size)
 		return 0;
-	ip = add_headers(gather, frame, payload, progress->number++);
+	ip = add_headers(gather, frame, inserted, payload, progress->number++);
 	tcp = ip + frame->l3_len;
 	sequence = rte_cpu_to_be_32(rte_be_to_cpu_32(hfi1_load32(tcp + TCP_FIELD(sent_seq))) +
 				    offset - header_length);
@@ -128,7 +130,7 @@ hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 	hfi1_gather_chain(gather, &chain, payload);
 	hfi1_gather_pad(gather);
 	progress->offset = offset + payload;
-	return header_length + payload;
+	return inserted + header_length + payload;
 }
 
 uint32_t
@@ -136,6 +138,7 @@ hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 		   const struct hfi1_wire_large *large, struct hfi1_tso_progress *progress)
 {
 	const uint32_t start = progress->offset;
+	const uint32_t inserted = start == 0 ? large->length - frame->pkt_len : 0;
 	struct hfi1_chain chain;
 
 	if (progress->number++ == 0) {
@@ -144,9 +147,8 @@ hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 
 		memcpy(hfi1_gather_reserve(gather, sizeof(*large)), large, sizeof(*large));
 		hfi1_gather_pad(gather);
-		ip = add_headers(gather, frame, payload, 0);
-		/* The link's CRC protects the payload. As with virtio, the field has the
-		 * pseudo-header's sum. */
+		ip = add_headers(gather, frame, inserted, payload, 0);
+		/* The link's CRC protects the payload. As virtio does, sum the pseudo-header. */
 		hfi1_store16(ip + frame->l3_len + TCP_FIELD(cksum), tcp_sum(frame, ip, payload, 0));
 		progress->offset = hfi1_tso_header_length(frame);
 	}
@@ -161,5 +163,5 @@ hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 		progress->offset += part;
 	}
 	hfi1_gather_pad(gather);
-	return progress->offset - start;
+	return inserted + progress->offset - start;
 }

@@ -21,9 +21,8 @@ hfi1_tso_header_length(const struct rte_mbuf *frame)
 
 /* 0, or the errno that tx_prepare gives for a frame with RTE_MBUF_F_TX_TCP_SEG. */
 int hfi1_tso_check(const struct rte_mbuf *frame);
-/* Whether a frame that passed has several segments, and can be one IP packet of at most that size.
- */
-bool hfi1_tso_fits_lro(const struct rte_mbuf *frame, uint32_t max_lro);
+/* Whether a frame that passed has several segments, and can be one IP packet within max_lro. */
+bool hfi1_tso_fits_lro(const struct rte_mbuf *frame, uint32_t inserted, uint32_t max_lro);
 
 /* How far a frame has been sent to one peer. All zero before its first packet. */
 struct hfi1_tso_progress {
@@ -36,9 +35,11 @@ struct hfi1_tso_progress {
 
 /* Each adds to the payload of a packet, and moves the progress on. The frame's end is pkt_len. */
 
+/* inserted is the bytes of tags. A piece takes that from large. */
+
 /* One segment with its own headers and checksums. Returns its length, or 0 if it has no room. */
 uint32_t hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
-			      struct hfi1_tso_progress *progress);
+			      uint32_t inserted, struct hfi1_tso_progress *progress);
 /* As much as fits. The first needs room for large and the headers. Returns the piece's bytes. */
 uint32_t hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 			    const struct hfi1_wire_large *large,

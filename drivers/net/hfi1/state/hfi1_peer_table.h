@@ -11,6 +11,8 @@
 
 #include "hfi1_group_filter.h"
 
+struct hfi1_rules;
+
 /* What a sender must know of a peer. Bursts take a copy, under the slot's generation. */
 struct hfi1_peer_info {
 	uint32_t incarnation;
@@ -22,7 +24,8 @@ struct hfi1_peer_info {
 	uint16_t abilities;
 	bool filters_groups;
 	uint8_t reserved;
-	uint32_t max_lro; /* 0 if it takes no frame in pieces */
+	uint32_t max_lro;		/* 0 if it takes no frame in pieces */
+	const struct hfi1_rules *rules; /* NULL unless some steer */
 	struct hfi1_wire_steering steering;
 };
 #define HFI1_PEER_INFO_WORDS (sizeof(struct hfi1_peer_info) / sizeof(uint64_t))

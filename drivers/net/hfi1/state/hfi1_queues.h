@@ -87,6 +87,18 @@ struct hfi1_rx_peer {
 #define HFI1_RX_UDP_CHECKSUM 0x08U
 #define HFI1_RX_MAC_FILTER 0x10U
 #define HFI1_RX_VLAN_FILTER 0x20U
+#define HFI1_RX_RULES 0x40U /* or isolation */
+#define HFI1_RX_OUTER_IP_CHECKSUM 0x80U
+#define HFI1_RX_OUTER_UDP_CHECKSUM 0x100U
+#define HFI1_RX_VLAN_STRIP 0x200U
+#define HFI1_RX_QINQ_STRIP 0x400U
+#define HFI1_RX_TIMESTAMP 0x800U
+
+/* What one flow rule has matched in one queue. */
+struct hfi1_rule_count {
+	uint64_t frames;
+	uint64_t bytes;
+};
 
 /* What the frames that were last unpacked have in common, so that one look serves for all. */
 #define HFI1_SAME_DESTINATION 0x1U
@@ -97,12 +109,11 @@ struct hfi1_rxq {
 	struct hfi1_queue common;
 	uint8_t handler; /* an index, see hfi1_rx.c */
 	uint8_t fast_handler;
-	bool healthy;	  /* from the service: the slow handler may hand back to the fast one */
-	uint8_t offloads; /* from ethdev calls: HFI1_RX_* */
+	bool healthy; /* from the service: the slow handler may hand back to the fast one */
 	uint8_t same;
-	bool scatter;
-	bool tx_waits;	 /* from the Tx queue: it has frames for Rx bursts to move */
-	bool mid_packet; /* the last burst left frames at the cursor; others may read this */
+	uint16_t offloads; /* from ethdev calls: HFI1_RX_* */
+	bool tx_waits;	   /* from the Tx queue: it has frames for Rx bursts to move */
+	bool mid_packet;   /* the last burst left frames at the cursor; others may read this */
 	struct hfi1_cursor cursor;
 	struct hfi1_receive receive;
 	struct rte_mempool *pool;
@@ -114,12 +125,16 @@ struct hfi1_rxq {
 	bool lossy;
 	struct hfi1_notifier notifier;
 	uint64_t bytes; /* of frames unpacked, less those filtered; counted after each burst */
+	bool scatter;	/* from ethdev calls */
 	uint16_t descriptors;
 	struct hfi1_piece piece;
-	uint16_t unfinished;	    /* large frames that lack pieces */
-	struct hfi1_rx_lro *lro;    /* NULL unless LRO has been on */
-	struct hfi1_txq *txq;	    /* of the same context */
-	struct hfi1_rx_peer *peers; /* by slot; NULL until the queue is set up */
+	uint16_t unfinished;		     /* large frames that lack pieces */
+	struct hfi1_rx_lro *lro;	     /* NULL unless LRO has been on */
+	struct hfi1_txq *txq;		     /* of the same context */
+	struct hfi1_rx_peer *peers;	     /* by slot; NULL until the queue is set up */
+	struct hfi1_rule_count *rule_counts; /* likewise; by a rule's counter */
+	int timestamp_offset;
+	uint64_t timestamp_flag;
 	alignas(RTE_CACHE_LINE_SIZE) struct hfi1_counters counters;
 	uint64_t unposted_errors; /* flags that the event queue had no room for */
 	struct hfi1_eq eq;
@@ -138,7 +153,7 @@ struct hfi1_txq {
 	uint32_t sdma_from;	   /* the mean frame length that suits SDMA */
 	struct hfi1_tx_sdma *sdma; /* NULL if the queue has only PIO */
 	bool fast_free;		   /* the application promises that its mbufs share a pool */
-	uint64_t checksums;	   /* the mbuf flags that ask for an enabled offload */
+	uint64_t offload_flags;	   /* the mbuf flags that ask for an enabled offload */
 	uint64_t limit_byte_time;  /* from ethdev calls; 0 without a rate limit */
 	struct hfi1_pacer limiter;
 	struct hfi1_tx_state *state;	 /* NULL until the queue is set up */

@@ -30,6 +30,8 @@ struct hfi1_filter {
 	uint32_t multicast_end;
 	bool promiscuous;
 	bool all_multicast;
+	bool isolated;			/* only frames that match a rule pass */
+	const struct hfi1_rules *rules; /* NULL for none */
 	uint64_t unicast[HFI1_MAX_UNICAST];
 	uint64_t multicast[HFI1_MAX_MULTICAST];
 	uint64_t vlans[(RTE_ETHER_MAX_VLAN_ID + 1) / 64];

@@ -20,6 +20,9 @@
 #define HFI1_MAX_SECONDARIES 256U
 #define HFI1_RSS_KEY_SIZE 40U
 #define HFI1_RETA_SIZE 128U
+#define HFI1_MAX_RULES 1024U
+/* Headers that end further into a frame are not looked at. */
+#define HFI1_MAX_HEADERS 512U
 
 /* Frames planned, written and freed together. They stay in the first-level cache meanwhile. */
 #define HFI1_BATCH 64U
@@ -78,6 +81,8 @@
 #define HFI1_SPOT_CHECK_US 250000U
 /* A port that it was told of is greeted for this long. */
 #define HFI1_VOUCHED_US 1000000U
+/* With peer=LID:any, the LID of a peer that has gone is swept for as long as a reboot may take. */
+#define HFI1_MISSED_US 600000000U
 /* Unanswered greetings back off between these. */
 #define HFI1_GREET_MIN_US 100000U
 #define HFI1_GREET_MAX_US 5000000U
@@ -94,6 +99,8 @@
 #define HFI1_DIRECTORY_CLOSE_US 1000000U
 /* How long a call waits for the peers to learn of a change. */
 #define HFI1_SETTLE_US 300000U
+/* The same for flow rules. A peer that does not take them has expired by then. */
+#define HFI1_RULES_WAIT_US (HFI1_PEER_EXPIRY_US + 2 * HFI1_KEEP_ALIVE_US)
 /* P_Key, MTU and SL changes raise no event: Linux mad.c sets only the LID and LMC bits. */
 #define HFI1_PATH_PERIOD_US 1000000U
 #define HFI1_CC_TABLE_PERIOD_US 10000000U

@@ -14,7 +14,7 @@
 
 #include "hfi1_limits.h"
 #include "hfi1_packet.h"
-#include "hfi1_tuning.h"
+#include "hfi1_wire_rules.h"
 
 #define HFI1_WIRE_MAGIC 0xD9E7U
 #define HFI1_WIRE_VERSION 1U
@@ -128,6 +128,8 @@ hfi1_max_frame(uint32_t credits, uint32_t link_mtu)
 #define HFI1_HASH_TCP 0x08U
 #define HFI1_HASH_UDP 0x10U
 #define HFI1_HASH_IPV6_SHIFT 8
+/* Beside those: a tunnel is hashed by what it carries. The first release passes over this. */
+#define HFI1_HASH_INNER 0x8000U
 
 /* How to reach a port's Rx queues. */
 struct hfi1_wire_steering {
@@ -162,11 +164,13 @@ enum hfi1_entry_type {
 	HFI1_ENTRY_MAX_LRO,   /* 32 bits: the longest frame that the port takes in pieces */
 	HFI1_ENTRY_GROUPS, /* a group filter, less its trailing zeros; without one, all are wanted
 			    */
+	HFI1_ENTRY_HAS_RULES, /* 32 bits, not 0: a new peer waits for the rules before it sends */
 };
 
 /* A port uses an ability only towards peers that have announced it. */
 #define HFI1_ABILITY_LONG_SEQUENCE 0x1U
 #define HFI1_ABILITY_SUBJECTS 0x2U
+#define HFI1_ABILITY_RULES 0x4U
 
 /* As much as fits the least link MTU. */
 struct hfi1_wire_full_announcement {
@@ -182,6 +186,8 @@ enum hfi1_subject {
 	HFI1_SUBJECT_LIST_REQUEST, /* a digest; asks for the destination's peers */
 	HFI1_SUBJECT_PEERS,	   /* a list */
 	HFI1_SUBJECT_SUSPECTS,	   /* a list of peers that have stopped answering */
+	HFI1_SUBJECT_RULES,
+	HFI1_SUBJECT_RULES_ACK,
 };
 
 #define HFI1_ENDPOINT_LID 31, 8
@@ -214,6 +220,8 @@ union hfi1_wire_payload {
 	struct hfi1_wire_full_announcement announcement;
 	uint32_t digest; /* the sum of hfi1_endpoint_hash for the sender and its peers */
 	struct hfi1_wire_list list;
+	struct hfi1_wire_rules_part rules;
+	struct hfi1_wire_rules_ack rules_ack;
 };
 
 static_assert(sizeof(union hfi1_wire_payload) == HFI1_MIN_LINK_MTU - HFI1_BLOCK_SIZE,

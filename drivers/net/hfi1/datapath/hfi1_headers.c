@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_headers.h"
+
+/* RFC 2784 and RFC 2890: each of these flags adds a word. Other flags change the layout. */
+#define GRE_WORD_FLAGS 0xb0U
+#define GRE_ROUTING_AND_VERSION 0x4007U
+/* RFC 8926 section 3.4, in the first byte */
+#define GENEVE_VERSION 0xc0U
+#define GENEVE_OPTION_WORDS 0x3fU
+
+struct parser {
+	struct hfi1_headers *headers;
+	uint32_t length;
+	uint32_t at;
+	unsigned int level; /* 0 or HFI1_INNER */
+	bool is_cut;
+};
+
+static void
+note(struct parser *parser, enum hfi1_header header)
+{
+	parser->headers->present |= RTE_BIT32(parser->level + header);
+	parser->headers->at[parser->level + header] = parser->at;
+}
+
+/* The next bytes, or NULL if there are not that many. */
+static const uint8_t *
+peek(struct parser *parser, uint32_t size)
+{
+	parser->is_cut = parser->at + size > parser->length;
+	return parser->is_cut ? NULL : parser->headers->bytes + parser->at;
+}
+
+/* Notes and passes a header, if it is whole. */
+static const uint8_t *
+take(struct parser *parser, enum hfi1_header header, uint32_t size)
+{
+	const uint8_t *bytes = peek(parser, size);
+
+	if (bytes != NULL) {
+		note(parser, header);
+		parser->at += size;
+	}
+	return bytes;
+}
+
+/* Returns the type after the tags, or 0. */
+static rte_be16_t
+parse_ether(struct parser *parser)
+{
+	enum hfi1_header header = HFI1_HEADER_ETHER;
+
+	for (uint32_t size = RTE_ETHER_HDR_LEN;; size = RTE_VLAN_HLEN) {
+		const uint8_t *bytes = take(parser, header, size);
+		const rte_be16_t type =
+			bytes != NULL ? hfi1_load16(bytes + size - sizeof(type)) : 0;
+
+		if (!hfi1_is_vlan_type(type))
+			return type;
+		header += header != HFI1_HEADER_MORE_TAGS;
+	}
+}
+
+/* These return the protocol that follows, or IPPROTO_NONE. */
+static uint8_t
+parse_ipv4(struct parser *parser)
+{
+	const uint8_t *ip = peek(parser, sizeof(struct rte_ipv4_hdr));
+
+	if (ip == NULL || ip[0] < RTE_IPV4_VHL_DEF ||
+	    ip[0] > (RTE_IPV4_VHL_DEF | RTE_IPV4_HDR_IHL_MASK))
+		return IPPROTO_NONE;
+	note(parser, HFI1_HEADER_IPV4);
+	if (ip[0] != RTE_IPV4_VHL_DEF)
+		note(parser, HFI1_HEADER_IP_OPTIONS);
+	if (hfi1_ipv4_is_fragment(ip))
+		note(parser, HFI1_HEADER_FRAGMENT);
+	parser->at += (ip[0] & RTE_IPV4_HDR_IHL_MASK) * RTE_IPV4_IHL_MULTIPLIER;
+	if (peek(parser, 0) == NULL || hfi1_ipv4_is_fragment(ip))
+		return IPPROTO_NONE;
+	return ip[offsetof(struct rte_ipv4_hdr, next_proto_id)];
+}
+
+static uint8_t
+parse_ipv6(struct parser *parser)
+{
+	const uint8_t *header = take(parser, HFI1_HEADER_IPV6, sizeof(struct rte_ipv6_hdr));
+	uint8_t protocol =
+		header != NULL ? header[offsetof(struct rte_ipv6_hdr, proto)] : IPPROTO_NONE;
+
+	while (protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
+	       protocol == IPPROTO_DSTOPTS) {
+		note(parser, HFI1_HEADER_IP_OPTIONS);
+		header = peek(parser, 2);
+		if (header == NULL)
+			return IPPROTO_NONE;
+		protocol = header[0];
+		parser->at += (header[1] + 1U) * 8;
+	}
+	if (protocol == IPPROTO_FRAGMENT || protocol == IPPROTO_AH || protocol == IPPROTO_ESP)
+		note(parser, HFI1_HEADER_IP_OPTIONS);
+	if (protocol == IPPROTO_FRAGMENT)
+		note(parser, HFI1_HEADER_FRAGMENT);
+	return protocol == IPPROTO_ICMP ? IPPROTO_NONE : protocol;
+}
+
+/* Parses from a header of that Ethernet type on, and returns the IP protocol. */
+static uint8_t
+parse_level(struct parser *parser, rte_be16_t type)
+{
+	uint8_t protocol = IPPROTO_NONE;
+
+	if (type == RTE_BE16(RTE_ETHER_TYPE_TEB))
+		type = parse_ether(parser);
+	if (type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
+		protocol = parse_ipv4(parser);
+	else if (type == RTE_BE16(RTE_ETHER_TYPE_IPV6))
+		protocol = parse_ipv6(parser);
+	else if (type == RTE_BE16(RTE_ETHER_TYPE_MPLS) || type == RTE_BE16(RTE_ETHER_TYPE_MPLSM))
+		note(parser, HFI1_HEADER_MPLS);
+
+	if (protocol == IPPROTO_TCP)
+		(void)take(parser, HFI1_HEADER_TCP, sizeof(struct rte_tcp_hdr));
+	else if (protocol == IPPROTO_UDP)
+		(void)take(parser, HFI1_HEADER_UDP, sizeof(struct rte_udp_hdr));
+	else if (protocol == IPPROTO_ICMP)
+		(void)take(parser, HFI1_HEADER_ICMP, hfi1_header_size(HFI1_HEADER_ICMP));
+	else if (protocol == IPPROTO_SCTP)
+		note(parser, HFI1_HEADER_SCTP);
+	return protocol;
+}
+
+/* Returns the Ethernet type of what a tunnel carries, or 0. */
+static rte_be16_t
+parse_tunnel(struct parser *parser, uint8_t protocol)
+{
+	const struct hfi1_headers *headers = parser->headers;
+	const uint8_t *header;
+	rte_be16_t port;
+
+	if (protocol == IPPROTO_GRE) {
+		header = take(parser, HFI1_HEADER_GRE, hfi1_header_size(HFI1_HEADER_GRE));
+		if (header == NULL ||
+		    (hfi1_load16(header) & RTE_BE16(GRE_ROUTING_AND_VERSION)) != 0)
+			return 0;
+		parser->at += rte_popcount64(header[0] & GRE_WORD_FLAGS) * sizeof(uint32_t);
+		return hfi1_load16(header + 2);
+	}
+	if ((headers->present & HFI1_HAS(UDP)) == 0)
+		return 0;
+	port = hfi1_load16(headers->bytes + headers->at[HFI1_HEADER_UDP] +
+			   offsetof(struct rte_udp_hdr, dst_port));
+	if (port == RTE_BE16(HFI1_VXLAN_PORT))
+		return take(parser, HFI1_HEADER_VXLAN, hfi1_header_size(HFI1_HEADER_VXLAN)) != NULL
+			       ? RTE_BE16(RTE_ETHER_TYPE_TEB)
+			       : 0;
+	if (port != RTE_BE16(HFI1_GENEVE_PORT))
+		return 0;
+	header = take(parser, HFI1_HEADER_GENEVE, hfi1_header_size(HFI1_HEADER_GENEVE));
+	if (header == NULL || (header[0] & GENEVE_VERSION) != 0)
+		return 0;
+	parser->at += (header[0] & GENEVE_OPTION_WORDS) * sizeof(uint32_t);
+	return hfi1_load16(header + 2);
+}
+
+/* False if it needed more bytes. */
+static bool
+parse(struct hfi1_headers *headers, const uint8_t *bytes, uint32_t length, bool enters_tunnels)
+{
+	struct parser parser = {headers, RTE_MIN(length, HFI1_MAX_HEADERS)};
+	uint8_t protocol;
+
+	headers->bytes = bytes;
+	headers->present = 0;
+	protocol = parse_level(&parser, RTE_BE16(RTE_ETHER_TYPE_TEB));
+	if (enters_tunnels) {
+		const rte_be16_t type = parse_tunnel(&parser, protocol);
+
+		parser.level = HFI1_INNER;
+		(void)parse_level(&parser, type);
+	}
+	return !parser.is_cut;
+}
+
+void
+hfi1_headers_parse(struct hfi1_headers *headers, const struct rte_mbuf *frame, uint32_t inserted,
+		   bool enters_tunnels)
+{
+	uint32_t length = 0;
+
+	if (inserted == 0 && (parse(headers, rte_pktmbuf_mtod(frame, const uint8_t *),
+				    frame->data_len, enters_tunnels) ||
+			      frame->nb_segs == 1))
+		return;
+	for (const struct rte_mbuf *segment = frame; segment != NULL && length < HFI1_MAX_HEADERS;
+	     segment = segment->next) {
+		const uint32_t part =
+			RTE_MIN((uint32_t)segment->data_len, HFI1_MAX_HEADERS - length);
+
+		memcpy(headers->copy + inserted + length, rte_pktmbuf_mtod(segment, const void *),
+		       part);
+		length += part;
+	}
+	if (length < RTE_ETHER_HDR_LEN)
+		inserted = 0;
+	hfi1_tags_insert(headers->copy, frame, inserted);
+	(void)parse(headers, headers->copy, length + inserted, enters_tunnels);
+}
+
+#define PTYPE(name) (is_inner ? RTE_PTYPE_INNER_##name : RTE_PTYPE_##name)
+
+static inline uint32_t
+ptype_of_level(uint32_t present, const bool is_inner)
+{
+	const bool has_options = (present & HFI1_HAS(IP_OPTIONS)) != 0;
+	uint32_t type = 0;
+
+	if ((present & HFI1_HAS(SECOND_TAG)) != 0)
+		type = PTYPE(L2_ETHER_QINQ);
+	else if ((present & HFI1_HAS(TAG)) != 0)
+		type = PTYPE(L2_ETHER_VLAN);
+	else if ((present & HFI1_HAS(MPLS)) != 0 && !is_inner)
+		type = RTE_PTYPE_L2_ETHER_MPLS;
+	else if ((present & HFI1_HAS(ETHER)) != 0)
+		type = PTYPE(L2_ETHER);
+
+	if ((present & HFI1_HAS(IPV4)) != 0)
+		type |= has_options ? PTYPE(L3_IPV4_EXT) : PTYPE(L3_IPV4);
+	else if ((present & HFI1_HAS(IPV6)) != 0)
+		type |= has_options ? PTYPE(L3_IPV6_EXT) : PTYPE(L3_IPV6);
+
+	if ((present & HFI1_HAS(TCP)) != 0)
+		return type | PTYPE(L4_TCP);
+	if ((present & HFI1_HAS(UDP)) != 0)
+		return type | PTYPE(L4_UDP);
+	if ((present & HFI1_HAS(SCTP)) != 0)
+		return type | PTYPE(L4_SCTP);
+	return (present & HFI1_HAS(FRAGMENT)) != 0 ? type | PTYPE(L4_FRAG) : type;
+}
+
+uint32_t
+hfi1_headers_ptype(uint32_t present)
+{
+	const uint32_t outer = ptype_of_level(present, false);
+	uint32_t tunnel = RTE_PTYPE_TUNNEL_GRE;
+
+	if (likely((present & HFI1_HAS_TUNNEL) == 0))
+		return outer;
+	if ((present & HFI1_HAS(GRE)) == 0)
+		tunnel = (present & HFI1_HAS(VXLAN)) != 0 ? RTE_PTYPE_TUNNEL_VXLAN
+							  : RTE_PTYPE_TUNNEL_GENEVE;
+	return outer | tunnel | ptype_of_level(present >> HFI1_INNER, true);
+}

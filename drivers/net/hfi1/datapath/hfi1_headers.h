@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/*
+ * Finds a frame's headers, for flow rules, RSS, packet types and checksums alike. rte_net_get_ptype
+ * would not do: it knows few stacks of tags and no UDP tunnel, and cannot see tags to be inserted.
+ */
+
+#ifndef HFI1_HEADERS_H
+#define HFI1_HEADERS_H
+
+#include "hfi1_frame.h"
+#include "hfi1_wire_rules.h"
+
+#define HFI1_VXLAN_PORT 4789
+#define HFI1_GENEVE_PORT 6081
+
+#define HFI1_HAS_IP (HFI1_HAS(IPV4) | HFI1_HAS(IPV6))
+#define HFI1_HAS_TUNNEL (HFI1_HAS(VXLAN) | HFI1_HAS(GENEVE) | HFI1_HAS(GRE))
+
+struct hfi1_headers {
+	const uint8_t *bytes;	   /* the frame's own, or the copy */
+	uint32_t present;	   /* a bit for each header that is whole */
+	uint16_t at[HFI1_HEADERS]; /* of those */
+	uint8_t copy[HFI1_MAX_HEADERS + 2 * RTE_VLAN_HLEN];
+};
+
+void hfi1_headers_parse(struct hfi1_headers *headers, const struct rte_mbuf *frame,
+			uint32_t inserted, bool enters_tunnels);
+
+/* The frame is seen with that many bytes of its mbuf's tags inserted. */
+static inline void
+hfi1_headers_find(struct hfi1_headers *headers, const struct rte_mbuf *frame, uint32_t inserted,
+		  bool enters_tunnels)
+{
+	const uint8_t *ether = rte_pktmbuf_mtod(frame, const uint8_t *);
+	const uint8_t *ip = ether + RTE_ETHER_HDR_LEN;
+	const uint8_t *protocol = ip + offsetof(struct rte_ipv4_hdr, next_proto_id);
+
+	if (unlikely(frame->data_len < HFI1_PLAIN_HEADERS || inserted != 0 ||
+		     hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type)) !=
+			     RTE_BE16(RTE_ETHER_TYPE_IPV4) ||
+		     ip[0] != RTE_IPV4_VHL_DEF || hfi1_ipv4_is_fragment(ip) ||
+		     (*protocol != IPPROTO_TCP && (*protocol != IPPROTO_UDP || enters_tunnels)))) {
+		hfi1_headers_parse(headers, frame, inserted, enters_tunnels);
+		return;
+	}
+	headers->bytes = ether;
+	headers->present = HFI1_HAS(ETHER) | HFI1_HAS(IPV4) |
+			   (*protocol == IPPROTO_TCP ? HFI1_HAS(TCP) : HFI1_HAS(UDP));
+	headers->at[HFI1_HEADER_ETHER] = 0;
+	headers->at[HFI1_HEADER_IPV4] = RTE_ETHER_HDR_LEN;
+	headers->at[HFI1_HEADER_TCP] = RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr);
+	headers->at[HFI1_HEADER_UDP] = RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr);
+}
+
+/* An IP packet of a frame: the outer one, or the one in its tunnel. */
+struct hfi1_ip_packet {
+	uint32_t present; /* as if it were the outer one; with no HFI1_HAS_IP, the rest is void */
+	uint32_t at;
+	uint32_t l4_at; /* if it is TCP or UDP */
+	bool ipv4;
+};
+
+/* level is 0 or HFI1_INNER. */
+static inline struct hfi1_ip_packet
+hfi1_headers_ip(const struct hfi1_headers *headers, unsigned int level)
+{
+	const uint32_t present = (uint16_t)(headers->present >> level);
+	struct hfi1_ip_packet ip = {.present = present, .ipv4 = (present & HFI1_HAS(IPV4)) != 0};
+
+	if ((present & HFI1_HAS_IP) != 0)
+		ip.at = headers->at[level + (ip.ipv4 ? HFI1_HEADER_IPV4 : HFI1_HEADER_IPV6)];
+	if ((present & (HFI1_HAS(TCP) | HFI1_HAS(UDP))) != 0)
+		ip.l4_at = headers->at[level + ((present & HFI1_HAS(TCP)) != 0 ? HFI1_HEADER_TCP
+									       : HFI1_HEADER_UDP)];
+	return ip;
+}
+
+/* RTE_PTYPE_* of these headers. */
+uint32_t hfi1_headers_ptype(uint32_t present);
+
+#endif /* HFI1_HEADERS_H */

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_tx_steer.h"
+
+#include "hfi1_rules.h"
+
+static void
+steer_by_table(const struct hfi1_datapath *dp, const struct hfi1_tx_peer *peer,
+	       struct rte_mbuf *const *frames, uint32_t count, struct hfi1_steered *steered)
+{
+	const struct hfi1_wire_steering *steering = &peer->info.steering;
+
+	if (steering->hash_kinds == 0) {
+		steered->hashed = 0;
+		memset(steered->hashes, 0, sizeof(steered->hashes));
+		memset(steered->queues, steering->default_queue, sizeof(steered->queues));
+		return;
+	}
+	steered->hashed =
+		dp->hash(frames, count, steering->hash_kinds, &peer->key, steered->hashes);
+	for (uint32_t index = 0; index < count; index++)
+		steered->queues[index] = steering->reta[steered->hashes[index] % HFI1_RETA_SIZE];
+	for (uint64_t rest = ~steered->hashed & RTE_LEN2MASK(count, uint64_t); rest != 0;
+	     rest &= rest - 1)
+		steered->queues[rte_ctz64(rest)] = steering->default_queue;
+}
+
+/* Frames of other kinds go to the first of the rule's queues. */
+static __rte_noinline uint8_t
+spread(const struct hfi1_datapath *dp, const struct hfi1_rule *rule, struct rte_mbuf *const *frames,
+       uint32_t index, struct hfi1_steered *steered)
+{
+	const struct hfi1_wire_rss *rss = hfi1_wire_rule_rss(rule->wire);
+	const uint64_t hashed =
+		dp->hash(frames + index, 1, rss->hash_kinds, rule->key, &steered->hashes[index]);
+
+	steered->hashed = (steered->hashed & ~RTE_BIT64(index)) | hashed << index;
+	return rss->reta[hashed != 0 ? steered->hashes[index] % HFI1_RETA_SIZE : 0];
+}
+
+void
+hfi1_tx_steer(const struct hfi1_datapath *dp, const struct hfi1_txq *txq,
+	      const struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames, uint32_t count,
+	      struct hfi1_steered *steered)
+{
+	const struct hfi1_rules *rules = peer->info.rules;
+
+	steer_by_table(dp, peer, frames, count, steered);
+	for (uint32_t index = 0; rules != NULL && index < count; index++) {
+		const struct hfi1_rule *rule = hfi1_rules_match(
+			rules, frames[index], hfi1_tx_tags_size(txq, frames[index]));
+		uint8_t queue;
+
+		if (rule == NULL || (rule->wire->actions & HFI1_STEERING_ACTIONS) == 0)
+			continue;
+		queue = rule->key != NULL ? spread(dp, rule, frames, index, steered)
+					  : rule->wire->queue;
+		/* As with RSS, the flows of a stopped queue go to the others. */
+		if ((peer->info.steering.queues >> queue & 1) != 0)
+			steered->queues[index] = queue;
+	}
+}

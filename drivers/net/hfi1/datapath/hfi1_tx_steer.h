@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Which of a peer's Rx queues each frame is for: by its flow rules, and else by its RSS table. */
+
+#ifndef HFI1_TX_STEER_H
+#define HFI1_TX_STEER_H
+
+#include "hfi1_tx.h"
+
+struct hfi1_steered {
+	uint64_t hashed; /* a bit for each frame that has a hash */
+	uint32_t hashes[HFI1_BATCH];
+	uint8_t queues[HFI1_BATCH];
+};
+
+void hfi1_tx_steer(const struct hfi1_datapath *dp, const struct hfi1_txq *txq,
+		   const struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames, uint32_t count,
+		   struct hfi1_steered *steered);
+
+#endif /* HFI1_TX_STEER_H */

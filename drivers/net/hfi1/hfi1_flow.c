@@ -1,0 +1,365 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+#include "hfi1_flow.h"
+
+#include <stdlib.h>
+
+#include "hfi1_filter.h"
+#include "hfi1_flow_parse.h"
+#include "hfi1_rule_memory.h"
+#include "hfi1_service.h"
+
+struct rte_flow {
+	struct hfi1_rule_count at_reset;
+	uint32_t size;
+	alignas(uint64_t) uint8_t bytes[]; /* its struct hfi1_wire_rule */
+};
+
+struct hfi1_flows {
+	uint32_t count;
+	uint32_t next_counter;
+	bool counter_is_used[HFI1_MAX_RULES];
+	struct rte_flow *list[HFI1_MAX_RULES]; /* the oldest first */
+};
+
+static const struct hfi1_wire_rule *
+rule_of(const struct rte_flow *flow)
+{
+	return (const void *)flow->bytes;
+}
+
+static uint32_t
+count_flows(const struct hfi1_process *process)
+{
+	return process->flows != NULL ? process->flows->count : 0;
+}
+
+static int
+refuse(struct rte_flow_error *error, int code, const char *message)
+{
+	return rte_flow_error_set(error, code, RTE_FLOW_ERROR_TYPE_UNSPECIFIED, NULL, message);
+}
+
+static int
+refuse_memory(struct rte_flow_error *error)
+{
+	return refuse(error, ENOMEM, "no memory for the rules; give EAL more");
+}
+
+static int
+require_primary(const struct rte_eth_dev *dev, struct rte_flow_error *error)
+{
+	return hfi1_process_of(dev)->service != NULL
+		       ? 0
+		       : refuse(error, ENOTSUP,
+				"only the primary process has flow rules; make the call there");
+}
+
+static bool
+is_settled(struct hfi1_process *process, void *argument __rte_unused)
+{
+	return hfi1_rule_transfer_is_over(process) && hfi1_rules_are_unread(process);
+}
+
+/* What the port announces of its rules. */
+static unsigned int
+outline(const struct hfi1_rules *table)
+{
+	return table == NULL ? 0 : 1 + ((table->actions & HFI1_STEERING_ACTIONS) != 0);
+}
+
+static void
+publish(struct hfi1_process *process, const struct hfi1_rules *table, bool extends)
+{
+	const bool changes_outline = outline(table) != outline(process->port->tables.filter.rules);
+
+	hfi1_port_lock(process);
+	hfi1_rule_transfer_begin(process, table, extends);
+	hfi1_port_unlock(process);
+	if (changes_outline) {
+		hfi1_filter_apply(process->port);
+		hfi1_service_announce(process);
+	}
+	if (!hfi1_service_wait(process, HFI1_RULES_WAIT_US, is_settled, NULL))
+		HFI1_LOG(WARNING, process->port->name,
+			 "a peer has not yet taken the flow rules, or a burst is suspended; the "
+			 "old rules may apply until that ends");
+	hfi1_rules_collect(process);
+}
+
+/* Makes the listed flows, but for one or NULL, the port's rules. False if there is no memory. */
+static bool
+publish_flows(struct hfi1_process *process, const struct rte_flow *left_out)
+{
+	const struct hfi1_flows *flows = process->flows;
+	struct hfi1_rules *table = NULL;
+	uint32_t size = 0;
+
+	for (uint32_t index = 0; index < flows->count; index++)
+		size += flows->list[index] != left_out ? flows->list[index]->size : 0;
+	if (size != 0) {
+		uint8_t *at;
+
+		table = hfi1_rules_allocate(process->port, size);
+		if (table == NULL)
+			return false;
+		table->is_own = true;
+		at = table->bytes;
+		for (uint32_t index = 0; index < flows->count; index++) {
+			if (flows->list[index] != left_out)
+				at = mempcpy(at, flows->list[index]->bytes,
+					     flows->list[index]->size);
+		}
+		/* The parser makes only sound rules. */
+		(void)hfi1_rules_compile(table);
+	}
+	publish(process, table, left_out == NULL);
+	return true;
+}
+
+static int
+parse_attributes(const struct rte_flow_attr *attr, struct hfi1_wire_rule *rule,
+		 struct rte_flow_error *error)
+{
+	if (attr == NULL)
+		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR, NULL,
+					  "there are no attributes; give some with ingress");
+	if (attr->egress)
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_EGRESS, attr,
+					  "egress is not supported; rules apply to ingress");
+	if (attr->transfer)
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_TRANSFER, attr,
+					  "transfer is not supported; rules apply to ingress");
+	if (!attr->ingress)
+		return rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_ATTR_INGRESS, attr,
+					  "the rule has no direction; give ingress");
+	if (attr->group != 0)
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ATTR_GROUP, attr,
+					  "there is only group 0; order rules by priority");
+	rule->priority = attr->priority;
+	return 0;
+}
+
+/* All that validate and create check. */
+static int
+parse(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
+      const struct rte_flow_item *pattern, const struct rte_flow_action *actions,
+      union hfi1_rule_draft *draft, struct rte_flow_error *error)
+{
+	int result;
+
+	memset(draft, 0, sizeof(*draft));
+	result = require_primary(dev, error) ?: parse_attributes(attr, &draft->rule, error) ?: hfi1_flow_parse_pattern(pattern, &draft->rule, error) ?: hfi1_flow_parse_actions(dev, actions, &draft->rule, error);
+	if (result == 0 && count_flows(hfi1_process_of(dev)) == HFI1_MAX_RULES)
+		return rte_flow_error_set(error, ENOMEM, RTE_FLOW_ERROR_TYPE_HANDLE, NULL,
+					  "the table is full, with 1,024 rules; destroy one first");
+	return result;
+}
+
+static int
+validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
+	 const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
+	 struct rte_flow_error *error)
+{
+	union hfi1_rule_draft draft;
+
+	return parse(dev, attr, pattern, actions, &draft, error);
+}
+
+static struct hfi1_rule_count
+sum_queues(const struct hfi1_port *port, uint16_t counter)
+{
+	struct hfi1_rule_count sum = {0};
+
+	HFI1_FOREACH_PAIR(port, pair) {
+		if (pair->rxq.rule_counts == NULL)
+			continue;
+		sum.frames += HFI1_LOAD(pair->rxq.rule_counts[counter].frames);
+		sum.bytes += HFI1_LOAD(pair->rxq.rule_counts[counter].bytes);
+	}
+	return sum;
+}
+
+static struct rte_flow *
+create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
+       const struct rte_flow_item pattern[], const struct rte_flow_action actions[],
+       struct rte_flow_error *error)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+	union hfi1_rule_draft draft;
+	struct hfi1_flows *flows;
+	struct rte_flow *flow;
+
+	if (parse(dev, attr, pattern, actions, &draft, error) != 0)
+		return NULL;
+	flows = process->flows = process->flows ?: calloc(1, sizeof(*flows));
+	flow = flows != NULL ? malloc(sizeof(*flow) + hfi1_wire_rule_size(&draft.rule)) : NULL;
+	if (flow == NULL) {
+		(void)refuse_memory(error);
+		return NULL;
+	}
+	while (flows->counter_is_used[flows->next_counter])
+		flows->next_counter = (flows->next_counter + 1) % HFI1_MAX_RULES;
+	draft.rule.counter = flows->next_counter;
+	flow->at_reset = sum_queues(process->port, draft.rule.counter);
+	flow->size = hfi1_wire_rule_size(&draft.rule);
+	memcpy(flow->bytes, &draft, flow->size);
+	flows->list[flows->count++] = flow;
+	if (!publish_flows(process, NULL)) {
+		flows->count--;
+		free(flow);
+		(void)refuse_memory(error);
+		return NULL;
+	}
+	flows->counter_is_used[draft.rule.counter] = true;
+	return flow;
+}
+
+/* The flow's index, or what rte_flow_error_set returns. */
+static int
+find(const struct rte_eth_dev *dev, const struct rte_flow *flow, struct rte_flow_error *error)
+{
+	const struct hfi1_process *process = hfi1_process_of(dev);
+
+	for (uint32_t index = 0; index < count_flows(process); index++) {
+		if (process->flows->list[index] == flow)
+			return (int)index;
+	}
+	return require_primary(dev, error)
+		       ?: rte_flow_error_set(error, EINVAL, RTE_FLOW_ERROR_TYPE_HANDLE, flow,
+					     "the port has no such rule");
+}
+
+static int
+destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
+{
+	struct hfi1_flows *flows = hfi1_process_of(dev)->flows;
+	const int index = find(dev, flow, error);
+
+	if (index < 0)
+		return index;
+	if (!publish_flows(hfi1_process_of(dev), flow))
+		return refuse_memory(error);
+	flows->count--;
+	memmove(flows->list + index, flows->list + index + 1,
+		(flows->count - index) * sizeof(struct rte_flow *));
+	flows->counter_is_used[rule_of(flow)->counter] = false;
+	free(flow);
+	return 0;
+}
+
+void
+hfi1_flow_free(struct hfi1_process *process)
+{
+	for (uint32_t index = 0; index < count_flows(process); index++)
+		free(process->flows->list[index]);
+	free(process->flows);
+	process->flows = NULL;
+}
+
+static int
+flush(struct rte_eth_dev *dev, struct rte_flow_error *error __rte_unused)
+{
+	struct hfi1_process *process = hfi1_process_of(dev);
+
+	/* testpmd flushes at every stop, also as a secondary process, which has nothing to flush.
+	 */
+	if (count_flows(process) != 0)
+		publish(process, NULL, false);
+	hfi1_flow_free(process);
+	return 0;
+}
+
+static int
+query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow_action *action,
+      void *data, struct rte_flow_error *error)
+{
+	const int index = find(dev, flow, error);
+	struct rte_flow_query_count *answer = data;
+	struct hfi1_rule_count sum;
+
+	if (index < 0)
+		return index;
+	if (action == NULL || action->type != RTE_FLOW_ACTION_TYPE_COUNT ||
+	    (rule_of(flow)->actions & HFI1_ACTION_COUNT) == 0)
+		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,
+					  "only COUNT can be queried, of a rule that has it");
+	if (answer == NULL)
+		return refuse(
+			error, EINVAL,
+			"there is no place for the answer; give a struct rte_flow_query_count");
+	sum = sum_queues(hfi1_port_of(dev), rule_of(flow)->counter);
+	answer->hits_set = 1;
+	answer->bytes_set = 1;
+	answer->hits = sum.frames - flow->at_reset.frames;
+	answer->bytes = sum.bytes - flow->at_reset.bytes;
+	if (answer->reset)
+		flow->at_reset = sum;
+	return 0;
+}
+
+static int
+isolate(struct rte_eth_dev *dev, int on, struct rte_flow_error *error)
+{
+	const int result = require_primary(dev, error);
+
+	if (result == 0) {
+		HFI1_STORE(hfi1_port_of(dev)->tables.filter.isolated, on != 0);
+		hfi1_filter_apply(hfi1_port_of(dev));
+	}
+	return result;
+}
+
+int
+hfi1_flow_ops_get(struct rte_eth_dev *dev __rte_unused, const struct rte_flow_ops **ops)
+{
+	static const struct rte_flow_ops operations = {
+		.validate = validate,
+		.create = create,
+		.destroy = destroy,
+		.flush = flush,
+		.query = query,
+		.isolate = isolate,
+	};
+
+	*ops = &operations;
+	return 0;
+}
+
+void
+hfi1_flow_reset(struct rte_eth_dev *dev)
+{
+	(void)flush(dev, NULL);
+	(void)isolate(dev, 0, NULL);
+}
+
+static unsigned int
+count_queues_needed(const struct hfi1_wire_rule *rule)
+{
+	unsigned int needed = (rule->actions & HFI1_ACTION_QUEUE) != 0 ? rule->queue + 1 : 0;
+
+	for (unsigned int entry = 0;
+	     (rule->actions & HFI1_ACTION_RSS) != 0 && entry < HFI1_RETA_SIZE; entry++)
+		needed = RTE_MAX(needed, hfi1_wire_rule_rss(rule)->reta[entry] + 1U);
+	return needed;
+}
+
+int
+hfi1_flow_check_queues(const struct rte_eth_dev *dev)
+{
+	const struct hfi1_process *process = hfi1_process_of(dev);
+
+	for (uint32_t index = 0; index < count_flows(process); index++) {
+		const unsigned int needed =
+			count_queues_needed(rule_of(process->flows->list[index]));
+
+		if (needed > dev->data->nb_rx_queues)
+			return HFI1_REFUSE(process->port->name, EINVAL,
+					   "a flow rule steers to Rx queue %u; destroy it first, "
+					   "or keep that queue",
+					   needed - 1);
+	}
+	return 0;
+}

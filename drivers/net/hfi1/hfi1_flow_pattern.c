@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* Turns rte_flow items into the headers that a rule requires, and the terms that test them. */
+
+#include "hfi1_flow_parse.h"
+#include "hfi1_headers.h"
+
+#define L2 (HFI1_HAS(ETHER) | HFI1_HAS(TAG) | HFI1_HAS(SECOND_TAG))
+/* In the place of a header: the pattern, or what a tunnel carries, has just begun. */
+#define BEGINNING RTE_BIT32(HFI1_INNER)
+/* The same for the pattern alone, which may leave out any of the lowest layers. */
+#define OUTER_BEGINNING RTE_BIT32(HFI1_INNER + 1)
+
+#define ITEM(name) sizeof(struct rte_flow_item_##name), &rte_flow_item_##name##_mask
+
+/* Each item starts with its header, as that lies in a frame. */
+static const struct kind {
+	enum rte_flow_item_type type;
+	enum hfi1_header header;
+	uint32_t follows;
+	size_t size;
+	const void *default_mask;
+} kinds[] = {
+	{RTE_FLOW_ITEM_TYPE_ETH, HFI1_HEADER_ETHER, BEGINNING, ITEM(eth)},
+	{RTE_FLOW_ITEM_TYPE_VLAN, HFI1_HEADER_TAG, BEGINNING | HFI1_HAS(ETHER) | HFI1_HAS(TAG),
+	 ITEM(vlan)},
+	{RTE_FLOW_ITEM_TYPE_IPV4, HFI1_HEADER_IPV4, BEGINNING | L2, ITEM(ipv4)},
+	{RTE_FLOW_ITEM_TYPE_IPV6, HFI1_HEADER_IPV6, BEGINNING | L2, ITEM(ipv6)},
+	{RTE_FLOW_ITEM_TYPE_TCP, HFI1_HEADER_TCP, OUTER_BEGINNING | HFI1_HAS_IP, ITEM(tcp)},
+	{RTE_FLOW_ITEM_TYPE_UDP, HFI1_HEADER_UDP, OUTER_BEGINNING | HFI1_HAS_IP, ITEM(udp)},
+	{RTE_FLOW_ITEM_TYPE_ICMP, HFI1_HEADER_ICMP, OUTER_BEGINNING | HFI1_HAS(IPV4), ITEM(icmp)},
+	{RTE_FLOW_ITEM_TYPE_VXLAN, HFI1_HEADER_VXLAN, OUTER_BEGINNING | HFI1_HAS(UDP), ITEM(vxlan)},
+	{RTE_FLOW_ITEM_TYPE_GENEVE, HFI1_HEADER_GENEVE, OUTER_BEGINNING | HFI1_HAS(UDP),
+	 ITEM(geneve)},
+	{RTE_FLOW_ITEM_TYPE_GRE, HFI1_HEADER_GRE, OUTER_BEGINNING | HFI1_HAS_IP, ITEM(gre)},
+};
+
+union fields {
+	struct rte_flow_item_eth eth;
+	struct rte_flow_item_vlan vlan;
+	struct rte_flow_item_ipv6 ipv6;
+	struct rte_flow_item_udp udp;
+	uint8_t bytes[sizeof(struct rte_flow_item_ipv6)];
+};
+
+struct parser {
+	struct hfi1_wire_rule *rule;
+	struct rte_flow_error *error;
+	const struct rte_flow_item *item;
+	unsigned int level; /* 0 or HFI1_INNER */
+	uint32_t previous;  /* a header's bit, or a beginning */
+	/* Of this item; the spec is masked. Until it is read, of the one before. */
+	union fields spec;
+	union fields mask;
+};
+
+static int
+refuse(const struct parser *parser, int code, enum rte_flow_error_type type, const char *message)
+{
+	return rte_flow_error_set(parser->error, code, type, parser->item, message);
+}
+
+static int
+read_item(struct parser *parser, const struct kind *kind)
+{
+	const struct rte_flow_item *item = parser->item;
+	const uint8_t *last = item->last;
+
+	memset(&parser->spec, 0, sizeof(parser->spec));
+	memset(&parser->mask, 0, sizeof(parser->mask));
+	if (item->spec == NULL)
+		return item->mask == NULL && last == NULL
+			       ? 0
+			       : refuse(parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_SPEC,
+					"a mask or last needs a spec; give one, or leave them out");
+	memcpy(&parser->spec, item->spec, kind->size);
+	memcpy(&parser->mask, item->mask ?: kind->default_mask, kind->size);
+	for (size_t at = 0; at < kind->size; at++) {
+		const uint8_t end = last != NULL ? last[at] & parser->mask.bytes[at] : 0;
+
+		parser->spec.bytes[at] &= parser->mask.bytes[at];
+		if (end != 0 && end != parser->spec.bytes[at])
+			return refuse(
+				parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_LAST,
+				"ranges are not supported; use masks, in several rules if need be");
+	}
+	return 0;
+}
+
+static void
+test_presence(struct parser *parser, unsigned int header, bool is_tested, bool is_present)
+{
+	if (is_tested)
+		*(is_present ? &parser->rule->required : &parser->rule->forbidden) |=
+			RTE_BIT32(parser->level + header);
+}
+
+/* The bits that follow an item's header. */
+static int
+add_flags(struct parser *parser, const struct kind *kind, unsigned int header)
+{
+	union fields rest = parser->mask;
+
+	memset(&rest, 0, hfi1_header_size(header));
+	if (header == HFI1_HEADER_ETHER) {
+		test_presence(parser, HFI1_HEADER_TAG, rest.eth.has_vlan,
+			      parser->spec.eth.has_vlan);
+	} else if (kind->header == HFI1_HEADER_TAG) {
+		test_presence(parser, header + 1, rest.vlan.has_more_vlan,
+			      parser->spec.vlan.has_more_vlan);
+	} else if (header == HFI1_HEADER_IPV6) {
+		test_presence(parser, HFI1_HEADER_FRAGMENT, rest.ipv6.has_frag_ext,
+			      parser->spec.ipv6.has_frag_ext);
+		rest.ipv6.has_frag_ext = 0;
+		rest.ipv6.reserved = 0;
+		if (memcmp(&rest, &(union fields){.bytes = {0}}, sizeof(rest.bytes)) != 0)
+			return refuse(
+				parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
+				"of IPv6's extension headers only has_frag_ext can be matched");
+	}
+	if ((parser->rule->required & parser->rule->forbidden) != 0)
+		return refuse(
+			parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM,
+			"an earlier item says that there is no such tag; remove one of the two");
+	return 0;
+}
+
+static void
+add_terms(struct parser *parser, unsigned int header)
+{
+	const int size = hfi1_header_size(header);
+
+	for (int at = 0; at < size; at++) {
+		const int offset = RTE_MIN(at, size - (int)sizeof(uint64_t));
+		struct hfi1_wire_term *term;
+
+		if (parser->mask.bytes[at] == 0)
+			continue;
+		term = &parser->rule->terms[parser->rule->term_count++];
+		term->header = parser->level + header;
+		term->offset = (int8_t)offset;
+		memcpy((uint8_t *)&term->mask + (at - offset), parser->mask.bytes + at,
+		       sizeof(uint64_t) - (at - offset));
+		memcpy((uint8_t *)&term->value + (at - offset), parser->spec.bytes + at,
+		       sizeof(uint64_t) - (at - offset));
+		at = offset + (int)sizeof(uint64_t) - 1;
+	}
+}
+
+/* Whether the UDP item before a tunnel's rules that tunnel's port out. */
+static bool
+names_other_port(const struct parser *parser, unsigned int header)
+{
+	const rte_be16_t port = header == HFI1_HEADER_VXLAN ? RTE_BE16(HFI1_VXLAN_PORT)
+							    : RTE_BE16(HFI1_GENEVE_PORT);
+
+	return parser->previous == HFI1_HAS(UDP) &&
+	       (port & parser->mask.udp.hdr.dst_port) != parser->spec.udp.hdr.dst_port;
+}
+
+static int
+add_item(struct parser *parser, const struct kind *kind)
+{
+	const unsigned int header = kind->header + (kind->header == HFI1_HEADER_TAG &&
+						    parser->previous == HFI1_HAS(TAG));
+	const bool is_tunnel = (RTE_BIT32(header) & HFI1_HAS_TUNNEL) != 0;
+	int result;
+
+	if ((kind->follows & parser->previous) == 0 || (is_tunnel && parser->level != 0))
+		return refuse(parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			      "the item cannot stand here; name the headers in their order, with "
+			      "at most two tags and one tunnel");
+	if (is_tunnel && names_other_port(parser, header))
+		return refuse(
+			parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+			"VXLAN is known by UDP port 4789 and GENEVE by 6081; leave the port out");
+	parser->rule->required |= RTE_BIT32(parser->level + header);
+	result = read_item(parser, kind) ?: add_flags(parser, kind, header);
+	if (result != 0)
+		return result;
+	add_terms(parser, header);
+	parser->previous = is_tunnel ? BEGINNING : RTE_BIT32(header);
+	if (is_tunnel)
+		parser->level = HFI1_INNER;
+	return 0;
+}
+
+int
+hfi1_flow_parse_pattern(const struct rte_flow_item *pattern, struct hfi1_wire_rule *rule,
+			struct rte_flow_error *error)
+{
+	struct parser parser = {rule, error, pattern, .previous = BEGINNING | OUTER_BEGINNING};
+	int result = 0;
+
+	if (pattern == NULL)
+		return refuse(&parser, EINVAL, RTE_FLOW_ERROR_TYPE_ITEM_NUM,
+			      "there is no pattern; give one that ends in END");
+	for (; result == 0 && parser.item->type != RTE_FLOW_ITEM_TYPE_END; parser.item++) {
+		unsigned int index = 0;
+
+		while (index < RTE_DIM(kinds) && kinds[index].type != parser.item->type)
+			index++;
+		if (index < RTE_DIM(kinds))
+			result = add_item(&parser, &kinds[index]);
+		else if (parser.item->type != RTE_FLOW_ITEM_TYPE_VOID)
+			result = refuse(&parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM,
+					"the item is not supported; use ETH, VLAN, IPV4, IPV6, "
+					"TCP, UDP, ICMP, VXLAN, GENEVE or GRE");
+	}
+	return result;
+}
