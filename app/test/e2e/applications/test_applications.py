@@ -3,42 +3,13 @@
 
 """DPDK's examples, its bonding driver and its own test program, unmodified."""
 
-import shutil
 import signal
 
-import pytest
-from harness import DPDK_SOURCE, run, wait_until
+from harness import wait_until
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT, eal_arguments
 
 BURST = 32
 ROUTER = "02:00:00:00:01:00"
-
-
-@pytest.fixture
-def example(spawn, tmp_path):
-    """example(name, vdevs, *options) builds one by its own Makefile, and starts it."""
-
-    def start(name, vdevs, *options):
-        for directory in (name, "common"):
-            shutil.copytree(DPDK_SOURCE / "examples" / directory, tmp_path / directory)
-        # LDFLAGS come after the Makefile's -O3, which takes several times as long.
-        run("make", "-C", tmp_path / name, "LDFLAGS=-O0", timeout=300)
-        return spawn(
-            tmp_path / name / "build" / name,
-            *PLUGIN_ARGUMENTS,
-            *eal_arguments(*vdevs, lcores=1),
-            "--",
-            *options,
-            env=PLUGIN_ENVIRONMENT,
-        )
-
-    return start
-
-
-@pytest.fixture
-def links(fabric):
-    """Two ports. Each meets only the same port of another program."""
-    return [f"net_hfi1_{n},fabric={fabric},segment={n}" for n in range(2)]
 
 
 def start_tester(testpmd, links, *options):

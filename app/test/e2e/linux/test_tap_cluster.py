@@ -88,6 +88,8 @@ def test_a_seed_joins_three_hosts_through_restarts_and_its_own_end(trio):
 
     seed.stop()
     assert_one_switch(second, third)
-    third.restart_on_another_context(signal.SIGKILL)
+    for member, end in ((third, signal.SIGKILL), (second, signal.SIGTERM)):
+        member.restart_on_another_context(end)
+        assert_one_switch(second, third)
     seed.join()
     assert_one_switch(*trio)
