@@ -185,7 +185,7 @@ class Rig:
         testpmd = self._testpmd([vdev], options)
         for rule in range(self._contender.rules):
             reply = testpmd.command(
-                f"flow create 0 ingress pattern eth / ipv4 src is 198.18.{rule}.1 dst is 198.18.0.2"
+                f"flow create 0 ingress pattern eth / ipv4 src is 198.18.{rule}.3 dst is 198.18.0.2"
                 f" / udp src is 9 dst is 9 / end actions mark id {rule} / count"
                 f" / queue index {rule % queues} / end"
             )

@@ -195,6 +195,10 @@ static_library('hfi1_model_absent', '../../devtools/in-tree/hfi1_model_absent.c'
         dependencies: dpdk_headers_dep,
 )
 executable('hfi1-worker', 'e2e/programs/traffic.c', 'e2e/programs/worker.c', dependencies: libdpdk)
+executable('hfi1-features', 'e2e/programs/features.c',
+        c_args: '-DALLOW_EXPERIMENTAL_API',
+        dependencies: libdpdk,
+)
 executable('hfi1-injector', 'e2e/programs/injector.c', dependencies: model_dep)
 executable('hfi1-secondary', 'e2e/programs/secondary.c', dependencies: libdpdk)
 shared_library('hanger', 'e2e/programs/hanger.c', dependencies: libc_dep)

@@ -6,6 +6,7 @@
 
 #include <sanitizer/tsan_interface.h>
 
+#include <rte_flow.h>
 #include <rte_mbuf_pool_ops.h>
 
 #include "hfi1_test_fault.h"
@@ -238,6 +239,27 @@ change_rss(uint16_t port)
 }
 
 static void
+change_rules(uint16_t port)
+{
+	const struct rte_flow_item pattern[] = {{RTE_FLOW_ITEM_TYPE_ETH}, {RTE_FLOW_ITEM_TYPE_END}};
+	const struct rte_flow_action actions[] = {
+		{RTE_FLOW_ACTION_TYPE_COUNT},
+		{RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){0}},
+		{RTE_FLOW_ACTION_TYPE_END}};
+	struct rte_flow_query_count count = {0};
+
+	for (unsigned int round = 0; round < 6; round++) {
+		struct rte_flow *flow = rte_flow_create(
+			port, &(struct rte_flow_attr){.ingress = 1, .priority = 6 - round}, pattern,
+			actions, NULL);
+
+		AWAIT(rte_flow_query(port, flow, actions, &count, NULL) == 0 && count.hits != 0);
+		RACE_CHECK(round % 2 == 0 || rte_flow_destroy(port, flow, NULL) == 0);
+	}
+	RACE_CHECK(rte_flow_flush(port, NULL) == 0);
+}
+
+static void
 change_settings(uint16_t port)
 {
 	struct rte_ether_addr other = TEST_UNICAST(port);
@@ -253,6 +275,7 @@ change_settings(uint16_t port)
 	RACE_CHECK(rte_eth_dev_default_mac_addr_set(port, &own) == 0);
 	RACE_CHECK(rte_eth_promiscuous_disable(port) == 0);
 	change_rss(port);
+	change_rules(port);
 	RACE_CHECK(rte_eth_set_queue_rate_limit(port, 0, 20) == 0);
 	await_traffic();
 	RACE_CHECK(rte_eth_set_queue_rate_limit(port, 0, 0) == 0);

@@ -163,3 +163,15 @@ def test_a_secondary_sends_on_across_stops_by_the_primary(family):
         both.peer.wait_for_frames(100_000)
     assert both.peer.stats()["rx_errors"] == 0
     secondary.quit()
+
+
+def test_a_secondary_obeys_rules_and_makes_none(family):
+    both = family(*TWO_QUEUES, "--proc-id=0", "--disable-rss")
+    rule = "flow create 0 ingress pattern eth / end actions count / queue index 1 / end"
+    secondary = both.secondary("rxonly")
+    assert "only the primary process has flow rules" in secondary.command(rule)
+    both.primary.command(rule)
+    secondary.command("start")
+    both.peer.send_bursts(4)
+    both.primary.wait_for_xstat("rx_q1_packets", 4 * BURST)
+    assert f"hits: {4 * BURST}" in both.primary.command("flow query 0 0 count")

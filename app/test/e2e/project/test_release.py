@@ -269,3 +269,17 @@ def test_commands_and_flags_all_exist(release):
 def test_a_history_without_the_release_is_explained(tmp_path):
     with pytest.raises(AssertionError, match="git fetch --unshallow"):
         export("0000000", tmp_path)
+
+
+def test_a_released_peer_is_counted_but_not_steered(fabric, builds, testpmd):
+    vdev = f"net_hfi1_0,fabric={fabric}"
+    owner = testpmd(vdev, options=["--rxq=2", "--txq=2", "--disable-rss", "--forward-mode=rxonly"])
+    owner.command("flow create 0 ingress pattern eth / end actions count / queue index 1 / end")
+    owner.command("start")
+    for queue, name in enumerate(("release", "today")):
+        sender = testpmd(vdev, wrapper=builds[name].wrapper, options=["--forward-mode=rxonly"])
+        sender.wait_for_link()
+        sender.send_bursts()
+        owner.wait_for_xstat(f"rx_q{queue}_packets", 32)
+        sender.quit()
+    assert "hits: 64" in owner.command("flow query 0 0 count")
