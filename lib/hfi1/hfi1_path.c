@@ -84,9 +84,11 @@ __rte_format_printf(5, 6) static int require_number(struct hfi1_adapter *adapter
 		result = -ERANGE;
 	if (result == 0)
 		return 0;
-	return HFI1_FAIL(error, -result,
-			 "%s: cannot read %s in sysfs (%s); `dpdk-hfi1 check` examines the adapter",
-			 adapter->name, path, strerror(-result));
+	return HFI1_FAIL(
+		error, -result,
+		"%s: cannot read %s in sysfs (%s); %s`dpdk-hfi1 check` examines the adapter",
+		adapter->name, path, strerror(-result),
+		result == -ENOENT ? "in a network namespace mount the host's /sys; " : "");
 }
 
 /* The last four groups of hex digits: Linux core sysfs.c node_guid_show, show_port_gid */

@@ -242,7 +242,7 @@ ptype_of_level(uint32_t present, const bool is_inner)
 }
 
 uint32_t
-hfi1_headers_ptype(uint32_t present)
+hfi1_headers_any_ptype(uint32_t present)
 {
 	const uint32_t outer = ptype_of_level(present, false);
 	uint32_t tunnel = RTE_PTYPE_TUNNEL_GRE;

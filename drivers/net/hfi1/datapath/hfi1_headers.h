@@ -29,6 +29,14 @@ struct hfi1_headers {
 void hfi1_headers_parse(struct hfi1_headers *headers, const struct rte_mbuf *frame,
 			uint32_t inserted, bool enters_tunnels);
 
+static inline bool
+hfi1_type_has_headers(rte_be16_t type)
+{
+	return type == RTE_BE16(RTE_ETHER_TYPE_IPV4) || type == RTE_BE16(RTE_ETHER_TYPE_IPV6) ||
+	       hfi1_is_vlan_type(type) || type == RTE_BE16(RTE_ETHER_TYPE_MPLS) ||
+	       type == RTE_BE16(RTE_ETHER_TYPE_MPLSM);
+}
+
 /* The frame is seen with that many bytes of its mbuf's tags inserted. */
 static inline void
 hfi1_headers_find(struct hfi1_headers *headers, const struct rte_mbuf *frame, uint32_t inserted,
@@ -37,19 +45,21 @@ hfi1_headers_find(struct hfi1_headers *headers, const struct rte_mbuf *frame, ui
 	const uint8_t *ether = rte_pktmbuf_mtod(frame, const uint8_t *);
 	const uint8_t *ip = ether + RTE_ETHER_HDR_LEN;
 	const uint8_t *protocol = ip + offsetof(struct rte_ipv4_hdr, next_proto_id);
+	const bool is_plain = frame->data_len >= HFI1_PLAIN_HEADERS && inserted == 0;
+	const rte_be16_t type = is_plain ? hfi1_load16(ip - sizeof(type)) : 0;
 
-	if (unlikely(frame->data_len < HFI1_PLAIN_HEADERS || inserted != 0 ||
-		     hfi1_load16(ether + offsetof(struct rte_ether_hdr, ether_type)) !=
-			     RTE_BE16(RTE_ETHER_TYPE_IPV4) ||
-		     ip[0] != RTE_IPV4_VHL_DEF || hfi1_ipv4_is_fragment(ip) ||
+	headers->bytes = ether;
+	headers->at[HFI1_HEADER_ETHER] = 0;
+	if (unlikely(type != RTE_BE16(RTE_ETHER_TYPE_IPV4) || ip[0] != RTE_IPV4_VHL_DEF ||
+		     hfi1_ipv4_is_fragment(ip) ||
 		     (*protocol != IPPROTO_TCP && (*protocol != IPPROTO_UDP || enters_tunnels)))) {
-		hfi1_headers_parse(headers, frame, inserted, enters_tunnels);
+		headers->present = HFI1_HAS(ETHER);
+		if (!is_plain || hfi1_type_has_headers(type))
+			hfi1_headers_parse(headers, frame, inserted, enters_tunnels);
 		return;
 	}
-	headers->bytes = ether;
 	headers->present = HFI1_HAS(ETHER) | HFI1_HAS(IPV4) |
 			   (*protocol == IPPROTO_TCP ? HFI1_HAS(TCP) : HFI1_HAS(UDP));
-	headers->at[HFI1_HEADER_ETHER] = 0;
 	headers->at[HFI1_HEADER_IPV4] = RTE_ETHER_HDR_LEN;
 	headers->at[HFI1_HEADER_TCP] = RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr);
 	headers->at[HFI1_HEADER_UDP] = RTE_ETHER_HDR_LEN + sizeof(struct rte_ipv4_hdr);
@@ -78,7 +88,17 @@ hfi1_headers_ip(const struct hfi1_headers *headers, unsigned int level)
 	return ip;
 }
 
-/* RTE_PTYPE_* of these headers. */
-uint32_t hfi1_headers_ptype(uint32_t present);
+uint32_t hfi1_headers_any_ptype(uint32_t present);
+
+/* RTE_PTYPE_* of these headers. The usual cases fold into those of hfi1_headers_find. */
+static inline uint32_t
+hfi1_headers_ptype(uint32_t present)
+{
+	if (present == (HFI1_HAS(ETHER) | HFI1_HAS(IPV4) | HFI1_HAS(UDP)))
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 | RTE_PTYPE_L4_UDP;
+	if (present == (HFI1_HAS(ETHER) | HFI1_HAS(IPV4) | HFI1_HAS(TCP)))
+		return RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4 | RTE_PTYPE_L4_TCP;
+	return present == HFI1_HAS(ETHER) ? RTE_PTYPE_L2_ETHER : hfi1_headers_any_ptype(present);
+}
 
 #endif /* HFI1_HEADERS_H */

@@ -111,14 +111,9 @@ offload_in_common(const struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf
 	return offloads & ~HFI1_RX_PTYPE;
 }
 
-uint16_t
-hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs, uint16_t count)
+static __rte_noinline uint16_t
+offload_each(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs, uint16_t count)
 {
-	if (count == 0)
-		return 0;
-	offloads = offload_in_common(rxq, offloads, mbufs, count);
-	if (offloads == 0)
-		return count;
 	if ((offloads & HFI1_RX_FILTERS) != 0)
 		count = hfi1_rx_filter(rxq, offloads, mbufs, count);
 	for (uint16_t index = 0; (offloads & STRIPS) != 0 && index < count; index++)
@@ -129,4 +124,13 @@ hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs
 	if ((offloads & HFI1_RX_TIMESTAMP) != 0)
 		stamp(rxq, mbufs, count);
 	return count;
+}
+
+uint16_t
+hfi1_rx_offload(struct hfi1_rxq *rxq, uint32_t offloads, struct rte_mbuf **mbufs, uint16_t count)
+{
+	if (count == 0)
+		return 0;
+	offloads = offload_in_common(rxq, offloads, mbufs, count);
+	return offloads == 0 ? count : offload_each(rxq, offloads, mbufs, count);
 }
