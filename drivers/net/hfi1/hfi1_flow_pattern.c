@@ -115,7 +115,7 @@ add_flags(struct parser *parser, const struct kind *kind, unsigned int header)
 			      parser->spec.ipv6.has_frag_ext);
 		rest.ipv6.has_frag_ext = 0;
 		rest.ipv6.reserved = 0;
-		if (memcmp(&rest, &(union fields){.bytes = {0}}, sizeof(rest.bytes)) != 0)
+		if (memcmp(rest.bytes, (uint8_t[sizeof(rest.bytes)]){0}, sizeof(rest.bytes)) != 0)
 			return refuse(
 				parser, ENOTSUP, RTE_FLOW_ERROR_TYPE_ITEM_MASK,
 				"of IPv6's extension headers only has_frag_ext can be matched");

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Copyright(c) 2026 The dpdk-hfi1 contributors
 
-"""The list of features claims just what the running port offers, and what a test or a page backs."""
+"""The list of features is what the running port offers, and a test or a page backs each."""
 
 import platform
 import re

@@ -202,7 +202,7 @@ is_intact(const struct visit *visit)
 static void
 move_aside(const struct visit *visit)
 {
-	struct hfi1_record record;
+	struct hfi1_record record = {0};
 	struct hfi1_error error;
 	char name[NAME_SIZE];
 	time_t renewed;
