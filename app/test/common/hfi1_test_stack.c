@@ -238,13 +238,14 @@ test_stack_hash(const struct test_stack *stack, bool is_inner, const uint8_t *ke
 	const struct test_layer *l4 = test_stack_l4(stack, is_inner);
 	uint32_t words = ip->type == ITEM(IPV4) ? RTE_THASH_V4_L3_LEN : RTE_THASH_V6_L3_LEN;
 	uint32_t tuple[RTE_THASH_V6_L4_LEN];
+	uint32_t aligned_key[RTE_THASH_V6_L4_LEN + 1];
 
 	memcpy(tuple, stack->bytes + ip->source_at, words * sizeof(*tuple));
 	if (l4 != NULL)
 		memcpy(&tuple[words++], stack->bytes + l4->at, sizeof(*tuple));
 	for (uint32_t word = 0; word < words; word++)
 		tuple[word] = rte_be_to_cpu_32(tuple[word]);
-	return rte_softrss(tuple, words, key);
+	return rte_softrss(tuple, words, memcpy(aligned_key, key, sizeof(aligned_key)));
 }
 
 struct rte_mbuf *

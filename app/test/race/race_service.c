@@ -4,9 +4,11 @@
 
 /* The whole driver: its own threads and the application's calls against running bursts. */
 
+#include <dlfcn.h>
 #include <sanitizer/tsan_interface.h>
 
 #include <rte_flow.h>
+#include <rte_malloc.h>
 #include <rte_mbuf_pool_ops.h>
 
 #include "hfi1_test_fault.h"
@@ -74,6 +76,31 @@ annotate_pools(void)
 	ops.dequeue = get_mbufs;
 	RACE_CHECK(rte_mempool_register_ops(&ops) >= 0);
 	RACE_CHECK(rte_mbuf_set_user_mempool_ops(ops.name) == 0);
+}
+
+/* Nor is the lock of DPDK's heap, so these stand in front of its calls with one that is. */
+static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void *
+rte_zmalloc_socket(const char *type, size_t size, unsigned int align, int socket)
+{
+	typeof(rte_zmalloc_socket) *allocate = dlsym(RTLD_NEXT, __func__);
+	void *memory;
+
+	pthread_mutex_lock(&heap_lock);
+	memory = allocate(type, size, align, socket);
+	pthread_mutex_unlock(&heap_lock);
+	return memory;
+}
+
+void
+rte_free(void *ptr)
+{
+	typeof(rte_free) *release = dlsym(RTLD_NEXT, __func__);
+
+	pthread_mutex_lock(&heap_lock);
+	release(ptr);
+	pthread_mutex_unlock(&heap_lock);
 }
 
 /* The software adapter frees here what another thread allocated, ordered by its own atomics. */
