@@ -38,8 +38,9 @@ drain_packet(const struct model_file *file, const struct model_packet *packet, u
 
 static __rte_noinline bool
 drain_on_trial(const struct model_file *file, const struct model_packet *packet, uint8_t *to,
-	       struct model_copy_choice *choice, bool streaming)
+	       struct model_view *peer, bool streaming)
 {
+	struct model_copy_choice *choice = &peer->copy;
 	uint64_t start = model_fenced_tsc();
 	bool whole = drain_packet(file, packet, to, streaming);
 	uint64_t cycles = model_fenced_tsc() - start;
@@ -47,7 +48,8 @@ drain_on_trial(const struct model_file *file, const struct model_packet *packet,
 	if (!streaming) {
 		choice->cached_cycles = cycles;
 		choice->cached_blocks = packet->blocks;
-	} else if (cycles * choice->cached_blocks < choice->cached_cycles * packet->blocks) {
+	} else if (cycles * model_streaming_handicap(peer) * choice->cached_blocks <
+		   choice->cached_cycles * packet->blocks) {
 		choice->votes += choice->votes < MOST_VOTES;
 	} else {
 		choice->votes -= choice->votes > -MOST_VOTES;
@@ -66,6 +68,6 @@ hfi1_model_drain(const struct model_file *file, struct model_view *peer,
 		return drain_packet(file, packet, to, false);
 	turn = choice->payloads++ & (MODEL_TRIAL_PERIOD - 1);
 	if (unlikely(turn < 2))
-		return drain_on_trial(file, packet, to, choice, turn == 1);
+		return drain_on_trial(file, packet, to, peer, turn == 1);
 	return drain_packet(file, packet, to, choice->votes > 0);
 }

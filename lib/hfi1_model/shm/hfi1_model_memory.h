@@ -46,6 +46,7 @@ struct model_view {
 	uint64_t *body;
 	struct model_copy_choice copy;
 	struct model_gather_choice gather;
+	uint32_t lags_for; /* trials, since its eager ring was last found full */
 };
 
 int hfi1_model_memory_make(int directory_fd, const char *name, size_t size,

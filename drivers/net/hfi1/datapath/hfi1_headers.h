@@ -38,7 +38,7 @@ hfi1_type_has_headers(rte_be16_t type)
 }
 
 /* The frame is seen with that many bytes of its mbuf's tags inserted. */
-static inline void
+static __rte_always_inline void
 hfi1_headers_find(struct hfi1_headers *headers, const struct rte_mbuf *frame, uint32_t inserted,
 		  bool enters_tunnels)
 {

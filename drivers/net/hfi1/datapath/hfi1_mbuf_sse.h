@@ -75,4 +75,18 @@ hfi1_run_admits(const struct hfi1_run *run, const struct rte_mbuf *frame, uint32
 		likely(_mm_testz_si128(_mm_loadl_epi64(data) ^ run->mac, run->mac_mask)));
 }
 
+/* A bit for each of 64 bytes, one for each frame of a batch, that has that value. */
+static inline uint64_t
+hfi1_bytes_equal(const uint8_t bytes[64], uint8_t value)
+{
+	uint64_t bits = 0;
+
+	for (unsigned int at = 0; at < 64; at += sizeof(__m128i))
+		bits |= (uint64_t)_mm_movemask_epi8(
+				_mm_cmpeq_epi8(_mm_loadu_si128((const __m128i_u *)(bytes + at)),
+					       _mm_set1_epi8((char)value)))
+			<< at;
+	return bits;
+}
+
 #endif /* HFI1_MBUF_SSE_H */

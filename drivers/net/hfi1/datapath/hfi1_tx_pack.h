@@ -15,6 +15,10 @@
 #include "hfi1_tx_classify.h"
 #include "hfi1_tx_steer.h"
 
+/* Header, table and trailer, at most. */
+#define HFI1_PACKET_OVERHEAD_BLOCKS                                                                \
+	(HFI1_16B_OVERHEAD_BLOCKS + HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, true)))
+
 struct hfi1_plan {
 	struct hfi1_txq *txq;
 	const struct hfi1_datapath *dp;
@@ -127,6 +131,40 @@ hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mb
 	return next - 1;
 }
 
+/* Adds frames of one length to a packet that has room for them. members has a bit for each. */
+static inline void
+hfi1_plan_add(struct hfi1_plan *plan, struct hfi1_planned *packet, uint64_t members,
+	      const void *const *data, uint32_t length, const struct hfi1_steered *steered)
+{
+	const uint32_t count = rte_popcount64(members);
+	uint32_t place = packet->frames;
+
+	packet->hashed |= RTE_LEN2MASK(count, uint64_t) << place;
+	for (; members != 0; members &= members - 1, place++) {
+		const uint32_t index = rte_ctz64(members);
+
+		packet->sges[1 + place] = (struct hfi1_sge){data[index], length};
+		packet->hashes[place] = steered->hashes[index];
+		if (unlikely((steered->hashed >> index & 1) == 0))
+			packet->hashed &= ~RTE_BIT64(place);
+	}
+	packet->uneven |= length != packet->sges[1].length;
+	hfi1_plan_charge(plan, packet, count, count * HFI1_BLOCKS(length), count * length);
+}
+
+/* Whether that many frames find packets and credits however they are steered, a packet a queue. */
+static inline bool
+hfi1_plan_takes_all(const struct hfi1_plan *plan, const struct hfi1_tx_peer *peer, uint32_t count,
+		    uint32_t blocks)
+{
+	const uint32_t queues =
+		RTE_MIN(count, (uint32_t)rte_popcount64(peer->info.steering.queues));
+
+	return count * blocks <= plan->txq->pack_blocks &&
+	       plan->packet_count + queues <= HFI1_BATCH_PACKETS &&
+	       count * blocks + queues * HFI1_PACKET_OVERHEAD_BLOCKS <= plan->credits;
+}
+
 /*
  * Steers frames[0], whose bytes are first, together with those after it that are just like it, and
  * deals them out to the packets of their queues. Returns how many were placed.
@@ -138,9 +176,12 @@ hfi1_plan_steered_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
 {
 	const uint32_t length = first.length;
 	const uint32_t blocks = HFI1_BLOCKS(length);
-	const void *data[HFI1_BATCH] = {first.data};
+	const void *data[HFI1_BATCH];
 	struct hfi1_steered steered;
 	uint32_t alike = 1;
+	bool is_sure;
+
+	data[0] = first.data;
 
 	if (count > 1) {
 		const struct hfi1_run run = hfi1_run_like(frames[0], plan->txq->offload_flags,
@@ -150,17 +191,19 @@ hfi1_plan_steered_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
 			data[alike] = (const uint8_t *)frames[alike]->buf_addr + run.data_off;
 	}
 	hfi1_tx_steer(plan->dp, plan->txq, peer, frames, alike, &steered);
-	for (uint32_t index = 0; index < alike; index++) {
-		struct hfi1_planned *packet =
-			hfi1_plan_packet(plan, peer, steered.queues[index], blocks);
+	/* Queue by queue is faster. But what is left over must be the batch's end. */
+	is_sure = hfi1_plan_takes_all(plan, peer, alike, blocks);
+	for (uint64_t rest = RTE_LEN2MASK(alike, uint64_t), members; rest != 0; rest &= ~members) {
+		const uint32_t index = rte_ctz64(rest);
+		struct hfi1_planned *packet;
 
+		members = is_sure ? rest & hfi1_bytes_equal(steered.queues, steered.queues[index])
+				  : RTE_BIT64(index);
+		packet = hfi1_plan_packet(plan, peer, steered.queues[index],
+					  rte_popcount64(members) * blocks);
 		if (packet == NULL)
 			return index;
-		packet->sges[1 + packet->frames] = (struct hfi1_sge){data[index], length};
-		packet->uneven |= length != packet->sges[1].length;
-		packet->hashes[packet->frames] = steered.hashes[index];
-		packet->hashed |= (steered.hashed >> index & 1) << packet->frames;
-		hfi1_plan_charge(plan, packet, 1, blocks, length);
+		hfi1_plan_add(plan, packet, members, data, length, &steered);
 	}
 	return alike;
 }

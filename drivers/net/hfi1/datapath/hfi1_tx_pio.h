@@ -9,10 +9,6 @@
 
 #include "hfi1_tx_pack.h"
 
-/* Header, table and trailer, at most. */
-#define HFI1_PACKET_OVERHEAD_BLOCKS                                                                \
-	(HFI1_16B_OVERHEAD_BLOCKS + HFI1_BLOCKS(hfi1_table_size(HFI1_BATCH, true)))
-
 /* What an engine did with a prefix of a batch. */
 struct hfi1_tx_outcome {
 	uint32_t taken; /* sent or dropped */
