@@ -30,7 +30,7 @@ finish_batch(struct hfi1_txq *txq, struct rte_mbuf **frames, const struct hfi1_t
 }
 
 /* Writes frames into the ring and frees them, up to the first that must wait or be flooded. */
-static inline uint16_t
+static __rte_always_inline uint16_t
 send_direct(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbuf **frames,
 	    uint32_t count)
 {

@@ -95,7 +95,7 @@ hfi1_plan_charge(struct hfi1_plan *plan, struct hfi1_planned *packet, uint32_t f
  * Adds the frames after frames[0], a plain direct mbuf that is in the packet already, for as
  * long as they differ from it in nothing that matters. Returns how many.
  */
-static inline uint32_t
+static __rte_always_inline uint32_t
 hfi1_plan_run(struct hfi1_plan *plan, struct hfi1_planned *packet, struct rte_mbuf *const *frames,
 	      uint32_t count, uint64_t mac_mask)
 {
@@ -169,7 +169,7 @@ hfi1_plan_takes_all(const struct hfi1_plan *plan, const struct hfi1_tx_peer *pee
  * Steers frames[0], whose bytes are first, together with those after it that are just like it, and
  * deals them out to the packets of their queues. Returns how many were placed.
  */
-static inline uint32_t
+static __rte_noinline uint32_t
 hfi1_plan_steered_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
 		      struct rte_mbuf *const *frames, uint32_t count, struct hfi1_sge first,
 		      uint64_t mac_mask)
@@ -213,7 +213,7 @@ hfi1_plan_steered_run(struct hfi1_plan *plan, struct hfi1_tx_peer *peer,
  * mac_mask picks the bytes that must match for them to have the same destination. Returns how many
  * were placed or dropped.
  */
-static inline uint32_t
+static __rte_always_inline uint32_t
 hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_mbuf *const *frames,
 		 uint32_t count, uint32_t index, uint64_t mac_mask)
 {
@@ -274,7 +274,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
  * Plans frames for one slot, up to the first that it does not want or, given HFI1_NO_SLOT, for any,
  * up to the first that must be flooded.
  */
-static inline uint32_t
+static __rte_always_inline uint32_t
 hfi1_plan_batch(struct hfi1_plan *plan, struct rte_mbuf *const *frames, uint32_t count,
 		uint32_t given)
 {

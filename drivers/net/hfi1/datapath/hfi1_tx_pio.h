@@ -31,7 +31,7 @@ hfi1_build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table
 	return hfi1_table_size(packet->frames, hashes);
 }
 
-static inline void
+static __rte_always_inline void
 hfi1_write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct hfi1_planned *packet)
 {
 	alignas(HFI1_BLOCK_SIZE) uint16_t table[HFI1_BATCH * 3];
@@ -60,7 +60,7 @@ hfi1_write_packet(struct hfi1_txq *txq, const struct hfi1_datapath *dp, struct h
 }
 
 /* Sends a prefix of the frames to one slot or, given HFI1_NO_SLOT, where their addresses lead. */
-static inline struct hfi1_tx_outcome
+static __rte_always_inline struct hfi1_tx_outcome
 hfi1_pio_send_batch(struct hfi1_txq *txq, const struct hfi1_datapath *dp,
 		    struct rte_mbuf *const *frames, uint32_t count, uint32_t slot)
 {
