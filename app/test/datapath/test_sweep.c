@@ -136,6 +136,19 @@ test_between_the_chips(void)
 }
 
 static int
+sweep_on_each(const char *const *settings, unsigned int count)
+{
+	for (unsigned int index = 0; index < count; index++) {
+		uint16_t a, b;
+
+		test_fabric_make("%s", settings[index]);
+		test_port_pair("", 1, NULL, &a, &b);
+		TEST_ASSERT_SUCCESS(sweep(a, b), "%s", settings[index]);
+	}
+	return TEST_SUCCESS;
+}
+
+static int
 test_odd_adapters(void)
 {
 	static const char *const settings[] = {
@@ -144,14 +157,7 @@ test_odd_adapters(void)
 		"header_entry_size=64", "chip=cn5000 lossy=on",
 	};
 
-	for (unsigned int index = 0; index < RTE_DIM(settings); index++) {
-		uint16_t a, b;
-
-		test_fabric_make("%s", settings[index]);
-		test_port_pair("", 1, NULL, &a, &b);
-		TEST_ASSERT_SUCCESS(sweep(a, b), "%s", settings[index]);
-	}
-	return TEST_SUCCESS;
+	return sweep_on_each(settings, RTE_DIM(settings));
 }
 
 /* The receive rings hold all that can be on its way, since these receivers drop. */
@@ -164,14 +170,7 @@ test_adapters_like_silicon(void)
 		"like=cn5000",
 	};
 
-	for (unsigned int index = 0; index < RTE_DIM(settings); index++) {
-		uint16_t a, b;
-
-		test_fabric_make("%s", settings[index]);
-		test_port_pair("", 1, NULL, &a, &b);
-		TEST_ASSERT_SUCCESS(sweep(a, b), "%s", settings[index]);
-	}
-	return TEST_SUCCESS;
+	return sweep_on_each(settings, RTE_DIM(settings));
 }
 
 static int
