@@ -210,7 +210,7 @@ test_two_tags_are_stripped(void)
 	EXPECT_OK(rte_eth_dev_set_vlan_offload(receiver, RTE_ETH_VLAN_STRIP_OFFLOAD |
 								 RTE_ETH_QINQ_STRIP_OFFLOAD));
 	EXPECT_OK(check_stripping(1, 1, VLAN_STRIPPED, 0xa100));
-	return check_stripping(2, 2, VLAN_STRIPPED | QINQ_STRIPPED, 0xa101);
+	return check_stripping(2, 2, RTE_MBUF_F_RX_VLAN_STRIPPED | QINQ_STRIPPED, 0xa101);
 }
 
 #define TEST_TAG_CASE(function) TEST_CASE_ST(test_setup, teardown, function)

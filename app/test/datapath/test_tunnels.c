@@ -136,6 +136,7 @@ test_inner_and_outer_checksums_are_checked(void)
 		choose_tunnel();
 		outer = test_stack_ip(&stack, false);
 		inner = test_stack_ip(&stack, true);
+		RTE_VERIFY(outer != NULL && inner != NULL);
 		spoilt = (const struct test_layer *[]){outer, outer + 1, inner, inner + 1,
 						       NULL}[round % 5];
 		if (spoilt != NULL && spoilt->checksum_at != 0)

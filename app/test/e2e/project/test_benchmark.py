@@ -49,7 +49,7 @@ def test_the_control_planes_timings_fill_their_table(tmp_path):
     benchmark("idle discovery recovery restart stall", "--guide", f"--figures={tmp_path}")
 
     rows = list(csv.DictReader((tmp_path / "control_plane.csv").read_text().splitlines()))
-    assert len(rows) == 12
+    assert len(rows) == 14
     assert all(0 <= float(row["Median"]) == float(row["Worst"]) for row in rows)
     assert "figures/control_plane.csv" in (GUIDES / "performance.rst").read_text()
 

@@ -189,21 +189,22 @@ void
 hfi1_headers_parse(struct hfi1_headers *headers, const struct rte_mbuf *frame, uint32_t inserted,
 		   bool enters_tunnels)
 {
+	const struct rte_mbuf *segment = frame;
 	uint32_t length = 0;
 
 	if (inserted == 0 && (parse(headers, rte_pktmbuf_mtod(frame, const uint8_t *),
 				    frame->data_len, enters_tunnels) ||
 			      frame->nb_segs == 1))
 		return;
-	for (const struct rte_mbuf *segment = frame; segment != NULL && length < HFI1_MAX_HEADERS;
-	     segment = segment->next) {
+	do {
 		const uint32_t part =
 			RTE_MIN((uint32_t)segment->data_len, HFI1_MAX_HEADERS - length);
 
 		memcpy(headers->copy + inserted + length, rte_pktmbuf_mtod(segment, const void *),
 		       part);
 		length += part;
-	}
+		segment = segment->next;
+	} while (segment != NULL && length < HFI1_MAX_HEADERS);
 	if (length < RTE_ETHER_HDR_LEN)
 		inserted = 0;
 	hfi1_tags_insert(headers->copy, frame, inserted);

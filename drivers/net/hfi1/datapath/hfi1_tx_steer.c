@@ -22,7 +22,7 @@ steer_by_table(const struct hfi1_datapath *dp, const struct hfi1_tx_peer *peer,
 		dp->hash(frames, count, steering->hash_kinds, &peer->key, steered->hashes);
 	for (uint32_t index = 0; index < count; index++)
 		steered->queues[index] = steering->reta[steered->hashes[index] % HFI1_RETA_SIZE];
-	for (uint64_t rest = ~steered->hashed & RTE_LEN2MASK(count, uint64_t); rest != 0;
+	for (uint64_t rest = ~steered->hashed; rest != 0 && rte_ctz64(rest) < count;
 	     rest &= rest - 1)
 		steered->queues[rte_ctz64(rest)] = steering->default_queue;
 }
