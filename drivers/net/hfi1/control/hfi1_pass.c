@@ -200,6 +200,16 @@ may_have_missed_peers(const struct hfi1_process *process, uint64_t now)
 	       now - process->port->last_pass > hfi1_ticks(HFI1_KEEP_ALIVE_US);
 }
 
+static uint32_t
+choose_idle_sleep(const struct hfi1_peer_protocol *protocol, uint64_t now)
+{
+	if (protocol->live <= HFI1_FEW_PEERS)
+		return HFI1_IDLE_SLEEP_US;
+	return now < protocol->last_change + hfi1_ticks(HFI1_KEEP_ALIVE_US)
+		       ? HFI1_CROWD_SLEEP_US
+		       : HFI1_QUIET_CROWD_SLEEP_US;
+}
+
 static bool
 run_pass(struct hfi1_process *process)
 {
@@ -234,7 +244,7 @@ run_pass(struct hfi1_process *process)
 	if (service->protocol.settled && now >= service->discovery.awaited_until &&
 	    now >= service->lists.awaited_until)
 		HFI1_RELEASE(port->known_generation, service->announcement.settings_generation);
-	HFI1_STORE(service->has_many_peers, service->protocol.live > HFI1_FEW_PEERS);
+	HFI1_STORE(service->idle_sleep_us, choose_idle_sleep(&service->protocol, now));
 	hfi1_rx_wake_sleepers(process);
 	if (tick) {
 		HFI1_FOREACH_PAIR(port, pair)

@@ -66,6 +66,7 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 	}
 	if (needs_answer || acknowledged != peer->acknowledged) {
 		protocol->next_run = 0;
+		protocol->last_change = now;
 		/* Among more, some port is always changing, and all would crowd the CPUs. */
 		if (protocol->live <= HFI1_FEW_PEERS)
 			hfi1_service_poll_fast(process, now);

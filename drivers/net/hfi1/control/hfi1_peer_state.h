@@ -75,7 +75,8 @@ struct hfi1_peer_protocol {
 	uint64_t sent;	    /* messages */
 	uint64_t next_run;
 
-	uint64_t last_heard; /* from any peer */
+	uint64_t last_heard;  /* from any peer */
+	uint64_t last_change; /* of an announcement, either way */
 	uint64_t watched[HFI1_SLOT_WORDS];
 	uint32_t incarnations[HFI1_PEER_SLOTS]; /* as in peers, but quick to search */
 	LIST_HEAD(, hfi1_peer) endpoints[HFI1_ENDPOINT_BUCKETS];

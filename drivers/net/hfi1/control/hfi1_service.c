@@ -113,7 +113,7 @@ control_round(void *argument)
 		return HFI1_PASS_INTERVAL_US;
 	if (rte_get_tsc_cycles() < HFI1_LOAD(service->poll_fast_until))
 		return HFI1_BUSY_SLEEP_US;
-	return HFI1_LOAD(service->has_many_peers) ? HFI1_CROWD_SLEEP_US : HFI1_IDLE_SLEEP_US;
+	return RTE_MAX(HFI1_LOAD(service->idle_sleep_us), HFI1_IDLE_SLEEP_US);
 }
 
 static const struct hfi1_thread_ops control_thread = {.role = "ctl", .round = control_round};

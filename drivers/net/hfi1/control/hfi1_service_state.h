@@ -21,7 +21,7 @@ struct hfi1_service {
 
 	uint64_t poll_fast_until;
 	uint64_t moving_until; /* a backlog or rules are moving, and it polls faster still */
-	bool has_many_peers;
+	uint32_t idle_sleep_us;
 	uint64_t next_tick;
 	uint64_t next_aging;
 	bool stopped;

@@ -59,8 +59,9 @@
 /* The control thread's sleep while something is going on, and otherwise. */
 #define HFI1_BUSY_SLEEP_US 1000U
 #define HFI1_IDLE_SLEEP_US 20000U
-/* The same among many peers, where a host may have hundreds of ports and none waits for one. */
+/* Among many peers, where a host may have hundreds of ports: while some change, and after that. */
 #define HFI1_CROWD_SLEEP_US 50000U
+#define HFI1_QUIET_CROWD_SLEEP_US 90000U
 /* A burst that finds no pass for this long sees to the service. Peers wait many times longer. */
 #define HFI1_STALE_SERVICE_US 250000U
 /* After the kernel has refused a request, a queue keeps to PIO for this long. */
