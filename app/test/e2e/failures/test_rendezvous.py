@@ -184,3 +184,13 @@ def test_full_shared_memory_refuses_ports_and_spares_those_that_run(worker, moun
     # Enough to go round every ring, and so to touch every page.
     first.send(2, count=50000)
     wait_until(lambda: second.report()["unicast"][first.life] == 50000, "all frames")
+
+
+def test_a_new_lid_does_not_cost_its_last_owner_the_record(fabric, devargs, directory, worker):
+    """That owner may have dropped its privilege, and have only its open file to be found by."""
+    worker().plug(0, devargs)
+    with (directory / "999-11.hfi1").open("w") as owner:
+        print(RECORD, end="", file=owner, flush=True)
+        fabric.inject("lid-change", "999", "--unit=0")
+        wait_until(lambda: not (directory / "1-11.hfi1").exists(), "the old record to go")
+        assert os.fstat(owner.fileno()).st_nlink == 1

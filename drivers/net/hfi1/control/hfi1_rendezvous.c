@@ -198,20 +198,25 @@ is_intact(const struct visit *visit)
 	       memcmp(&record, &visit->own, sizeof(record)) == 0;
 }
 
-/* A port that had this LID, and could not rename its record, gets that done for it. */
+/*
+ * The port that had this LID may be unable to make a record anew, and so keeps its old one under
+ * another name. Only at a start is the record likely to be that of a predecessor which has died.
+ */
 static void
 move_aside(const struct visit *visit)
 {
+	const uint32_t earlier_lid = visit->rendezvous->written.lid;
 	struct hfi1_record record = {0};
 	struct hfi1_error error;
 	char name[NAME_SIZE];
 	time_t renewed;
 
-	if (read_record(visit, visit->own_name, &record, &renewed, &error) != 0)
+	if (read_record(visit, visit->own_name, &record, &renewed, &error) != 0 ||
+	    (record.lid == visit->own.lid && (earlier_lid == 0 || earlier_lid == visit->own.lid)))
 		return;
-	name_record(&record, "", name);
-	(void)renameat2(visit->directory, visit->own_name, visit->directory, name,
-			RENAME_NOREPLACE);
+	(void)snprintf(name, sizeof(name), "moved-%" PRIx64 HFI1_RECORD_SUFFIX,
+		       rte_get_tsc_cycles());
+	(void)renameat(visit->directory, visit->own_name, visit->directory, name);
 }
 
 static int
