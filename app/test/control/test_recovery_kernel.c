@@ -341,6 +341,28 @@ test_changes_that_raise_no_event(void)
 	return TEST_SUCCESS;
 }
 
+/* The peer keeps the old P_Key, and is full, so packets wait in the ring meanwhile. */
+static int
+test_the_ring_empties_before_its_pkey_changes(void)
+{
+	const struct hfi1_txq *txq;
+	struct hfi1_error error;
+	struct test_flow flow;
+
+	test_fabric_make("hol_timeout=20000 eager_buffers=4");
+	test_port_pair("", 1, NULL, &port, &peer);
+	flow = test_flow(port, peer, 1000);
+	while (test_xstat(port, "tx_queued") == 0)
+		EXPECT(test_push(port, 0, &flow, 1));
+	EXPECT_OK(hfi1_model_change(test_fabric, (int)test_unit(port), "pkeys", "0x8002", &error));
+	EXPECT(TEST_EVENTUALLY(test_logged("P_Key 0x8002, SL") != 0));
+	txq = &hfi1_processes[port]->port->pairs[0]->txq;
+	EXPECT(TEST_EVENTUALLY(test_drain(peer, 0) == 0 && HFI1_LOAD(txq->path.pkey) == 0x8002 &&
+			       !HFI1_LOAD(txq->waiting)));
+	EXPECT_EQ(test_adapter(port)->counters[HFI1_MODEL_TX_VIOLATIONS], 0);
+	return TEST_SUCCESS;
+}
+
 static uint32_t
 speed_of(uint16_t id)
 {
@@ -414,6 +436,7 @@ static struct unit_test_suite suite = {
 			TEST_FAULT_CASE(test_a_stopped_port_is_recovered_too),
 			TEST_FAULT_CASE(test_queued_frames_outlast_a_link_down),
 			TEST_FAULT_CASE(test_changes_that_raise_no_event),
+			TEST_FAULT_CASE(test_the_ring_empties_before_its_pkey_changes),
 			TEST_FAULT_CASE(test_a_new_speed_does_not_pause_sending),
 			TEST_FAULT_CASE(test_the_removal_callback_may_close_the_port),
 			TEST_CASES_END(),

@@ -67,8 +67,10 @@ adopt_path(struct hfi1_process *process, const struct hfi1_path *path)
 	if (memcmp(path, &before, sizeof(before)) == 0)
 		return;
 	port->path = *path;
-	if (changes_packets(before, path))
+	if (changes_packets(before, path)) {
 		port->path_generation++;
+		port->path_changed_at = rte_get_tsc_cycles();
+	}
 	HFI1_STORE(port->tables.pkey, path->pkey);
 	set_max_mtu(port, path->mtu);
 	if (before.lid != 0 && before.lid != path->lid) {

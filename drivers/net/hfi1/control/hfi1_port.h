@@ -101,6 +101,7 @@ struct hfi1_port {
 	uint16_t max_mtu;
 	struct hfi1_path path;
 	uint32_t path_generation;
+	uint64_t path_changed_at;
 	uint64_t last_pass;
 	uint32_t takeovers;	   /* of the service, by a forked child */
 	uint32_t known_generation; /* of the settings, as all live peers have them */

@@ -178,6 +178,21 @@ hfi1_pairs_free(struct hfi1_port *port)
 	}
 }
 
+/*
+ * The chip checks a packet's P_Key as it leaves, and halts on another than the context's: Linux
+ * chip.c hfi1_set_ctxt_pkey. Needs the Tx gate.
+ */
+static bool
+old_pkey_is_in_use(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
+{
+	const struct hfi1_port *port = process->port;
+
+	return port->path.pkey != pair->txq.path.pkey &&
+	       (pair->recovery.faults & HFI1_FAULT_SEND) == 0 &&
+	       now < port->path_changed_at + hfi1_ticks(HFI1_TX_DRAIN_MAX_US) &&
+	       hfi1_send_outstanding(&pair->txq.send, hfi1_context_of(process, pair)) != 0;
+}
+
 /* Needs the Tx gate. */
 static void
 take_path(struct hfi1_process *process, struct hfi1_queue_pair *pair)
@@ -206,15 +221,20 @@ void
 hfi1_pair_follow_path(struct hfi1_process *process, struct hfi1_queue_pair *pair)
 {
 	struct hfi1_gate *gate = &pair->txq.common.gate;
+	uint64_t now;
 
 	if (pair->txq.path_generation == process->port->path_generation)
 		return;
 	hfi1_recovery_update_gates(process->port, pair);
+	now = rte_get_tsc_cycles();
 	if (!hfi1_gate_take(gate, HFI1_GATE_SERVICE)) {
-		hfi1_service_poll_fast(process, rte_get_tsc_cycles());
+		hfi1_service_poll_fast(process, now);
 		return;
 	}
-	take_path(process, pair);
+	if (old_pkey_is_in_use(process, pair, now))
+		hfi1_service_poll_fast(process, now);
+	else
+		take_path(process, pair);
 	hfi1_gate_leave(gate);
 	hfi1_recovery_update_gates(process->port, pair);
 }
