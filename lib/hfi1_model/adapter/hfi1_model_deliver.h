@@ -13,7 +13,6 @@
 #include "hfi1_model_packet.h"
 #include "hfi1_model_receive.h"
 #include "hfi1_model_send.h"
-#include "hfi1_model_trial.h"
 
 /* Not the next entry, which an idle receiver polls. Past the end of the queue it does no harm. */
 #define MODEL_PREFETCH_ENTRIES 4U
@@ -81,10 +80,8 @@ model_find_room(struct model_view *peer, const struct model_packet *packet, stru
 	room->block = 0;
 	if (room->buffer == receive->eager_head) {
 		hfi1_model_heads_read(peer);
-		if (room->buffer == receive->eager_head) {
-			peer->lags_for = MODEL_LAG_TRIALS;
+		if (room->buffer == receive->eager_head)
 			return HFI1_MODEL_DROP_EAGER_FULL;
-		}
 	}
 	receive->false_full = false;
 	return MODEL_DELIVER;

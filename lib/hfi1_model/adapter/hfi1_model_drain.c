@@ -9,6 +9,8 @@
 
 /* An interrupt can spoil a trial, so it takes some to change the choice. */
 #define MOST_VOTES 3
+/* For so few, the fence after streaming stores always costs more than they save. */
+#define FEW_BLOCKS 5U
 
 const struct model_copy *
 hfi1_model_copy_choose(void)
@@ -38,9 +40,8 @@ drain_packet(const struct model_file *file, const struct model_packet *packet, u
 
 static __rte_noinline bool
 drain_on_trial(const struct model_file *file, const struct model_packet *packet, uint8_t *to,
-	       struct model_view *peer, bool streaming)
+	       struct model_copy_choice *choice, bool streaming)
 {
-	struct model_copy_choice *choice = &peer->copy;
 	uint64_t start = model_fenced_tsc();
 	bool whole = drain_packet(file, packet, to, streaming);
 	uint64_t cycles = model_fenced_tsc() - start;
@@ -48,7 +49,7 @@ drain_on_trial(const struct model_file *file, const struct model_packet *packet,
 	if (!streaming) {
 		choice->cached_cycles = cycles;
 		choice->cached_blocks = packet->blocks;
-	} else if (cycles * model_streaming_handicap(peer) * choice->cached_blocks <
+	} else if (cycles * MODEL_STREAMING_HANDICAP * choice->cached_blocks <
 		   choice->cached_cycles * packet->blocks) {
 		choice->votes += choice->votes < MOST_VOTES;
 	} else {
@@ -61,13 +62,13 @@ bool
 hfi1_model_drain(const struct model_file *file, struct model_view *peer,
 		 const struct model_packet *packet, uint8_t *to)
 {
-	struct model_copy_choice *choice = &peer->copy;
+	struct model_copy_choice *choice = &peer->copy[packet->blocks > MODEL_LONG_BLOCKS];
 	uint32_t turn;
 
-	if (packet->blocks <= MODEL_LONG_BLOCKS)
+	if (packet->blocks <= FEW_BLOCKS)
 		return drain_packet(file, packet, to, false);
 	turn = choice->payloads++ & (MODEL_TRIAL_PERIOD - 1);
 	if (unlikely(turn < 2))
-		return drain_on_trial(file, packet, to, peer, turn == 1);
+		return drain_on_trial(file, packet, to, choice, turn == 1);
 	return drain_packet(file, packet, to, choice->votes > 0);
 }

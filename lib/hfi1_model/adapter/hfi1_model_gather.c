@@ -52,9 +52,8 @@ gather(const struct model_file *file, const struct model_payload *payload, uint8
 /* Times the best kind so far, and with the next payload one of the two others, in turn. */
 static __rte_noinline void
 gather_on_trial(const struct model_file *file, const struct model_payload *payload, uint8_t *to,
-		struct model_view *peer, uint32_t number)
+		struct model_gather_choice *choice, uint32_t number)
 {
-	struct model_gather_choice *choice = &peer->gather;
 	const bool is_rival = number & 1;
 	const unsigned int rival = (number & MODEL_TRIAL_PERIOD) != 0;
 	const enum store_kind kind =
@@ -65,7 +64,7 @@ gather_on_trial(const struct model_file *file, const struct model_payload *paylo
 	gather(file, payload, to, kind);
 	cycles = model_fenced_tsc() - start;
 	if (kind == STORE_STREAMING)
-		cycles *= model_streaming_handicap(peer);
+		cycles *= MODEL_STREAMING_HANDICAP;
 	if (!is_rival) {
 		choice->best_cycles = cycles;
 		choice->best_bytes = payload->length;
@@ -90,7 +89,7 @@ hfi1_model_gather(const struct model_file *file, struct model_view *peer,
 	}
 	number = choice->payloads++;
 	if (unlikely((number & (MODEL_TRIAL_PERIOD - 1)) < 2))
-		gather_on_trial(file, payload, to, peer, number);
+		gather_on_trial(file, payload, to, choice, number);
 	else
 		gather(file, payload, to, choice->best);
 }

@@ -44,9 +44,8 @@ struct model_view {
 	uint64_t *errors;
 	uint64_t *sop;
 	uint64_t *body;
-	struct model_copy_choice copy;
+	struct model_copy_choice copy[2]; /* for payloads that are not long, and those that are */
 	struct model_gather_choice gather;
-	uint32_t lags_for; /* trials, since its eager ring was last found full */
 };
 
 int hfi1_model_memory_make(int directory_fd, const char *name, size_t size,
