@@ -48,6 +48,7 @@ set_cursor(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
 		.left = header->frames,
 		.length = header->length,
 		.slot = slot,
+		.is_alone = size == HFI1_BLOCK_SIZE,
 		.marked = (packet->marks & HFI1_MARK_FECN) != 0 && rxq->common.tables->cc_enabled,
 	};
 }
@@ -214,6 +215,17 @@ take_entry(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_rec
 	return true;
 }
 
+/*
+ * The next payload will most likely follow the last, so it can be fetched while its header entry
+ * is. Only under light load: in a stream, that takes lines from under the writer.
+ */
+static inline void
+expect_packet(const struct hfi1_rxq *rxq, const uint8_t *eager)
+{
+	if (rxq->cursor.is_alone)
+		rte_prefetch0(eager + rxq->cursor.end);
+}
+
 static inline uint16_t
 receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs, uint16_t count,
 	const struct hfi1_receive_mode mode, const bool slow)
@@ -229,6 +241,7 @@ receive(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, struct rte_mbuf **mbufs,
 		uint16_t got;
 
 		if (rxq->cursor.left == 0 && !take_entry(dp, rxq, mode)) {
+			expect_packet(rxq, eager);
 			backlog = false;
 			break;
 		}

@@ -27,6 +27,8 @@ struct turn {
 
 	uint32_t frames_done;
 	struct hfi1_tso_progress progress;
+	struct hfi1_chain
+		chain; /* at that progress, so that no packet walks the frame from its start */
 	struct hfi1_gather gather;
 	struct hfi1_pio_header pio_header;
 	uint32_t packet_count;
@@ -64,11 +66,12 @@ check_frame(const struct turn *turn, const struct rte_mbuf *frame)
 		if (hfi1_tso_check(frame) != 0)
 			return HFI1_TX_MALFORMED;
 		length = longest_segment(frame);
+	} else if (unlikely(length < RTE_ETHER_HDR_LEN || !hfi1_chain_is_whole(frame))) {
+		return HFI1_TX_MALFORMED;
 	}
-	if (unlikely(length + hfi1_tx_tags_size(turn->txq, frame) > turn->peer->max_frame))
-		return HFI1_TX_TOO_LONG;
-	return length >= RTE_ETHER_HDR_LEN && hfi1_chain_is_whole(frame) ? HFI1_TX_FRAMES
-									 : HFI1_TX_MALFORMED;
+	return length + hfi1_tx_tags_size(turn->txq, frame) > turn->peer->max_frame
+		       ? HFI1_TX_TOO_LONG
+		       : HFI1_TX_FRAMES;
 }
 
 /* Starts a packet that has room for a table and that many bytes. False if the engine has none. */
@@ -221,8 +224,9 @@ build_segments(struct turn *turn, const struct rte_mbuf *frame)
 	struct hfi1_gathered_frames listed = {0};
 
 	do {
-		const uint32_t length = hfi1_tso_add_segment(
-			&turn->gather, frame, hfi1_tx_tags_size(turn->txq, frame), &turn->progress);
+		const uint32_t length = hfi1_tso_add_segment(&turn->gather, frame,
+							     hfi1_tx_tags_size(turn->txq, frame),
+							     &turn->progress, &turn->chain);
 
 		if (length == 0)
 			break;
@@ -255,7 +259,7 @@ build_piece(struct turn *turn, const struct rte_mbuf *frame)
 	header->flags |= HFI1_WIRE_PIECE;
 	header->sequence = progress->sequence;
 	header->frames = progress->number;
-	header->length = hfi1_tso_add_piece(&turn->gather, frame, &large, progress);
+	header->length = hfi1_tso_add_piece(&turn->gather, frame, &large, progress, &turn->chain);
 	finish_if_whole(turn, frame);
 	close_packet(turn, queue, is_first, 0);
 }
@@ -384,6 +388,7 @@ hfi1_tx_build(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot,
 
 	for (uint32_t index = 0; index < count; index++)
 		turn.frames[index] = txq->backlog->descriptors[descriptors[index]].frame;
+	turn.chain = hfi1_chain_at(turn.frames[0], turn.progress.offset);
 	hfi1_tx_steer(dp, txq, turn.peer, turn.frames, count, &turn.steered);
 	/* Under a pace, each packet of a large frame waits its turn. */
 	fate = build_packets(&turn, is_paced || HFI1_LOAD(txq->limit_byte_time) != 0

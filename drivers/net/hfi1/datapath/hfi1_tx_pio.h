@@ -7,6 +7,8 @@
 #ifndef HFI1_TX_PIO_H
 #define HFI1_TX_PIO_H
 
+#include <rte_memcpy.h>
+
 #include "hfi1_tx_pack.h"
 
 /* What an engine did with a prefix of a batch. */
@@ -27,7 +29,8 @@ hfi1_build_table(const struct hfi1_planned *packet, bool hashes, uint16_t *table
 		table[frame] = packet->sges[1 + frame].length |
 			       ((packet->hashed >> frame & 1) != 0 ? HFI1_TABLE_HAS_HASH : 0);
 	if (hashes)
-		memcpy(table + packet->frames, packet->hashes, packet->frames * sizeof(uint32_t));
+		rte_memcpy(table + packet->frames, packet->hashes,
+			   packet->frames * sizeof(uint32_t));
 	return hfi1_table_size(packet->frames, hashes);
 }
 

@@ -99,12 +99,11 @@ tcp_sum(const struct rte_mbuf *frame, const uint8_t *ip, uint32_t payload, uint1
 
 uint32_t
 hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame, uint32_t inserted,
-		     struct hfi1_tso_progress *progress)
+		     struct hfi1_tso_progress *progress, struct hfi1_chain *chain)
 {
 	const uint32_t header_length = hfi1_tso_header_length(frame);
 	const uint32_t offset = RTE_MAX(progress->offset, header_length);
 	const uint32_t payload = RTE_MIN(frame->pkt_len - offset, (uint32_t)frame->tso_segsz);
-	struct hfi1_chain chain = hfi1_chain_at(frame, offset);
 	uint16_t sums[2];
 	rte_be32_t sequence;
 	uint8_t *tcp;
@@ -112,6 +111,8 @@ hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame, u
 
 	if (gather->size + inserted + header_length + payload > gather->max_size)
 		return 0;
+	if (progress->offset == 0)
+		*chain = hfi1_chain_at(frame, header_length);
 	ip = add_headers(gather, frame, inserted, payload, progress->number++);
 	tcp = ip + frame->l3_len;
 	sequence = rte_cpu_to_be_32(rte_be_to_cpu_32(hfi1_load32(tcp + TCP_FIELD(sent_seq))) +
@@ -123,11 +124,11 @@ hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame, u
 		tcp[TCP_FIELD(tcp_flags)] &= ~(RTE_TCP_FIN_FLAG | RTE_TCP_PSH_FLAG);
 	hfi1_store16(tcp + TCP_FIELD(cksum), 0);
 	sums[0] = rte_raw_cksum(tcp, frame->l4_len);
-	sums[1] = hfi1_chain_sum(chain, payload);
+	sums[1] = hfi1_chain_sum(*chain, payload);
 	hfi1_store16(tcp + TCP_FIELD(cksum),
 		     ~tcp_sum(frame, ip, payload, rte_raw_cksum(sums, sizeof(sums))));
 
-	hfi1_gather_chain(gather, &chain, payload);
+	hfi1_gather_chain(gather, chain, payload);
 	hfi1_gather_pad(gather);
 	progress->offset = offset + payload;
 	return inserted + header_length + payload;
@@ -135,11 +136,11 @@ hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame, u
 
 uint32_t
 hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
-		   const struct hfi1_wire_large *large, struct hfi1_tso_progress *progress)
+		   const struct hfi1_wire_large *large, struct hfi1_tso_progress *progress,
+		   struct hfi1_chain *chain)
 {
 	const uint32_t start = progress->offset;
 	const uint32_t inserted = start == 0 ? large->length - frame->pkt_len : 0;
-	struct hfi1_chain chain;
 
 	if (progress->number++ == 0) {
 		const uint32_t payload = frame->pkt_len - hfi1_tso_header_length(frame);
@@ -151,13 +152,13 @@ hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
 		/* The link's CRC protects the payload. As virtio does, sum the pseudo-header. */
 		hfi1_store16(ip + frame->l3_len + TCP_FIELD(cksum), tcp_sum(frame, ip, payload, 0));
 		progress->offset = hfi1_tso_header_length(frame);
+		*chain = hfi1_chain_at(frame, progress->offset);
 	}
-	chain = hfi1_chain_at(frame, progress->offset);
 	while (progress->offset < frame->pkt_len && gather->size < gather->max_size &&
 	       hfi1_gather_has_sges(gather)) {
 		uint32_t part;
 		const uint8_t *bytes =
-			hfi1_chain_take(&chain, gather->max_size - gather->size, &part);
+			hfi1_chain_take(chain, gather->max_size - gather->size, &part);
 
 		hfi1_gather_bytes(gather, bytes, part);
 		progress->offset += part;

@@ -33,16 +33,18 @@ struct hfi1_tso_progress {
 	bool in_pieces;
 };
 
-/* Each adds to the payload of a packet, and moves the progress on. The frame's end is pkt_len. */
-
-/* inserted is the bytes of tags. A piece takes that from large. */
+/*
+ * Each adds to the payload of a packet, and moves on the progress and the chain, which stands at
+ * the progress's offset unless that is 0. inserted is the bytes of tags; a piece has that in large.
+ */
 
 /* One segment with its own headers and checksums. Returns its length, or 0 if it has no room. */
 uint32_t hfi1_tso_add_segment(struct hfi1_gather *gather, const struct rte_mbuf *frame,
-			      uint32_t inserted, struct hfi1_tso_progress *progress);
+			      uint32_t inserted, struct hfi1_tso_progress *progress,
+			      struct hfi1_chain *chain);
 /* As much as fits. The first needs room for large and the headers. Returns the piece's bytes. */
 uint32_t hfi1_tso_add_piece(struct hfi1_gather *gather, const struct rte_mbuf *frame,
-			    const struct hfi1_wire_large *large,
-			    struct hfi1_tso_progress *progress);
+			    const struct hfi1_wire_large *large, struct hfi1_tso_progress *progress,
+			    struct hfi1_chain *chain);
 
 #endif /* HFI1_TX_TSO_H */

@@ -64,6 +64,7 @@ struct hfi1_cursor {
 	uint16_t slot;
 	bool marked;
 	bool is_piece; /* of a large frame, which the queue's piece describes */
+	bool is_alone; /* one short frame */
 };
 
 struct hfi1_piece {
