@@ -6,6 +6,9 @@
 
 #include <rte_service.h>
 
+#include "hfi1_dead_holder.h"
+#include "hfi1_rendezvous.h"
+#include "hfi1_service_state.h"
 #include "hfi1_test_fault.h"
 
 #define EXTRA_EVENTS 44U
@@ -201,6 +204,53 @@ test_overflow_loses_no_peer(void)
 	return TEST_SUCCESS;
 }
 
+/* As the child of daemon() finds a port whose parent's thread ended halfway through a packet. */
+static int
+test_a_child_repairs_what_its_parent_left(void)
+{
+	const struct hfi1_pio_header start = {.pbc = 2 * HFI1_BLOCK_SIZE / 4};
+	struct hfi1_process *process;
+	struct hfi1_txq *txq;
+	uint16_t port, peer;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	process = hfi1_processes[port];
+	txq = &process->port->pairs[0]->txq;
+	hfi1_rendezvous_stop(process);
+	EXPECT(hfi1_thread_stop(&process->service->thread, HFI1_RESET_WAIT_US));
+	EXPECT(hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE));
+	process->dp.write(&process->dp.contexts[0], txq->send.credits, txq->send.position, &start,
+			  NULL, 0);
+	(void)hfi1_send_allocate(&txq->send, 2);
+	process->service->is_inherited = true;
+
+	EXPECT(test_resumes(port, peer, TEST_RESUME_MS));
+	EXPECT_EQ(test_xstat(port, "context_resets"), 1);
+	return TEST_SUCCESS;
+}
+
+static int
+test_the_rest_of_a_dead_readers_packet_is_counted(void)
+{
+	const uint32_t secondary = HFI1_GATE_PRIMARY + 1;
+	struct hfi1_process *process;
+	struct test_flow flow;
+	uint16_t port, peer;
+
+	test_port_pair("", 1, NULL, &port, &peer);
+	process = hfi1_processes[port];
+	flow = test_flow(peer, port, 64);
+	EXPECT(test_push(peer, 0, &flow, 10));
+	EXPECT(TEST_EVENTUALLY(test_take(port, 0, &flow, 3) == 3));
+	EXPECT(TEST_EVENTUALLY(
+		hfi1_gate_take(&process->port->pairs[0]->rxq.common.gate, secondary)));
+	hfi1_port_lock(process);
+	hfi1_free_dead_holders_gates(process, secondary);
+	hfi1_port_unlock(process);
+	EXPECT(TEST_EVENTUALLY(test_stats(port).imissed == 7));
+	return TEST_SUCCESS;
+}
+
 #define SERVICE_CASE(function) TEST_CASE_ST(test_setup, tear_down, function)
 
 static struct unit_test_suite suite = {
@@ -213,6 +263,8 @@ static struct unit_test_suite suite = {
 			SERVICE_CASE(test_overflow_loses_no_error),
 			SERVICE_CASE(test_overflow_loses_no_halt),
 			SERVICE_CASE(test_overflow_loses_no_peer),
+			SERVICE_CASE(test_a_child_repairs_what_its_parent_left),
+			SERVICE_CASE(test_the_rest_of_a_dead_readers_packet_is_counted),
 			TEST_CASES_END(),
 		},
 };

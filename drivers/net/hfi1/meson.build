@@ -20,6 +20,7 @@ pmd_sources = files(
         'hfi1_telemetry.c',
         'hfi1_vdev.c',
         'control/hfi1_announcement.c',
+        'control/hfi1_dead_holder.c',
         'control/hfi1_discovery.c',
         'control/hfi1_fork.c',
         'control/hfi1_link.c',

@@ -7,10 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "hfi1_recovery.h"
+#include "hfi1_dead_holder.h"
 #include "hfi1_service_state.h"
-#include "hfi1_tx_backlog.h"
-#include "hfi1_tx_sdma.h"
 
 static bool
 send_context(struct hfi1_process *process, int socket, const struct hfi1_queue_pair *pair)
@@ -71,53 +69,6 @@ hfi1_secondaries_add(struct hfi1_process *process, int socket)
 	return holder;
 }
 
-/* Its producer may have died in the middle of a post. */
-static void
-empty_event_queue(struct hfi1_eq *eq)
-{
-	for (unsigned int index = 0; index < HFI1_EQ_SIZE; index++)
-		HFI1_STORE(eq->entries[index].owned_by_service, 0);
-	eq->produced = eq->consumed;
-}
-
-static void
-free_gates(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint32_t holder)
-{
-	const bool in_tx = HFI1_ACQUIRE(pair->txq.common.gate.holder) == holder;
-	const bool in_rx = HFI1_ACQUIRE(pair->rxq.common.gate.holder) == holder;
-
-	/* Each step at the application's end of a backlog is whole or not begun. */
-	if (HFI1_ACQUIRE(pair->txq.submit_gate.holder) == holder)
-		hfi1_gate_leave(&pair->txq.submit_gate);
-	if (!in_tx && !in_rx)
-		return;
-	HFI1_LOG(WARNING, process->port->name,
-		 "a secondary process died inside a burst; resetting context %u",
-		 pair->info.sizes.ctxt);
-	hfi1_recovery_force_reset(process, pair,
-				  (in_tx ? HFI1_FAULT_SEND : 0) | (in_rx ? HFI1_FAULT_RECEIVE : 0));
-	if (in_tx) {
-		/* The ring may hold half a packet. */
-		hfi1_send_halt(&pair->txq.send, hfi1_context_of(process, pair));
-		if (hfi1_tx_sdma_is_busy(&pair->txq)) {
-			hfi1_tx_sdma_forget(&pair->txq);
-			hfi1_backlog_abandon(&pair->txq);
-		}
-		if (pair->txq.backlog != NULL)
-			hfi1_backlog_drop_all(&pair->txq);
-		empty_event_queue(&pair->txq.eq);
-		hfi1_gate_leave(&pair->txq.common.gate);
-	}
-	if (in_rx) {
-		/* Their chains may be half linked, so the mbufs are lost with the process. */
-		hfi1_count(&pair->rxq.counters, HFI1_RX_MISSED, pair->rxq.unfinished);
-		pair->rxq.unfinished = 0;
-		pair->rxq.cursor.left = 0;
-		empty_event_queue(&pair->rxq.eq);
-		hfi1_gate_leave(&pair->rxq.common.gate);
-	}
-}
-
 void
 hfi1_secondaries_reap(struct hfi1_process *process)
 {
@@ -128,8 +79,7 @@ hfi1_secondaries_reap(struct hfi1_process *process)
 	for (unsigned int index = secondaries->count; index-- > 0;) {
 		if (secondaries->sockets[index].revents == 0)
 			continue;
-		HFI1_FOREACH_PAIR(process->port, pair)
-			free_gates(process, pair, secondaries->list[index].holder);
+		hfi1_free_dead_holders_gates(process, secondaries->list[index].holder);
 		close(secondaries->sockets[index].fd);
 		secondaries->count--;
 		secondaries->list[index] = secondaries->list[secondaries->count];

@@ -10,9 +10,9 @@
 
 #include <rte_service_component.h>
 
+#include "hfi1_dead_holder.h"
 #include "hfi1_fork.h"
 #include "hfi1_queue_state.h"
-#include "hfi1_recovery.h"
 #include "hfi1_rendezvous.h"
 #include "hfi1_reset.h"
 
@@ -138,23 +138,6 @@ is_stale(const struct hfi1_port *port, uint32_t microseconds)
 	return rte_get_tsc_cycles() > HFI1_LOAD(port->last_pass) + hfi1_ticks(microseconds);
 }
 
-/* What the parent's threads held when it ended. Needs the lock. */
-static void
-free_parents_gates(struct hfi1_process *process)
-{
-	HFI1_FOREACH_OPEN_PAIR(process->port, pair) {
-		struct hfi1_gate *gates[] = {&pair->rxq.common.gate, &pair->txq.common.gate,
-					     &pair->txq.submit_gate};
-
-		if (pair->recovery.state == HFI1_RECOVERY_RESETTING)
-			hfi1_recovery_end_reset(process, pair, HFI1_RESET_FAILED, true);
-		for (unsigned int index = 0; index < RTE_DIM(gates); index++) {
-			if (HFI1_ACQUIRE(gates[index]->holder) == HFI1_GATE_SERVICE)
-				hfi1_gate_leave(gates[index]);
-		}
-	}
-}
-
 /* After daemon(), one child gets threads of its own, once the parent has ended. */
 static void
 take_over(struct hfi1_process *process)
@@ -173,7 +156,7 @@ take_over(struct hfi1_process *process)
 		service->takeovers++;
 		service->owner = getpid();
 		HFI1_STORE(service->is_inherited, false);
-		free_parents_gates(process);
+		hfi1_free_dead_holders_gates(process, HFI1_GATE_SERVICE);
 		if (hfi1_rendezvous_restart(process, &error) != 0 ||
 		    hfi1_thread_start(&service->thread, &control_thread, process, process->port_id,
 				      &error) != 0)

@@ -31,7 +31,7 @@ notify(struct hfi1_datapath *dp, struct hfi1_rxq *rxq, const struct hfi1_packet 
 	outgoing.header.to = marked->from;
 	outgoing.header.handle = HFI1_LOAD(peer->handle);
 	sent = hfi1_notifier_admit(&rxq->notifier, &dp->tables->cc, rte_get_tsc_cycles()) &&
-	       hfi1_control_send(dp, &outgoing, dp->holder);
+	       hfi1_control_send(dp, &outgoing, hfi1_gate_holder(&rxq->common.gate));
 	hfi1_count(&rxq->counters, sent ? HFI1_NOTIFICATIONS_SENT : HFI1_NOTIFICATIONS_DROPPED, 1);
 }
 

@@ -75,5 +75,5 @@ hfi1_rx_acknowledge_sync(struct hfi1_datapath *dp, const struct hfi1_rxq *rxq, u
 	ack.header.queue = sync->queue;
 	ack.header.length = rxq->common.index;
 	ack.header.sequence = sync->sequence;
-	(void)hfi1_control_send(dp, &ack, dp->holder);
+	(void)hfi1_control_send(dp, &ack, hfi1_gate_holder(&rxq->common.gate));
 }

@@ -38,6 +38,13 @@ hfi1_gate_leave(struct hfi1_gate *gate)
 	HFI1_RELEASE(gate->holder, 0);
 }
 
+/* For whoever is inside, to take a second gate under the same name. */
+static inline uint32_t
+hfi1_gate_holder(const struct hfi1_gate *gate)
+{
+	return HFI1_LOAD(gate->holder);
+}
+
 static inline bool
 hfi1_gate_is_closed(const struct hfi1_gate *gate)
 {
