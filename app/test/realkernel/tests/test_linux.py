@@ -4,6 +4,7 @@
 """Linux's network stack over dpdk-hfi1-tap, with a namespace for each host."""
 
 import signal
+import socket
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,23 @@ from harness import Process, run
 from tap import NAME, Host, ipv4, ipv6, transfer
 
 START_TIMEOUT = 120
+SO_TIMESTAMP = 29
 
 
 def seed():
     """The first adapter's LID, as the guide has the user read it."""
     return f"peer={Path('/sys/class/infiniband/hfi1_0/ports/1/lid').read_text().strip()}:any"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def steady_timestamps():
+    """
+    Linux patches its receive path when the first socket wants timestamps, as ping's does, and when
+    the last closes. QEMU 7.2 can then let the other CPU run a stale breakpoint, so one stays open.
+    """
+    with socket.socket(type=socket.SOCK_DGRAM) as keeper:
+        keeper.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
+        yield
 
 
 @pytest.fixture
