@@ -19,6 +19,12 @@ moves_to(uint16_t port, struct rte_ether_addr address)
 	       test_who_gets_to(observer, test_mac(observer), address) == RTE_BIT32(port);
 }
 
+static bool
+is_reached(uint16_t port)
+{
+	return (test_who_gets_to(observer, test_mac(observer), ADDRESS) & RTE_BIT32(port)) != 0;
+}
+
 static uint16_t
 promiscuous_port(const char *devargs)
 {
@@ -44,6 +50,8 @@ test_between_two_ports_that_announce_it(void)
 	const uint16_t second = promiscuous_port("mac=" SHARED);
 
 	EXPECT_OK(meet(first, second));
+	/* A newcomer cannot tell which of a bond's members is the active one. */
+	EXPECT(TEST_EVENTUALLY(is_reached(first) && is_reached(second)));
 	for (unsigned int round = 0; round < 3; round++)
 		EXPECT(moves_to(first, ADDRESS) && moves_to(second, ADDRESS));
 	return TEST_SUCCESS;
@@ -71,11 +79,12 @@ test_not_to_a_port_that_only_announces_it_again(void)
 	EXPECT_OK(meet(backup, active));
 	EXPECT(moves_to(active, ADDRESS));
 	EXPECT_OK(rte_eth_dev_set_mtu(backup, 1400));
-	EXPECT((test_who_gets_to(observer, test_mac(observer), ADDRESS) & RTE_BIT32(active)) != 0);
+	EXPECT(is_reached(active));
 	EXPECT_OK(rte_eth_dev_set_link_down(backup));
 	EXPECT(test_wait_peers(observer, 1));
 	EXPECT_OK(rte_eth_dev_set_link_up(backup));
 	EXPECT(test_wait_peers(observer, 2));
+	EXPECT(TEST_EVENTUALLY(is_reached(active)));
 	EXPECT(moves_to(active, ADDRESS));
 	return TEST_SUCCESS;
 }
@@ -92,7 +101,7 @@ test_back_to_its_announcer_when_the_bridge_leaves(void)
 	EXPECT(moves_to(bridge, ADDRESS));
 	test_port_remove(bridge);
 	EXPECT(test_wait_peers(observer, 2));
-	EXPECT((test_who_gets_to(observer, test_mac(observer), ADDRESS) & RTE_BIT32(owner)) != 0);
+	EXPECT(is_reached(owner));
 	return TEST_SUCCESS;
 }
 

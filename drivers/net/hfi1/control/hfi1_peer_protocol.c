@@ -87,7 +87,7 @@ update_peer(struct hfi1_process *process, struct hfi1_peer *peer,
 			hfi1_lists_note_join(process, peer, now);
 	}
 	hfi1_peer_publish(process, peer);
-	hfi1_peer_report_duplicates(process, peer);
+	hfi1_peer_check_duplicates(process, peer);
 }
 
 static void

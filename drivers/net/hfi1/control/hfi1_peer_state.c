@@ -201,14 +201,19 @@ claim(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac)
 	if (loser != HFI1_NO_SLOT && loser != hfi1_peer_slot(peer)) {
 		set_may_be_gone(process, loser, true);
 		protocol->peers[loser].needs_greeting = true;
+		protocol->peers[loser].lost_to_arrival = peer->address_count == 0;
 		hfi1_peer_watch(protocol, &protocol->peers[loser], rte_get_tsc_cycles());
 		protocol->next_run = 0;
 	}
 	(void)hfi1_mac_table_enter(&process->port->tables.macs, entry_for(peer, mac));
 }
 
+/*
+ * A port that arrives with a live peer's address may be a bond's backup member. Nothing tells which
+ * of the two is polled, so frames for the address are flooded until one of them sends.
+ */
 void
-hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer *peer)
+hfi1_peer_check_duplicates(struct hfi1_process *process, struct hfi1_peer *peer)
 {
 	struct hfi1_port *port = process->port;
 
@@ -219,6 +224,8 @@ hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer
 			(known & HFI1_MAC_OWN) != 0 && known != entry_for(peer, mac);
 		char text[RTE_ETHER_ADDR_FMT_SIZE];
 
+		if (is_displaced && peer->lost_to_arrival)
+			(void)hfi1_mac_table_enter(&port->tables.macs, mac | HFI1_MAC_CONTESTED);
 		if (!is_displaced &&
 		    (peer->info.incarnation == port->tables.self.from ||
 		     !is_among(port->tables.filter.unicast, port->tables.filter.unicast_end, mac)))
@@ -226,9 +233,10 @@ hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer
 		rte_ether_format_addr(text, sizeof(text), (const struct rte_ether_addr *)&mac);
 		hfi1_log_limited(process,
 				 "duplicate address %s: peer %u:%u and another port both have it; "
-				 "give one of them another with mac=",
+				 "unless they are in one bond, give one of them another with mac=",
 				 text, peer->info.lid, peer->info.control_context);
 	}
+	peer->lost_to_arrival = false;
 }
 
 /* A duplicate goes back to a peer that still has it. */
@@ -239,6 +247,7 @@ give_up(struct hfi1_process *process, const struct hfi1_peer *peer, uint64_t mac
 	struct hfi1_mac_table *table = &process->port->tables.macs;
 
 	hfi1_mac_table_disown(table, mac, hfi1_peer_slot(peer));
+	hfi1_mac_table_disown(table, mac, HFI1_NO_SLOT);
 	if (hfi1_mac_table_find(table, mac) != 0)
 		return;
 	for (uint32_t slot = 0; slot < protocol->used; slot++) {

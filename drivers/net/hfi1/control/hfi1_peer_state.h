@@ -48,6 +48,7 @@ struct hfi1_peer {
 	uint16_t list_from; /* the slot at which the list that it asked for goes on */
 	bool needs_list;
 	bool needs_greeting;
+	bool lost_to_arrival;  /* an address, since it was last heard */
 	bool needs_answer;     /* to its announcement, or to its lack of this port's */
 	bool is_missed;	       /* it has gone, and discovery has yet to hear of that */
 	bool is_reported;      /* to all, as a suspect */
@@ -127,8 +128,8 @@ void hfi1_peer_accept(struct hfi1_process *process, struct hfi1_peer *peer,
 		      const struct hfi1_wire_full_announcement *wire);
 /* Lets its frames move addresses again, after a claim by another peer put that in doubt. */
 void hfi1_peer_set_heard(struct hfi1_process *process, const struct hfi1_peer *peer);
-/* Call it when the peer has just been heard, so that a dead one's addresses are not reported. */
-void hfi1_peer_report_duplicates(struct hfi1_process *process, const struct hfi1_peer *peer);
+/* Call it when the peer has just been heard, so that a dead one's addresses are no duplicates. */
+void hfi1_peer_check_duplicates(struct hfi1_process *process, struct hfi1_peer *peer);
 /* Copies its info to the table that bursts read. */
 void hfi1_peer_publish(struct hfi1_process *process, struct hfi1_peer *peer);
 void hfi1_peer_retire(struct hfi1_process *process, struct hfi1_peer *peer);

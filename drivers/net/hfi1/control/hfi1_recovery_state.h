@@ -18,7 +18,7 @@
  *       |   +--> FAULTED <----------------------------------------+       |
  *       |   |       | link Active, path read, Rx queue drained            |
  *       |   |       v                                                     |
- *       |   |   QUIESCING <--- a secondary process died in a burst        |
+ *       |   |   QUIESCING <--- a process died inside a queue              |
  *       |   |       | no burst is inside                                  |
  *       |   |error  v        done, but a freeze may not be over           |
  *       +---+-- RESETTING ------------------------------------------------+

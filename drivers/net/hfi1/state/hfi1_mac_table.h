@@ -32,6 +32,8 @@
 
 #define HFI1_MAC_GROUP RTE_BIT64(0)
 #define HFI1_NO_SLOT 0x7ffU
+/* Announced by two peers, and so behind neither. */
+#define HFI1_MAC_CONTESTED (HFI1_MAC_OWN | HFI1_PUT(HFI1_MAC_SLOT, HFI1_NO_SLOT))
 
 struct hfi1_mac_table {
 	uint64_t buckets[1U << HFI1_MAC_BUCKET_BITS][HFI1_MAC_WAYS];
