@@ -6,11 +6,17 @@
 
 #include <pthread.h>
 
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <rte_interrupts.h>
 #include <rte_power_intrinsics.h>
 
 #include "hfi1_atomic.h"
+#include "hfi1_service_state.h"
 #include "hfi1_test_port.h"
+#include "hfi1_test_rig.h"
 
 #define FRAMES 300U
 
@@ -192,6 +198,31 @@ test_monitor_address(void)
 	return TEST_SUCCESS;
 }
 
+/* As the child of daemon(), which must wake to start the port's threads anew. */
+static int
+test_a_sleeping_child_wakes_when_its_parent_ends(void)
+{
+	struct hfi1_service *service;
+	int before, after;
+	pid_t parent;
+
+	EXPECT_OK(start_ports("", 1));
+	EXPECT(can_sleep());
+	parent = rig_fork();
+	if (parent == 0)
+		pause();
+	service = hfi1_processes[receiver]->service;
+	service->owner = parent;
+	HFI1_STORE(service->is_inherited, true);
+	before = rte_eth_dev_rx_intr_enable(receiver, 0) ?: woken_by(0);
+	kill(parent, SIGKILL);
+	after = woken_by(TEST_PATIENCE_MS);
+	HFI1_STORE(service->is_inherited, false);
+	EXPECT(waitpid(parent, NULL, 0) == parent && before == -1 && after == 0);
+	EXPECT(can_sleep());
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 interrupts",
 	.unit_test_cases =
@@ -201,6 +232,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_sleeper_wakes_for_every_frame_of_another_thread),
 			TEST_PORT_CASE(test_interrupts_after_a_restart),
 			TEST_PORT_CASE(test_monitor_address),
+			TEST_PORT_CASE(test_a_sleeping_child_wakes_when_its_parent_ends),
 			TEST_CASES_END(),
 		},
 };
