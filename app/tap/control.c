@@ -5,6 +5,7 @@
 #include "control.h"
 
 #include <errno.h>
+#include <net/if.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -121,9 +122,10 @@ follow_interface(struct control *control)
 {
 	const struct tap_interface *interface = control->interface;
 	struct rte_ether_addr address;
+	char name[IFNAMSIZ];
 	struct tap_link link;
 	/* In this order, one that is being deleted is never taken for one that has moved. */
-	const int result = tap_netlink_get(interface->index, NULL, &link);
+	const int result = tap_interface_find(interface, name, &link);
 
 	if (tap_interface_get_address(interface, &address) != 0)
 		return TAP_FAIL("%s has been deleted; start again to make it anew",

@@ -10,6 +10,7 @@
 #include <net/if_arp.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -22,7 +23,6 @@
 #include <rte_string_fns.h>
 
 #include "log.h"
-#include "netlink.h"
 
 /* Since Linux 6.1. Earlier kernels pass it over, and show a carrier for a moment. */
 #ifndef IFF_NO_CARRIER
@@ -31,6 +31,20 @@
 
 #define TUN_DEVICE "/dev/net/tun"
 #define OFFLOADS (TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO6 | TUN_F_TSO_ECN)
+#define BASE_DESCRIPTORS 48U
+#define QUEUE_DESCRIPTORS 12U
+
+/* EAL aborts when it runs out, so this looks first. */
+static int
+check_descriptors(uint16_t queues)
+{
+	const unsigned int needed = BASE_DESCRIPTORS + queues * QUEUE_DESCRIPTORS;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+		return 0;
+	return TAP_FAIL("the limit on open files is too low; run 'ulimit -n %u' first", needed);
+}
 
 static int
 open_queues(struct tap_interface *interface, uint16_t queues)
@@ -109,8 +123,8 @@ take_existing(struct tap_interface *interface, const struct tap_link *link)
 		return refuse_in_use(interface);
 	if (interface->queues > 1 && !link->is_multi_queue)
 		return TAP_REFUSE("%s was made with one queue; use one, or delete it and run: ip "
-				  "tuntap add %s mode tap multi_queue",
-				  name, name);
+				  "tuntap add %s mode tap multi_queue user %u",
+				  name, name, geteuid());
 	error = attach_queues(interface, link->is_multi_queue ? IFF_MULTI_QUEUE : 0);
 	if (error == EBUSY)
 		return refuse_in_use(interface);
@@ -120,7 +134,7 @@ take_existing(struct tap_interface *interface, const struct tap_link *link)
 				name, name, multi_queue_word(interface), geteuid());
 	if (error != 0)
 		return TAP_FAIL("cannot attach to %s: %s", name, strerror(error));
-	interface->index = link->index;
+	interface->exists = true;
 	return 0;
 }
 
@@ -141,10 +155,10 @@ tap_interface_open(struct tap_interface *interface, const struct tap_settings *s
 	int result;
 
 	*interface = (struct tap_interface){.name = settings->name};
-	result = open_queues(interface, settings->queues);
+	result = check_descriptors(settings->queues) ?: open_queues(interface, settings->queues);
 	if (result != 0)
 		return result;
-	result = tap_netlink_get(0, interface->name, &link);
+	result = tap_netlink_get(interface->name, &link);
 	if (result == 0)
 		return take_existing(interface, &link);
 	if (result != -ENODEV)
@@ -153,17 +167,41 @@ tap_interface_open(struct tap_interface *interface, const struct tap_settings *s
 	return has_net_admin() ? 0 : refuse_to_create(interface);
 }
 
-/* Finds the name by the index, since the interface may have been renamed. */
+static int
+tun_ioctl(const struct tap_interface *interface, unsigned long command, void *argument)
+{
+	return ioctl(interface->fds[0], command, argument) != 0 ? -errno : 0;
+}
+
+/* Once it has moved, another may have its name and index here, but hardly its address too. */
+int
+tap_interface_find(const struct tap_interface *interface, char *name, struct tap_link *link)
+{
+	struct rte_ether_addr address;
+	struct ifreq request = {0};
+	const int result = tun_ioctl(interface, TUNGETIFF, &request)
+				   ?: tap_netlink_get(request.ifr_name, link)
+				   ?: tap_interface_get_address(interface, &address);
+
+	if (result != 0)
+		return result;
+	memcpy(name, request.ifr_name, IFNAMSIZ);
+	return link->is_tap && rte_is_same_ether_addr(&link->address, &address) ? 0 : -ENODEV;
+}
+
 static int
 socket_ioctl(const struct tap_interface *interface, unsigned long command, struct ifreq *request)
 {
-	const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int result = 0;
+	struct tap_link link;
+	int result = tap_interface_find(interface, request->ifr_name, &link);
+	int fd;
 
+	if (result != 0)
+		return result;
+	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return -errno;
-	if (if_indextoname(interface->index, request->ifr_name) == NULL ||
-	    ioctl(fd, command, request) != 0)
+	if (ioctl(fd, command, request) != 0)
 		result = -errno;
 	close(fd);
 	return result;
@@ -192,7 +230,7 @@ tap_interface_create(struct tap_interface *interface, const struct rte_ether_add
 	if (error == 0)
 		error = -tap_interface_set_address(interface, address);
 	if (error == 0) {
-		interface->index = if_nametoindex(interface->name);
+		interface->exists = true;
 		error = -bring_up(interface);
 	}
 	return error != 0 ? TAP_FAIL("cannot make %s: %s", interface->name, strerror(error)) : 0;
@@ -202,16 +240,10 @@ tap_interface_create(struct tap_interface *interface, const struct rte_ether_add
 void
 tap_interface_close(struct tap_interface *interface)
 {
-	if (interface->index != 0)
+	if (interface->exists)
 		(void)ioctl(interface->fds[0], TUNSETOFFLOAD, 0UL);
 	while (interface->queues > 0)
 		close(interface->fds[--interface->queues]);
-}
-
-static int
-tun_ioctl(const struct tap_interface *interface, unsigned long command, void *argument)
-{
-	return ioctl(interface->fds[0], command, argument) != 0 ? -errno : 0;
 }
 
 int

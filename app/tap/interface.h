@@ -9,12 +9,12 @@
 
 #include <rte_ether.h>
 
+#include "netlink.h"
 #include "settings.h"
 
 struct tap_interface {
 	const char *name;
-	/* 0 until the interface exists. */
-	int index;
+	bool exists;
 	uint16_t queues;
 	/* One for each queue. Every frame that crosses them has a struct virtio_net_hdr first. */
 	int fds[TAP_MAX_QUEUES];
@@ -34,6 +34,9 @@ int tap_interface_get_address(const struct tap_interface *interface,
 int tap_interface_set_address(const struct tap_interface *interface,
 			      const struct rte_ether_addr *address);
 int tap_interface_set_carrier(const struct tap_interface *interface, bool on);
+
+/* Its present state, and name of IFNAMSIZ bytes. -ENODEV if it is in another namespace. */
+int tap_interface_find(const struct tap_interface *interface, char *name, struct tap_link *link);
 
 /* These need CAP_NET_ADMIN, and the interface in our own namespace. */
 int tap_interface_set_mtu(const struct tap_interface *interface, uint16_t mtu);

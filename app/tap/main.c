@@ -27,7 +27,7 @@ prepare_interface(struct tap_interface *interface, const struct tap_port *port, 
 	struct rte_ether_addr address;
 	int result = rte_eth_macaddr_get(port->id, &address);
 
-	if (result == 0 && interface->index == 0)
+	if (result == 0 && !interface->exists)
 		return tap_interface_create(interface, &address);
 	if (result == 0 && has_mac)
 		result = tap_interface_set_address(interface, &address);

@@ -51,23 +51,25 @@ parse_link(struct nlmsghdr *header, struct tap_link *link)
 {
 	struct ifinfomsg *message = NLMSG_DATA(header);
 	struct rtattr *info = find(IFLA_RTA(message), IFLA_PAYLOAD(header), IFLA_LINKINFO);
+	struct rtattr *address = find(IFLA_RTA(message), IFLA_PAYLOAD(header), IFLA_ADDRESS);
 	struct rtattr *kind = find_inside(info, IFLA_INFO_KIND);
 	struct rtattr *tun = kind != NULL && strcmp(RTA_DATA(kind), "tun") == 0
 				     ? find_inside(info, IFLA_INFO_DATA)
 				     : NULL;
 
 	*link = (struct tap_link){
-		.index = message->ifi_index,
 		.mtu = number_of(find(IFLA_RTA(message), IFLA_PAYLOAD(header), IFLA_MTU)),
 		.is_tap = number_of(find_inside(tun, IFLA_TUN_TYPE)) == IFF_TAP,
 		.is_multi_queue = number_of(find_inside(tun, IFLA_TUN_MULTI_QUEUE)) != 0,
 		.queues_in_use = number_of(find_inside(tun, IFLA_TUN_NUM_QUEUES)) +
 				 number_of(find_inside(tun, IFLA_TUN_NUM_DISABLED_QUEUES)),
 	};
+	if (address != NULL && RTA_PAYLOAD(address) == sizeof(link->address))
+		memcpy(&link->address, RTA_DATA(address), sizeof(link->address));
 }
 
 int
-tap_netlink_get(int index, const char *name, struct tap_link *link)
+tap_netlink_get(const char *name, struct tap_link *link)
 {
 	struct {
 		struct nlmsghdr header;
@@ -76,7 +78,6 @@ tap_netlink_get(int index, const char *name, struct tap_link *link)
 		char name[IFNAMSIZ];
 	} request = {
 		.header = {sizeof(request), RTM_GETLINK, NLM_F_REQUEST},
-		.message.ifi_index = index,
 		.attribute = {RTA_LENGTH(IFNAMSIZ), IFLA_IFNAME},
 	};
 	union {
@@ -89,10 +90,7 @@ tap_netlink_get(int index, const char *name, struct tap_link *link)
 
 	if (fd < 0)
 		return -errno;
-	if (index != 0)
-		request.header.nlmsg_len = NLMSG_LENGTH(sizeof(request.message));
-	else
-		(void)rte_strscpy(request.name, name, sizeof(request.name));
+	(void)rte_strscpy(request.name, name, sizeof(request.name));
 	/* Linux has answered when send returns. */
 	if (send(fd, &request, request.header.nlmsg_len, 0) >= 0)
 		length = recv(fd, &reply, sizeof(reply), MSG_DONTWAIT);

@@ -10,8 +10,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <rte_ether.h>
+
 struct tap_link {
-	int index;
+	struct rte_ether_addr address;
 	uint32_t mtu;
 	bool is_tap;
 	bool is_multi_queue;
@@ -19,8 +21,8 @@ struct tap_link {
 	uint32_t queues_in_use;
 };
 
-/* By index, or if that is 0 by name. Returns 0 or a negative errno. */
-int tap_netlink_get(int index, const char *name, struct tap_link *link);
+/* Returns 0 or a negative errno. */
+int tap_netlink_get(const char *name, struct tap_link *link);
 
 /* A socket that is readable after any interface has changed, or -1. */
 int tap_netlink_watch(void);

@@ -51,6 +51,8 @@ check_name(const char *name)
 			"'%s' is no name for an interface; give one such as opa0, with no "
 			"space, '/', ':' or '%%'",
 			name);
+	if (strcmp(name, "all") == 0 || strcmp(name, "default") == 0)
+		return TAP_REFUSE("Linux reserves the name '%s'; give one such as opa0", name);
 	return 0;
 }
 

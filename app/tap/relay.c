@@ -285,9 +285,16 @@ tap_relay_start(const struct tap_port *port, const struct tap_interface *interfa
 void
 tap_relay_stop(void)
 {
+	unsigned int lcore;
+
 	__atomic_store_n(&stopping, true, __ATOMIC_RELAXED);
 	(void)eventfd_write(stop_fd, 1);
-	rte_eal_mp_wait_lcore();
+	/* rte_eal_mp_wait_lcore spins, and under a real-time policy would keep the CPU from them.
+	 */
+	RTE_LCORE_FOREACH_WORKER(lcore) {
+		while (rte_eal_get_lcore_state(lcore) != WAIT)
+			rte_delay_us_sleep(POLL_US);
+	}
 }
 
 void

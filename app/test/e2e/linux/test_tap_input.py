@@ -38,6 +38,8 @@ def test_help_names_every_option_of_the_man_page():
         (["fabric=x", NAME], ["give the name first"]),
         (["", "fabric=x"], ["no name for an interface"]),
         (["a/b", "fabric=x"], ["no name for an interface"]),
+        (["all", "fabric=x"], ["Linux reserves"]),
+        (["default", "fabric=x"], ["Linux reserves"]),
         (["opa%d", "fabric=x"], ["no name for an interface"]),
         ([NAME, "demo"], ["'demo' is not KEY=VALUE", "fabric=demo"]),
         ([NAME, " , "], ["DEVARGS is empty"]),
@@ -88,7 +90,7 @@ def test_a_name_that_is_taken(host, fabric):
     near.ip("tuntap add tun0 mode tun", "tuntap add tap0 mode tap")
     for name in ("lo", "tun0"):
         assert_refused(attempt(near, name, devargs), 2, "is taken", "choose another")
-    assert_refused(attempt(near, "tap0", devargs, "-q2"), 2, "mode tap multi_queue")
+    assert_refused(attempt(near, "tap0", devargs, "-q2"), 2, "mode tap multi_queue user 0")
     for queues in ("-q1", "-q2"):
         near.start(devargs, queues)
         assert_refused(attempt(near, NAME, devargs, queues), 1, "in use by another program")
@@ -102,6 +104,11 @@ def test_no_privilege(host, fabric):
     near.ip(f"tuntap add {NAME} mode tap user 65534")
     refusal = attempt(near, NAME, f"fabric={fabric}", wrapper=WITHOUT_NET_ADMIN)
     assert_refused(refusal, 1, "belongs to another user")
+
+
+def test_too_few_descriptors(host, fabric):
+    refusal = attempt(host(), NAME, f"fabric={fabric}", "-q4", wrapper=["prlimit", "--nofile=24"])
+    assert_refused(refusal, 1, "ulimit -n")
 
 
 def test_no_tun_device(host, fabric):

@@ -10,7 +10,7 @@ import socket
 import time
 
 import pytest
-from harness import PLUGIN, tool, wait_until
+from harness import PLUGIN, run, tool, wait_until
 from tap import DAEMON, NAME, Connection, ipv4, ipv6, transfer
 
 MAC = "02:12:34:56:78:9a"
@@ -129,6 +129,32 @@ def test_it_can_be_renamed_and_moved_into_a_container(hosts, host):
 
     container.ip("link delete eth0")
     assert far.daemon.wait() == 1
+
+
+def test_an_interface_that_takes_its_place_is_left_alone(hosts, host):
+    _, far = hosts()
+    container, index = host(), far.link()["ifindex"]
+    far.ip(f"link set {NAME} netns {container.pid}")
+    wait_until(lambda: port_mtu(far) > 9000, "the daemon to see the move")
+    largest = port_mtu(far)
+    far.ip(f"link add {NAME} index {index} mtu 20000 type veth peer name other index 99")
+    time.sleep(0.5)
+    assert far.link()["mtu"] == 20000
+
+    container.ip(f"link set {NAME} down", f"link set {NAME} name back mtu 20000")
+    container.ip(f"link set back netns {far.pid}")
+    wait_until(lambda: far.link("back")["mtu"] == largest, "the MTU to be undone")
+
+
+def test_it_ends_under_a_real_time_policy_on_one_cpu(hosts):
+    near, far = hosts()
+    pid = far.daemon.pid
+    # The kernel ends it if it keeps the CPU for a second.
+    run("prlimit", "--rttime=1000000", f"--pid={pid}")
+    run("taskset", "--all-tasks", "--cpu-list", "--pid", max(os.sched_getaffinity(0)), pid)
+    run("chrt", "--all-tasks", "--fifo", "--pid", 1, pid)
+    near.ping(ipv4(2))
+    far.stop()
 
 
 @pytest.mark.parametrize("queues", [1, 2])
