@@ -279,7 +279,7 @@ test_impossible_requests_are_dropped_and_counted(void)
 		uint16_t l2_len;
 		uint16_t l3_len;
 		uint16_t cut;
-	} lies[] = {{14, 0}, {14, 19}, {127, 20}, {14, 511}, {14, 40}, {14, 20, 1}};
+	} lies[] = {{14, 0}, {14, 19}, {127, 20}, {14, 511}, {14, 40}, {14, 20, 1}, {0, 20}};
 
 	start_ports(TX_CHECKSUMS, 0, RTE_MBUF_DEFAULT_DATAROOM);
 	packet = (struct test_ip){.protocol = IPPROTO_TCP};
@@ -315,6 +315,94 @@ test_checksums_are_switched_off_again(void)
 	return TEST_SUCCESS;
 }
 
+static int
+test_offloads_follow_a_configuration_without_queue_setup(void)
+{
+	struct rte_eth_txq_info info;
+
+	start_ports(RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE, RTE_ETH_RX_OFFLOAD_CHECKSUM,
+		    RTE_MBUF_DEFAULT_DATAROOM);
+	packet = (struct test_ip){.protocol = IPPROTO_TCP};
+	test_ip_build(&packet, sender, receiver);
+	for (unsigned int round = 0; round < 3; round++) {
+		const struct rte_eth_conf conf = {
+			.rxmode.offloads = round == 1 ? RTE_ETH_RX_OFFLOAD_CHECKSUM : 0,
+			.txmode.offloads = round == 1 ? TX_CHECKSUMS : 0};
+
+		EXPECT_OK(rte_eth_dev_stop(receiver));
+		EXPECT_OK(rte_eth_dev_configure(receiver, 1, 1, &conf));
+		EXPECT_OK(rte_eth_dev_start(receiver));
+		EXPECT_EQ(deliver(packet_mbuf()).flags != 0, round == 1);
+		EXPECT_OK(rte_eth_tx_queue_info_get(receiver, 0, &info));
+		EXPECT_EQ(info.conf.offloads, conf.txmode.offloads);
+	}
+	return TEST_SUCCESS;
+}
+
+static int
+test_stripping_stays_off_for_a_queue_that_restarts(void)
+{
+	start_ports(0, RTE_ETH_RX_OFFLOAD_VLAN_STRIP, RTE_MBUF_DEFAULT_DATAROOM);
+	packet = (struct test_ip){.protocol = IPPROTO_TCP, .tags = 1};
+	test_ip_build(&packet, sender, receiver);
+	EXPECT(!deliver(packet_mbuf()).is_the_packet);
+	EXPECT_OK(rte_eth_dev_set_vlan_strip_on_queue(receiver, 0, 0));
+	EXPECT_OK(rte_eth_dev_stop(receiver));
+	EXPECT_OK(rte_eth_dev_start(receiver));
+	EXPECT(deliver(packet_mbuf()).is_the_packet);
+	return TEST_SUCCESS;
+}
+
+static int
+test_udp_that_ends_before_its_ip_packet(void)
+{
+	uint8_t *total;
+
+	start_ports(TX_CHECKSUMS, 0, RTE_MBUF_DEFAULT_DATAROOM);
+	packet = (struct test_ip){
+		.ipv6 = true, .protocol = IPPROTO_UDP, .payload = 20, .padding = 6};
+	test_ip_build(&packet, sender, receiver);
+	total = packet.bytes + packet.l2_length + offsetof(struct rte_ipv6_hdr, payload_len);
+	total[1] += packet.padding;
+	EXPECT(deliver(mbuf_asking(true, true, UINT16_MAX)).is_the_packet);
+	return TEST_SUCCESS;
+}
+
+static int
+test_prepare_refuses_what_the_queue_cannot_do(void)
+{
+	static const struct {
+		uint64_t flags;
+		uint16_t l2_len;
+		uint16_t l3_len;
+		int error;
+	} requests[] = {
+		{RTE_MBUF_F_TX_TCP_CKSUM, 14, 0, EINVAL},
+		{RTE_MBUF_F_TX_IP_CKSUM, 0, 20, EINVAL},
+		{RTE_MBUF_F_TX_IP_CKSUM, 14, 511, EINVAL},
+		{RTE_MBUF_F_TX_SCTP_CKSUM, 14, 20, ENOTSUP},
+		{RTE_MBUF_F_TX_UDP_SEG, 14, 20, ENOTSUP},
+		{RTE_MBUF_F_TX_TCP_SEG, 14, 20, ENOTSUP},
+	};
+
+	start_ports(TX_CHECKSUMS, 0, RTE_MBUF_DEFAULT_DATAROOM);
+	packet = (struct test_ip){.protocol = IPPROTO_TCP, .payload = 200};
+	test_ip_build(&packet, sender, receiver);
+	for (unsigned int index = 0; index < RTE_DIM(requests); index++) {
+		struct rte_mbuf *mbuf = packet_mbuf();
+		uint16_t prepared;
+
+		mbuf->ol_flags = RTE_MBUF_F_TX_IPV4 | requests[index].flags;
+		mbuf->tx_offload = rte_mbuf_tx_offload(requests[index].l2_len,
+						       requests[index].l3_len, 20, 100, 0, 0, 0);
+		prepared = rte_eth_tx_prepare(sender, 0, &mbuf, 1);
+		rte_pktmbuf_free(mbuf);
+		TEST_ASSERT(prepared == 0 && rte_errno == requests[index].error, "request %u",
+			    index);
+	}
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 offloads",
 	.unit_test_cases =
@@ -328,6 +416,10 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_shared_mbuf_is_not_written_to),
 			TEST_PORT_CASE(test_impossible_requests_are_dropped_and_counted),
 			TEST_PORT_CASE(test_checksums_are_switched_off_again),
+			TEST_PORT_CASE(test_offloads_follow_a_configuration_without_queue_setup),
+			TEST_PORT_CASE(test_stripping_stays_off_for_a_queue_that_restarts),
+			TEST_PORT_CASE(test_udp_that_ends_before_its_ip_packet),
+			TEST_PORT_CASE(test_prepare_refuses_what_the_queue_cannot_do),
 			TEST_CASES_END(),
 		},
 };

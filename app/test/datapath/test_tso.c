@@ -234,7 +234,9 @@ static int
 test_frames_above_the_lro_size_arrive_as_segments(void)
 {
 	make_segment("", "", LRO, 20000);
-	return send_random_frames(20000);
+	EXPECT_OK(send_random_frames(20000));
+	make_segment("", "", LRO, 1000);
+	return send_random_frames(1000);
 }
 
 static int
@@ -286,6 +288,15 @@ spoil(struct rte_mbuf *mbuf, unsigned int flaw)
 	case 8:
 		mbuf->ol_flags |= RTE_MBUF_F_TX_TUNNEL_VXLAN;
 		return ENOTSUP;
+	case 9:
+		/* An IPv6 packet gets a fragment header in the place of TCP. */
+		if (large.ip.ipv6)
+			((struct rte_ipv6_hdr *)ip_of(rte_pktmbuf_mtod(mbuf, uint8_t *)))->proto =
+				IPPROTO_FRAGMENT;
+		else
+			((struct rte_ipv4_hdr *)ip_of(rte_pktmbuf_mtod(mbuf, uint8_t *)))
+				->fragment_offset = RTE_BE16(RTE_IPV4_HDR_MF_FLAG);
+		return EINVAL;
 	default:
 		rte_pktmbuf_free(mbuf);
 		return 0;

@@ -283,6 +283,20 @@ test_an_unknown_route_gets_no_checksum(void)
 	return TEST_SUCCESS;
 }
 
+static int
+test_only_the_usual_udp_ports_can_be_named(void)
+{
+	struct rte_eth_udp_tunnel vxlan = {4789, RTE_ETH_TUNNEL_TYPE_VXLAN};
+	struct rte_eth_udp_tunnel geneve = {6081, RTE_ETH_TUNNEL_TYPE_GENEVE};
+	const uint16_t port = test_port_up("", 1, NULL);
+
+	EXPECT_OK(rte_eth_dev_udp_tunnel_port_add(port, &vxlan));
+	EXPECT_OK(rte_eth_dev_udp_tunnel_port_add(port, &geneve));
+	vxlan.udp_port = geneve.udp_port;
+	EXPECT_EQ(rte_eth_dev_udp_tunnel_port_add(port, &vxlan), -ENOTSUP);
+	return TEST_SUCCESS;
+}
+
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 tunnels",
 	.unit_test_cases =
@@ -293,6 +307,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_inner_rss),
 			TEST_PORT_CASE(test_pseudo_headers_have_the_final_addresses),
 			TEST_PORT_CASE(test_an_unknown_route_gets_no_checksum),
+			TEST_PORT_CASE(test_only_the_usual_udp_ports_can_be_named),
 			TEST_CASES_END(),
 		},
 };

@@ -246,6 +246,8 @@ test_counts_are_queried_and_reset(void)
 			EXPECT(count.hits == hits && count.bytes == 60 * hits);
 		}
 		EXPECT_EQ(rte_flow_query(port, flow, actions + 1, &count, NULL), -ENOTSUP);
+		EXPECT_OK(rte_flow_query(port, flow, ACTIONS(ACTION(VOID), ACTION(COUNT)), &count,
+					 NULL));
 		EXPECT_OK(rte_flow_destroy(port, flow, NULL));
 	}
 	EXPECT_EQ(rte_flow_query(port, steer(1, 1), actions, &count, NULL), -ENOTSUP);

@@ -16,6 +16,7 @@
 #include "hfi1_filter.h"
 #include "hfi1_flow.h"
 #include "hfi1_frame.h"
+#include "hfi1_headers.h"
 #include "hfi1_mp.h"
 #include "hfi1_process.h"
 #include "hfi1_queue_setup.h"
@@ -92,7 +93,7 @@ max_lro_of(const struct rte_eth_dev *dev)
 
 	if ((mode->offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) == 0)
 		return 0;
-	return mode->max_lro_pkt_size > dev->data->mtu + HFI1_FRAME_OVERHEAD
+	return mode->max_lro_pkt_size != dev->data->mtu + (uint32_t)RTE_ETHER_HDR_LEN
 		       ? mode->max_lro_pkt_size
 		       : HFI1_MAX_LRO_FRAME;
 }
@@ -126,6 +127,7 @@ hfi1_dev_configure(struct rte_eth_dev *dev)
 	port->loopback = conf->lpbk_mode != 0;
 	hfi1_protocol_reannounce(hfi1_process_of(dev));
 	hfi1_port_unlock(hfi1_process_of(dev));
+	hfi1_queues_take_port_offloads(dev);
 	hfi1_queues_release_unused(dev);
 	return 0;
 }
@@ -254,6 +256,19 @@ hfi1_mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 	return 0;
 }
 
+/* Senders look into tunnels too, so the ports that mark them are the same everywhere. */
+static int
+hfi1_tunnel_port(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel)
+{
+	if ((tunnel->prot_type == RTE_ETH_TUNNEL_TYPE_VXLAN &&
+	     tunnel->udp_port == HFI1_VXLAN_PORT) ||
+	    (tunnel->prot_type == RTE_ETH_TUNNEL_TYPE_GENEVE &&
+	     tunnel->udp_port == HFI1_GENEVE_PORT))
+		return 0;
+	return HFI1_REFUSE(hfi1_port_of(dev)->name, ENOTSUP,
+			   "tunnels have fixed UDP ports; use 4789 for VXLAN and 6081 for GENEVE");
+}
+
 static const uint32_t *
 hfi1_supported_ptypes(struct rte_eth_dev *dev __rte_unused, size_t *count)
 {
@@ -341,6 +356,8 @@ static const struct eth_dev_ops operations = {
 	.vlan_filter_set = hfi1_vlan_filter_set,
 	.vlan_offload_set = hfi1_vlan_offload_set,
 	.vlan_strip_queue_set = hfi1_vlan_strip_queue_set,
+	.udp_tunnel_port_add = hfi1_tunnel_port,
+	.udp_tunnel_port_del = hfi1_tunnel_port,
 
 	.rss_hash_update = hfi1_rss_hash_update,
 	.rss_hash_conf_get = hfi1_rss_hash_get,

@@ -282,6 +282,8 @@ query(struct rte_eth_dev *dev, struct rte_flow *flow, const struct rte_flow_acti
 
 	if (index < 0)
 		return index;
+	while (action != NULL && action->type == RTE_FLOW_ACTION_TYPE_VOID)
+		action++;
 	if (action == NULL || action->type != RTE_FLOW_ACTION_TYPE_COUNT ||
 	    (rule_of(flow)->actions & HFI1_ACTION_COUNT) == 0)
 		return rte_flow_error_set(error, ENOTSUP, RTE_FLOW_ERROR_TYPE_ACTION, action,

@@ -36,9 +36,11 @@ open_queue(struct rte_eth_dev *dev, uint16_t queue)
 }
 
 static void
-note_setup(struct hfi1_queue_control *queue, uint64_t offloads, uint16_t descriptors, bool deferred)
+note_setup(struct hfi1_queue_control *queue, uint64_t own_offloads, uint64_t port_offloads,
+	   uint16_t descriptors, bool deferred)
 {
-	queue->offloads = offloads;
+	queue->own_offloads = own_offloads;
+	queue->offloads = own_offloads | port_offloads;
 	queue->descriptors = descriptors;
 	queue->deferred = deferred;
 }
@@ -67,7 +69,6 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 		    unsigned int socket __rte_unused, const struct rte_eth_rxconf *conf,
 		    struct rte_mempool *pool)
 {
-	const uint64_t offloads = conf->offloads | dev->data->dev_conf.rxmode.offloads;
 	const uint32_t room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
 	struct hfi1_process *process = hfi1_process_of(dev);
 	struct hfi1_port *port = process->port;
@@ -95,7 +96,8 @@ hfi1_rx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	hfi1_pair_free_mbufs(process, port->pairs[queue]);
 
 	hfi1_port_lock(process);
-	note_setup(&port->pairs[queue]->rx, offloads, descriptors, conf->rx_deferred_start);
+	note_setup(&port->pairs[queue]->rx, conf->offloads, dev->data->dev_conf.rxmode.offloads,
+		   descriptors, conf->rx_deferred_start);
 	HFI1_RELEASE(rxq->peers, peers);
 	rxq->pool = pool;
 	rxq->room = room;
@@ -166,7 +168,7 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 	previous = pair->txq.backlog;
 	pair->txq.backlog = backlog;
 	pair->txq.state = state;
-	note_setup(&pair->tx, conf->offloads | dev->data->dev_conf.txmode.offloads, descriptors,
+	note_setup(&pair->tx, conf->offloads, dev->data->dev_conf.txmode.offloads, descriptors,
 		   conf->tx_deferred_start);
 	hfi1_port_unlock(process);
 	rte_free(previous);
@@ -174,6 +176,17 @@ hfi1_tx_queue_setup(struct rte_eth_dev *dev, uint16_t queue, uint16_t descriptor
 		return refuse_memory(port, queue);
 	dev->data->tx_queues[queue] = &pair->txq;
 	return 0;
+}
+
+void
+hfi1_queues_take_port_offloads(struct rte_eth_dev *dev)
+{
+	const struct rte_eth_conf *conf = &dev->data->dev_conf;
+
+	HFI1_FOREACH_PAIR(hfi1_port_of(dev), pair) {
+		pair->rx.offloads = pair->rx.own_offloads | conf->rxmode.offloads;
+		pair->tx.offloads = pair->tx.own_offloads | conf->txmode.offloads;
+	}
 }
 
 void

@@ -84,8 +84,6 @@ start_rx(struct rte_eth_dev *dev, uint16_t queue)
 	struct hfi1_port *port = process->port;
 	struct start start = {port->pairs[queue]};
 
-	/* A queue that was set up before the last configuration has that one's offloads too. */
-	start.pair->rx.offloads |= dev->data->dev_conf.rxmode.offloads;
 	if ((start.pair->rx.offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
 	    rte_mbuf_dyn_rx_timestamp_register(&start.pair->rxq.timestamp_offset,
 					       &start.pair->rxq.timestamp_flag) != 0)
@@ -138,14 +136,13 @@ start_tx(struct rte_eth_dev *dev, uint16_t queue)
 {
 	struct hfi1_process *process = hfi1_process_of(dev);
 	struct hfi1_queue_pair *pair = process->port->pairs[queue];
-	const uint64_t offloads = pair->tx.offloads | dev->data->dev_conf.txmode.offloads;
 	int result = hfi1_queue_await_stop(process, &pair->tx);
 
 	if (result != 0)
 		return result;
 	hfi1_port_lock(process);
-	pair->txq.offload_flags = flags_of(offloads);
-	pair->txq.fast_free = (offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
+	pair->txq.offload_flags = flags_of(pair->tx.offloads);
+	pair->txq.fast_free = (pair->tx.offloads & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
 	hfi1_txq_start(process, pair);
 	hfi1_port_unlock(process);
 	dev->data->tx_queue_state[queue] = RTE_ETH_QUEUE_STATE_STARTED;

@@ -34,7 +34,8 @@ enum hfi1_queue_state {
 /* What the control plane keeps for a queue. */
 struct hfi1_queue_control {
 	/* As the application set it up */
-	uint64_t offloads;
+	uint64_t own_offloads; /* beyond the port's */
+	uint64_t offloads;     /* all that are on */
 	uint16_t descriptors;
 	bool deferred;
 

@@ -75,8 +75,11 @@ hfi1_tx_length(const struct hfi1_txq *txq, const struct rte_mbuf *frame)
 
 /* Gathers a frame, with the tags and checksums asked for. False if its lengths do not add up. */
 bool hfi1_tx_stage(const struct rte_mbuf *frame, uint64_t offload_flags, uint8_t *to);
-/* 0, or ENOTSUP if a routing header hides the address for a checksum that the frame asks for. */
-int hfi1_tx_check_checksums(const struct rte_mbuf *frame);
+/*
+ * For the checksums that a frame asks for: 0, EINVAL if its header lengths do not fit it, or
+ * ENOTSUP if a routing header hides the address.
+ */
+int hfi1_tx_check_checksums(const struct rte_mbuf *frame, uint64_t offload_flags);
 
 /* False if the peer was being changed; this queue's copy then stays as it was. */
 bool hfi1_tx_peer_refresh(struct hfi1_txq *txq, uint32_t slot);

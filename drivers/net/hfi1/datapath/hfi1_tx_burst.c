@@ -176,13 +176,26 @@ hfi1_tx_done_cleanup(void *queue, uint32_t most)
 	return freed;
 }
 
+static int
+check_offloads(const struct hfi1_txq *txq, const struct rte_mbuf *frame)
+{
+	const uint64_t lacking = RTE_MBUF_F_TX_UDP_SEG | RTE_MBUF_F_TX_MACSEC |
+				 RTE_MBUF_F_TX_SEC_OFFLOAD |
+				 (RTE_MBUF_F_TX_TCP_SEG & ~txq->offload_flags);
+
+	if ((frame->ol_flags & lacking) != 0 ||
+	    (frame->ol_flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM)
+		return ENOTSUP;
+	return (frame->ol_flags & RTE_MBUF_F_TX_TCP_SEG) != 0
+		       ? hfi1_tso_check(frame)
+		       : hfi1_tx_check_checksums(frame, txq->offload_flags);
+}
+
 uint16_t
-hfi1_tx_prepare(void *queue __rte_unused, struct rte_mbuf **frames, uint16_t count)
+hfi1_tx_prepare(void *queue, struct rte_mbuf **frames, uint16_t count)
 {
 	for (uint16_t index = 0; index < count; index++) {
-		const int error = (frames[index]->ol_flags & RTE_MBUF_F_TX_TCP_SEG) != 0
-					  ? hfi1_tso_check(frames[index])
-					  : hfi1_tx_check_checksums(frames[index]);
+		const int error = check_offloads(queue, frames[index]);
 
 		if (error != 0) {
 			rte_errno = error;

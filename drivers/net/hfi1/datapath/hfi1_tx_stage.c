@@ -23,6 +23,15 @@ gather(const struct rte_mbuf *segment, uint8_t *to)
 	return left == 0;
 }
 
+static uint16_t
+udp_length(const uint8_t *udp, uint16_t room)
+{
+	const uint16_t stated =
+		rte_be_to_cpu_16(hfi1_load16(udp + offsetof(struct rte_udp_hdr, dgram_len)));
+
+	return stated >= sizeof(struct rte_udp_hdr) && stated <= room ? stated : room;
+}
+
 static bool
 fill_l4(uint8_t *ip, uint32_t available, uint32_t ip_header_size, bool ipv4, bool tcp)
 {
@@ -37,6 +46,9 @@ fill_l4(uint8_t *ip, uint32_t available, uint32_t ip_header_size, bool ipv4, boo
 	if (address_sum < 0 || total > available ||
 	    total < ip_header_size + field + sizeof(checksum))
 		return false;
+	/* UDP may end before its IP packet does. */
+	if (!tcp)
+		length = udp_length(l4, length);
 	hfi1_store16(l4 + field, 0);
 	checksum = ~hfi1_l4_sum(address_sum, tcp ? IPPROTO_TCP : IPPROTO_UDP, length,
 				rte_raw_cksum(l4, length));
@@ -83,7 +95,8 @@ outer_request(const struct rte_mbuf *frame, uint64_t asked)
 static bool
 has_its_header(const struct rte_mbuf *frame, struct request request)
 {
-	return request.header_size >=
+	return request.offset >= RTE_ETHER_HDR_LEN &&
+	       request.header_size >=
 		       (request.ipv4 ? sizeof(struct rte_ipv4_hdr) : sizeof(struct rte_ipv6_hdr)) &&
 	       request.offset + request.header_size <= frame->pkt_len;
 }
@@ -108,25 +121,27 @@ fill_checksums(const struct rte_mbuf *frame, struct request request, uint8_t *by
 		       request.protocol == IPPROTO_TCP);
 }
 
-static bool
-hides_destination(const struct rte_mbuf *frame, struct request request)
+static int
+check_request(const struct rte_mbuf *frame, struct request request)
 {
 	uint8_t copy[RTE_BIT32(RTE_MBUF_L3_LEN_BITS)];
 	const uint8_t *ip;
 
-	if (request.protocol == 0 || request.ipv4 || !has_its_header(frame, request))
-		return false;
+	if ((request.ip_checksum || request.protocol != 0) && !has_its_header(frame, request))
+		return EINVAL;
+	if (request.protocol == 0 || request.ipv4)
+		return 0;
 	ip = hfi1_frame_read(frame, request.offset, request.header_size, copy);
-	return ip != NULL && hfi1_address_sum(ip, request.header_size, false) < 0;
+	return ip != NULL && hfi1_address_sum(ip, request.header_size, false) < 0 ? ENOTSUP : 0;
 }
 
 int
-hfi1_tx_check_checksums(const struct rte_mbuf *frame)
+hfi1_tx_check_checksums(const struct rte_mbuf *frame, uint64_t offload_flags)
 {
-	return hides_destination(frame, inner_request(frame, frame->ol_flags)) ||
-			       hides_destination(frame, outer_request(frame, frame->ol_flags))
-		       ? ENOTSUP
-		       : 0;
+	const uint64_t asked = frame->ol_flags & offload_flags;
+
+	return check_request(frame, inner_request(frame, asked))
+		       ?: check_request(frame, outer_request(frame, asked));
 }
 
 bool

@@ -25,7 +25,7 @@ ip_header_matches(const struct rte_mbuf *frame, const uint8_t *ip)
 		return type == RTE_BE16(RTE_ETHER_TYPE_IPV4) &&
 		       (frame->ol_flags & RTE_MBUF_F_TX_IPV6) == 0 &&
 		       (ip[0] & RTE_IPV4_HDR_IHL_MASK) * RTE_IPV4_IHL_MULTIPLIER == frame->l3_len &&
-		       ip[IPV4_FIELD(next_proto_id)] == IPPROTO_TCP;
+		       ip[IPV4_FIELD(next_proto_id)] == IPPROTO_TCP && !hfi1_ipv4_is_fragment(ip);
 	return ip[0] >> 4 == 6 && type == RTE_BE16(RTE_ETHER_TYPE_IPV6) &&
 	       (frame->ol_flags & RTE_MBUF_F_TX_IPV4) == 0 &&
 	       hfi1_ipv6_protocol(ip, frame->l3_len) == IPPROTO_TCP;
