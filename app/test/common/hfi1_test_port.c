@@ -15,6 +15,7 @@
 
 #define POOL_SIZE 8191U
 #define MAX_POOLS 16U
+#define LOG_DELAY_US 2000U
 
 char test_fabric_name[HFI1_MODEL_NAME_SIZE];
 struct hfi1_model_fabric *test_fabric;
@@ -34,6 +35,9 @@ keep_log(void *cookie __rte_unused, const char *text, size_t length)
 {
 	size_t kept;
 
+	/* A slow log shows where the service tells the application before it has said why. */
+	if (gettid() != getpid())
+		rte_delay_us_sleep(LOG_DELAY_US);
 	pthread_mutex_lock(&log_lock);
 	kept = RTE_MIN(length, sizeof(log_text) - 1 - log_length);
 	memcpy(log_text + log_length, text, kept);

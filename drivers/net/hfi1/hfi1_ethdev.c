@@ -242,7 +242,7 @@ hfi1_set_link_down(struct rte_eth_dev *dev)
 static int
 hfi1_is_removed(struct rte_eth_dev *dev)
 {
-	return HFI1_LOAD(hfi1_port_of(dev)->removed);
+	return HFI1_ACQUIRE(hfi1_port_of(dev)->removed);
 }
 
 static int

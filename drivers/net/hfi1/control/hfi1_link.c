@@ -104,13 +104,16 @@ hfi1_link_fail(struct hfi1_process *process, const char *cause)
 
 	if (port->removed)
 		return;
-	HFI1_STORE(port->removed, true);
 	hfi1_count(&port->counters, HFI1_FATAL_ERRORS, 1);
 	HFI1_LOG(ERR, port->name, "fatal error: %s %s; close the port and see the kernel's log",
 		 process->adapter->name, cause);
 	HFI1_FOREACH_PAIR(port, pair)
 		hfi1_recovery_fail(process, pair);
+	process->service->link.path_usable = false;
 	hfi1_link_update_activity(process);
+	hfi1_link_report(process);
+	/* Last: an application that sees it may read the link and exit at once. */
+	HFI1_RELEASE(port->removed, true);
 	if (!process->service->stopped && process->dev->data->dev_conf.intr_conf.rmv)
 		(void)rte_eal_alarm_set(1, call_removal_callbacks, process->dev);
 }
