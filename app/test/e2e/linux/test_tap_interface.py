@@ -10,7 +10,7 @@ import socket
 import time
 
 import pytest
-from harness import PLUGIN, run, tool, wait_until
+from harness import PLUGIN, run, skip_without, tool, wait_until
 from tap import DAEMON, NAME, Connection, ipv4, ipv6, transfer
 
 MAC = "02:12:34:56:78:9a"
@@ -147,6 +147,8 @@ def test_an_interface_that_takes_its_place_is_left_alone(hosts, host):
 
 
 def test_it_ends_under_a_real_time_policy_on_one_cpu(hosts):
+    if run("chrt", "--fifo", "1", "true", check=False).returncode != 0:
+        skip_without("CAP_SYS_NICE, for a real-time policy")
     near, far = hosts()
     pid = far.daemon.pid
     # The kernel ends it if it keeps the CPU for a second.
