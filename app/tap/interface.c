@@ -179,10 +179,13 @@ tap_interface_find(const struct tap_interface *interface, char *name, struct tap
 {
 	struct rte_ether_addr address;
 	struct ifreq request = {0};
-	const int result = tun_ioctl(interface, TUNGETIFF, &request)
-				   ?: tap_netlink_get(request.ifr_name, link)
-				   ?: tap_interface_get_address(interface, &address);
+	int result;
 
+	result = tun_ioctl(interface, TUNGETIFF, &request);
+	if (result == 0)
+		result = tap_netlink_get(request.ifr_name, link);
+	if (result == 0)
+		result = tap_interface_get_address(interface, &address);
 	if (result != 0)
 		return result;
 	memcpy(name, request.ifr_name, IFNAMSIZ);

@@ -30,8 +30,9 @@ bool
 hfi1_liveness_is_sure(const struct hfi1_process *process, const struct hfi1_peer *peer,
 		      uint64_t now)
 {
-	/* The first release expects keep-alives, and so does a peer that a looped port tells nothing. */
-return hfi1_peer_knows_subjects(peer) && hfi1_peer_is_in_scope(process->port, peer) && peer->heard >= peer->watched_since &&
+	/* The first release expects keep-alives, as does a peer that we tell nothing else. */
+	return hfi1_peer_knows_subjects(peer) && hfi1_peer_is_in_scope(process->port, peer) &&
+	       peer->heard >= peer->watched_since &&
 	       now < peer->heard + hfi1_ticks(HFI1_KEEP_ALIVE_US) && !watches_all(process, now);
 }
 

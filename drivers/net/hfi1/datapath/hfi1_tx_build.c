@@ -388,7 +388,8 @@ hfi1_tx_build(struct hfi1_datapath *dp, struct hfi1_txq *txq, uint32_t slot,
 
 	for (uint32_t index = 0; index < count; index++)
 		turn.frames[index] = txq->backlog->descriptors[descriptors[index]].frame;
-	turn.chain = hfi1_chain_at(turn.frames[0], turn.progress.offset);
+	turn.chain = hfi1_chain_at(txq->backlog->descriptors[descriptors[0]].frame,
+				   turn.progress.offset);
 	hfi1_tx_steer(dp, txq, turn.peer, turn.frames, count, &turn.steered);
 	/* Under a pace, each packet of a large frame waits its turn. */
 	fate = build_packets(&turn, is_paced || HFI1_LOAD(txq->limit_byte_time) != 0
