@@ -120,6 +120,56 @@ test_writing_the_head_is_progress(void)
 	return TEST_SUCCESS;
 }
 
+/* Keeps packets in a second queue and reads it slowly, until the first is stalled or the time ends.
+ */
+static uint64_t
+read_a_sibling(unsigned int timeout_ms, unsigned int milliseconds)
+{
+	struct rig_context *third, *sibling;
+	char settings[256];
+	uint64_t start;
+
+	(void)snprintf(settings, sizeof(settings), RINGS "hol_timeout = %u", timeout_ms);
+	rig_pair(settings, &sender, &receiver);
+	sibling = rig_open(receiver->adapter, 0);
+	third = rig_open(rig_plug(NULL), 0);
+	for (unsigned int i = 0; i < ROOM; i++)
+		RTE_VERIFY(rig_send(sender, receiver, 0, i) && rig_send(third, sibling, 0, i));
+	start = rig_milliseconds();
+	RTE_VERIFY(rig_send(sender, receiver, 0, 0));
+	do {
+		usleep(1000);
+		HFI1_RELEASE(sibling->at[HFI1_MAP_REGISTERS][HFI1_REG_HEADER_HEAD], 0);
+	} while (rig_flush(sender) && rig_milliseconds() - start < milliseconds);
+	return rig_count(sender, HFI1_MODEL_DROP_STALLED);
+}
+
+static int
+test_a_queue_waits_its_turn_but_not_for_ever(void)
+{
+	RIG_ASSERT_IS(read_a_sibling(TIMEOUT_MS, 3 * TIMEOUT_MS), 0);
+	RIG_ASSERT_IS(read_a_sibling(20, HANG_MS), 1);
+	return TEST_SUCCESS;
+}
+
+static int
+test_a_stalled_queue_gets_no_turn(void)
+{
+	struct rig_context *sibling;
+
+	rig_pair(SETTINGS, &sender, &receiver);
+	sibling = rig_open(receiver->adapter, 0);
+	for (unsigned int i = 0; i <= ROOM; i++)
+		RIG_ASSERT(send_out(receiver, 0));
+	for (unsigned int i = 0; i < ROOM; i++)
+		RIG_ASSERT(send_out(sibling, 0));
+	HFI1_RELEASE(sibling->at[HFI1_MAP_REGISTERS][HFI1_REG_HEADER_HEAD], 0);
+	usleep(TIMEOUT_MS * 1000 / 16);
+	RIG_ASSERT(rig_send(sender, receiver, 0, 0) && !rig_flush(sender));
+	RIG_ASSERT_IS(rig_count(sender, HFI1_MODEL_DROP_STALLED), 2);
+	return TEST_SUCCESS;
+}
+
 static int
 test_first_release_gets_longer(void)
 {
@@ -143,6 +193,8 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_idle_queue_is_not_blamed),
 			RIG_CASE(test_arrivals_are_no_progress),
 			RIG_CASE(test_writing_the_head_is_progress),
+			RIG_CASE(test_a_queue_waits_its_turn_but_not_for_ever),
+			RIG_CASE(test_a_stalled_queue_gets_no_turn),
 			RIG_CASE(test_first_release_gets_longer),
 			TEST_CASES_END(),
 		},

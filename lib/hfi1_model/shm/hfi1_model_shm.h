@@ -264,9 +264,10 @@ struct model_delayed_credits {
 /* What waiting senders have seen of a receiver. They write it with no lock. */
 struct model_progress {
 	uint64_t position;
-	uint64_t still_since; /* it has not moved since */
-	uint64_t busy_since;  /* nor since this time, though packets waited; else 0 */
-	uint64_t surveyed_at; /* when the adapter's other contexts were last looked at */
+	uint64_t still_since;	   /* it has not moved since */
+	uint64_t busy_since;	   /* nor since this time, though packets waited; else 0 */
+	uint64_t surveyed_at;	   /* when the adapter's other contexts were last looked at */
+	uint64_t sibling_moved_at; /* when one of those last moved with packets left */
 };
 
 struct model_context_v2 {

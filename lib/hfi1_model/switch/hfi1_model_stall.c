@@ -18,6 +18,8 @@
 #define HEAD_BATCH 16U
 /* The first release says so only then, which takes a second at 1,000 small frames a second. */
 #define FIRST_RELEASE_TIMEOUTS 6U
+/* The most that a queue may wait its turn while its program works through others that are full */
+#define TURN_TIMEOUTS 16U
 /* Set in the head register, whose next write clears it, even if that repeats the value. */
 #define HEAD_NOT_WRITTEN RTE_BIT64(63)
 
@@ -105,8 +107,21 @@ has_moved(struct model_view *peer)
 	return HFI1_EXCHANGE(context->v2.progress.position, position) != position || wrote;
 }
 
-/* Brings its record up to date, and returns whether it has left packets unread for the timeout. */
 static bool
+is_overdue(const struct model_view *peer, uint64_t now)
+{
+	return time_since(&peer->context->v2.progress.busy_since, now) >= timeout_of(peer);
+}
+
+static bool
+is_given_up(const struct model_view *peer, uint64_t now)
+{
+	return HFI1_ACQUIRE(peer->context->receive.stall) == MODEL_STALLED_FULL &&
+	       is_overdue(peer, now);
+}
+
+/* Brings its record up to date. */
+static void
 observe(struct model_view *peer, bool is_busy, uint64_t now)
 {
 	struct model_progress *progress = &peer->context->v2.progress;
@@ -117,7 +132,6 @@ observe(struct model_view *peer, bool is_busy, uint64_t now)
 	}
 	if (is_busy && HFI1_LOAD(progress->busy_since) == 0)
 		HFI1_STORE(progress->busy_since, now);
-	return time_since(&progress->busy_since, now) >= timeout_of(peer);
 }
 
 /*
@@ -128,20 +142,44 @@ static bool
 survey_siblings(struct model_file *file, const struct model_view *peer, uint64_t now)
 {
 	const struct model_adapter *adapter = &file->shared->adapters[peer->unit];
+	struct model_progress *progress = &peer->context->v2.progress;
+	uint64_t last_move = HFI1_LOAD(progress->sibling_moved_at);
+	bool is_one_given_up = is_given_up(peer, now);
 	bool is_one_stalled = false;
 
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++) {
 		struct model_view *sibling;
 
+		bool is_busy;
+
 		if (slot == peer->slot || HFI1_ACQUIRE(adapter->contexts[slot]) == 0)
 			continue;
 		sibling = model_peer_find(file->fabric, adapter, peer->unit, slot);
-		if (sibling != NULL && !sibling->shape.lossy &&
-		    HFI1_ACQUIRE(sibling->context->receive.reception) == MODEL_RUNNING)
-			is_one_stalled |= observe(
-				sibling, hfi1_model_receive_queued(sibling) >= HEAD_BATCH, now);
+		if (sibling == NULL || sibling->shape.lossy ||
+		    HFI1_ACQUIRE(sibling->context->receive.reception) != MODEL_RUNNING)
+			continue;
+		is_busy = hfi1_model_receive_queued(sibling) >= HEAD_BATCH;
+		observe(sibling, is_busy, now);
+		is_one_stalled |= is_overdue(sibling, now);
+		is_one_given_up |= is_given_up(sibling, now);
+		if (is_busy)
+			last_move = RTE_MAX(last_move,
+					    HFI1_LOAD(sibling->context->v2.progress.still_since));
 	}
+	/* A program that has left one queue out does not take them in turn. */
+	HFI1_STORE(progress->sibling_moved_at, is_one_given_up ? 0 : last_move);
 	return is_one_stalled;
+}
+
+/* A slow program that is at work on another full queue will come to this one. */
+static bool
+awaits_its_turn(const struct model_view *peer, uint64_t now)
+{
+	const struct model_progress *progress = &peer->context->v2.progress;
+
+	return HFI1_LOAD(progress->sibling_moved_at) != 0 &&
+	       time_since(&progress->sibling_moved_at, now) < timeout_of(peer) &&
+	       time_since(&progress->busy_since, now) < TURN_TIMEOUTS * timeout_of(peer);
 }
 
 static bool
@@ -150,15 +188,16 @@ is_stalled(struct model_file *file, struct model_view *peer, uint64_t now)
 	struct model_progress *progress = &peer->context->v2.progress;
 	const uint64_t period = timeout_of(peer) >> SURVEY_SHIFT;
 
-	if (observe(peer, true, now))
-		return true;
-	if (now - HFI1_LOAD(progress->surveyed_at) < period)
-		return false;
-	HFI1_STORE(progress->surveyed_at, now);
-	/* It was empty while a sibling stalled, and has filled up since with no sign of life. */
-	if (survey_siblings(file, peer, now) && time_since(&progress->busy_since, now) >= period)
-		HFI1_STORE(progress->busy_since, HFI1_LOAD(progress->still_since));
-	return time_since(&progress->busy_since, now) >= timeout_of(peer);
+	observe(peer, true, now);
+	if (now - HFI1_LOAD(progress->surveyed_at) >= period) {
+		HFI1_STORE(progress->surveyed_at, now);
+		/* It was empty while a sibling stalled, and has filled up since with no sign of
+		 * life. */
+		if (survey_siblings(file, peer, now) &&
+		    time_since(&progress->busy_since, now) >= period)
+			HFI1_STORE(progress->busy_since, HFI1_LOAD(progress->still_since));
+	}
+	return is_overdue(peer, now) && !awaits_its_turn(peer, now);
 }
 
 static int
