@@ -84,16 +84,16 @@ hfi1_model_messages_update(struct hfi1_model_fabric *fabric)
 		if (has_lost_files)
 			(void)snprintf(
 				text, sizeof(text),
-				"fabric %s: files in %s were removed while in use, so new ports "
+				"files in %s were removed while in use, so new ports "
 				"cannot reach this one; restart the fabric's ports, and keep "
 				"logind (RemoveIPC=no, or loginctl enable-linger) and "
 				"systemd-tmpfiles away from them",
-				fabric->name, fabric->path);
+				fabric->path);
 		else if (code != 0)
 			(void)snprintf(text, sizeof(text),
-				       "fabric %s: packets were discarded because their receiver's "
+				       "packets were discarded because their receiver's "
 				       "memory could not be mapped: %s; %s",
-				       fabric->name, strerror(code), map_remedy(code));
+				       strerror(code), map_remedy(code));
 		else
 			continue;
 		write_message(file, text);
