@@ -64,6 +64,11 @@ struct hfi1_backend_ops {
 				  size_t size);
 	/* Frees the handle, once its files are closed. */
 	void (*release)(struct hfi1_adapter *adapter);
+	/*
+	 * As flush, but what would wait for a receiver is dropped, as on silicon. Needed only by a
+	 * backend whose flush can return true.
+	 */
+	bool (*flush_or_drop)(struct hfi1_file *file);
 };
 
 static inline int

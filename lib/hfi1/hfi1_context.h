@@ -72,6 +72,12 @@ hfi1_context_flush(const struct hfi1_context *context)
 	return context->file->ops->flush(context->file);
 }
 
+static inline bool
+hfi1_context_flush_or_drop(const struct hfi1_context *context)
+{
+	return hfi1_context_flush(context) && context->file->ops->flush_or_drop(context->file);
+}
+
 /* The descriptor to wait on, and to hand to another process. */
 static inline int
 hfi1_context_fd(const struct hfi1_context *context)

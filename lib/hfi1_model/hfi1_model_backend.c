@@ -167,6 +167,7 @@ const struct hfi1_backend_ops hfi1_model_ops = {
 	.munmap = unmap_region,
 	.poll = hfi1_model_poll,
 	.flush = hfi1_model_flush,
+	.flush_or_drop = hfi1_model_flush_or_drop,
 	.writev = hfi1_model_writev,
 	.close = close_file,
 	.read_attribute = hfi1_model_read_attribute,

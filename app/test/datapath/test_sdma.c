@@ -186,17 +186,33 @@ test_aborted_requests_are_counted(void)
 static int
 test_a_stop_waits_for_the_engine(void)
 {
-	EXPECT_OK(fill_the_engine(SMALL_RECEIVER));
-	EXPECT_OK(rte_eth_dev_stop(sender));
-	EXPECT(rte_mempool_full(test_pool));
-	EXPECT_OK(rte_eth_dev_start(sender));
-	return expect_balanced_books();
+	static const char *const settings[] = {SMALL_RECEIVER,
+					       SMALL_RECEIVER " hol_timeout=600000"};
+
+	for (unsigned int index = 0; index < RTE_DIM(settings); index++) {
+		EXPECT_OK(fill_the_engine(settings[index]));
+		EXPECT_OK(rte_eth_dev_stop(sender));
+		EXPECT(rte_mempool_full(test_pool));
+		EXPECT_OK(rte_eth_dev_start(sender));
+		EXPECT_OK(expect_balanced_books());
+	}
+	return TEST_SUCCESS;
 }
 
 static int
 test_a_stuck_engine_keeps_its_mbufs_until_the_close(void)
 {
+	static struct hfi1_backend_ops never_drops;
+	struct hfi1_file *file;
+
 	EXPECT_OK(fill_the_engine(SMALL_RECEIVER " hol_timeout=600000"));
+	hfi1_port_lock(hfi1_processes[sender]);
+	file = hfi1_processes[sender]->dp.contexts[0].file;
+	never_drops = *file->ops;
+	never_drops.flush_or_drop = never_drops.flush;
+	file->ops = &never_drops;
+	hfi1_port_unlock(hfi1_processes[sender]);
+
 	EXPECT_OK(rte_eth_dev_stop(sender));
 	EXPECT_EQ(test_logged("SDMA has not ended"), 1);
 	EXPECT(!rte_mempool_full(test_pool));

@@ -286,6 +286,40 @@ test_a_pool_smaller_than_the_queue_starves_nobody(void)
 	return TEST_SUCCESS;
 }
 
+/* Leaves all of the pool's mbufs in the queue, sent, and then makes no call on the sender. */
+static int
+run_dry(void)
+{
+	EXPECT_OK(block_with(pool->size));
+	EXPECT(all_arrive(receiver, &flow));
+	return TEST_SUCCESS;
+}
+
+static int
+test_the_service_refills_a_dry_pool_if_any_thread_may(void)
+{
+
+	make_segment(BLOCKING, 2, 0, 0);
+	pool = test_pool_make(100, RTE_MBUF_DEFAULT_DATAROOM);
+	EXPECT_OK(run_dry());
+	EXPECT(TEST_EVENTUALLY(rte_mempool_full(pool) && test_logged("ran dry") == 1));
+
+	pool = test_pool_make(200, RTE_MBUF_DEFAULT_DATAROOM);
+	EXPECT_OK(block_with(100));
+	EXPECT(all_arrive(receiver, &flow));
+	EXPECT(!TEST_WITHIN(3 * STILL_MS, rte_mempool_in_use_count(pool) != 100));
+
+	pool = rte_pktmbuf_pool_create_by_ops("single", 100, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE,
+					      SOCKET_ID_ANY, "ring_sp_sc");
+
+	EXPECT_OK(run_dry());
+	EXPECT(!TEST_WITHIN(3 * STILL_MS, !rte_mempool_empty(pool)));
+	EXPECT_OK(rte_eth_dev_stop(sender));
+	EXPECT(rte_mempool_full(pool));
+	rte_mempool_free(pool);
+	return TEST_SUCCESS;
+}
+
 static int
 test_shared_mbufs_wait_unchanged_and_are_freed_once(void)
 {
@@ -373,6 +407,24 @@ test_a_stop_returns_every_mbuf_and_counts_the_rest(void)
 	EXPECT_OK(block_with(50));
 	test_port_remove(sender);
 	EXPECT(rte_mempool_full(pool));
+	return TEST_SUCCESS;
+}
+
+/* With room left in the receiver's header queue, for the sync. */
+static int
+test_the_receiver_counts_what_a_close_takes_from_the_ring(void)
+{
+	uint64_t left;
+
+	make_segment(BLOCKING, 2, 0, 0);
+	EXPECT_OK(block_with(10));
+	EXPECT_OK(rte_eth_dev_stop(sender));
+	left = test_stats(sender).opackets;
+	test_port_remove(sender);
+	EXPECT(TEST_EVENTUALLY(
+		((void)test_drain(receiver, 0),
+		 test_stats(receiver).ipackets + test_stats(receiver).imissed == left)));
+	EXPECT(test_stats(receiver).imissed != 0);
 	return TEST_SUCCESS;
 }
 
@@ -571,8 +623,10 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_bursts_free_by_the_threshold),
 			TEST_FAULT_CASE(test_an_rx_burst_moves_the_queue),
 			TEST_PORT_CASE(test_a_pool_smaller_than_the_queue_starves_nobody),
+			TEST_PORT_CASE(test_the_service_refills_a_dry_pool_if_any_thread_may),
 			TEST_PORT_CASE(test_shared_mbufs_wait_unchanged_and_are_freed_once),
 			TEST_PORT_CASE(test_a_stop_returns_every_mbuf_and_counts_the_rest),
+			TEST_PORT_CASE(test_the_receiver_counts_what_a_close_takes_from_the_ring),
 			TEST_PORT_CASE(test_waiting_frames_outlast_faults),
 			TEST_PORT_CASE(test_frames_pass_those_of_a_paced_peer),
 			TEST_PORT_CASE(test_frames_for_a_peer_that_has_gone_are_counted),

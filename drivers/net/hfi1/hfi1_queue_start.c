@@ -15,7 +15,7 @@
 #include "hfi1_service.h"
 #include "hfi1_tx_burst.h"
 
-#define STUCK "a thread or secondary process is still inside a burst"
+#define STUCK "a thread or secondary process is still inside a burst, or SDMA has not ended"
 
 static bool
 is_stopped(struct hfi1_process *process __rte_unused, void *queue)
@@ -28,7 +28,7 @@ refuse_busy(const struct hfi1_process *process)
 {
 	return HFI1_REFUSE(process->port->name, EBUSY,
 			   "the queue has not stopped, since " STUCK
-			   "; resume or end that, and try again");
+			   "; resume or end such a burst, and try again");
 }
 
 int
@@ -240,7 +240,7 @@ stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
 		hfi1_pair_free_mbufs(process, pair);
 	if (stop.is_stuck)
 		HFI1_LOG(WARNING, process->port->name,
-			 STUCK ", or SDMA has not ended; the queue takes no new burst, and "
+			 STUCK "; the queue takes no new burst, and "
 			       "finishes stopping once that is over");
 }
 

@@ -22,6 +22,7 @@ pmd_sources = files(
         'control/hfi1_announcement.c',
         'control/hfi1_dead_holder.c',
         'control/hfi1_discovery.c',
+        'control/hfi1_dry_pool.c',
         'control/hfi1_fork.c',
         'control/hfi1_link.c',
         'control/hfi1_link_path.c',

@@ -39,6 +39,7 @@ struct model_file {
 	struct model_handle *handle;
 	struct model_sdma *sdma; /* only in the process that assigned the context */
 	unsigned int flags;
+	bool is_dropping; /* during flush_or_drop */
 	LIST_ENTRY(model_file) link;
 };
 

@@ -104,8 +104,11 @@ send_packet(struct model_pass *pass, uint32_t position, uint64_t known_credits,
 	if (unlikely(halt != HFI1_MODEL_HALT_NONE))
 		return refuse(file, position, halt);
 	verdict = model_admit(pass, &file->view.context->send.wait, &packet, &room);
-	if (unlikely(verdict == MODEL_WAIT))
-		return STEP_WAITS;
+	if (unlikely(verdict == MODEL_WAIT)) {
+		if (!file->is_dropping)
+			return STEP_WAITS;
+		verdict = HFI1_MODEL_DROP_STALLED;
+	}
 	if (unlikely(HFI1_ACQUIRE(file->shared->tap) != 0))
 		hfi1_model_tap_record(file, &packet, NULL, verdict);
 	if (unlikely(!write_packet(pass, &packet, &room))) {
@@ -222,6 +225,18 @@ hfi1_model_flush(struct hfi1_file *handle)
 	if (HFI1_ACQUIRE(view->context->send.condition) == 0)
 		sweep(file, position);
 	return false;
+}
+
+bool
+hfi1_model_flush_or_drop(struct hfi1_file *handle)
+{
+	struct model_file *file = (struct model_file *)handle;
+	bool waits;
+
+	file->is_dropping = true;
+	waits = hfi1_model_flush(handle);
+	file->is_dropping = false;
+	return waits;
 }
 
 void

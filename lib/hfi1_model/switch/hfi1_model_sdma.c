@@ -123,8 +123,11 @@ send_packet(struct model_pass *pass, struct model_sdma_request *request)
 		return FAILED;
 	}
 	verdict = model_admit(pass, &file->sdma->wait, &packet, &room);
-	if (unlikely(verdict == MODEL_WAIT))
-		return WAITS;
+	if (unlikely(verdict == MODEL_WAIT)) {
+		if (!file->is_dropping)
+			return WAITS;
+		verdict = HFI1_MODEL_DROP_STALLED;
+	}
 	if (unlikely(HFI1_ACQUIRE(file->shared->tap) != 0))
 		hfi1_model_tap_record(file, &packet, &payload, verdict);
 	if (likely(room.peer != NULL)) {

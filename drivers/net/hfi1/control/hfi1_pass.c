@@ -7,6 +7,7 @@
 #include <rte_errno.h>
 
 #include "hfi1_control_rx.h"
+#include "hfi1_dry_pool.h"
 #include "hfi1_queue_pair.h"
 #include "hfi1_queue_state.h"
 #include "hfi1_recovery.h"
@@ -172,6 +173,7 @@ tend_pair(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t n
 	if (!process->port->removed) {
 		hfi1_pair_follow_path(process, pair);
 		has_sent = send_if_abandoned(process, pair, now);
+		hfi1_dry_pool_refill(process, pair, now);
 		hfi1_recovery_step(process, pair, now);
 	}
 	if (!process->port->removed && tick)

@@ -47,6 +47,12 @@ struct hfi1_queue_control {
 };
 
 /* One context with its two queues: a pair of ethdev's, or the port's control queues. */
+struct hfi1_dry_pool {
+	uint64_t quiet_since; /* there has been no Tx burst since, and no look at the pool */
+	uint32_t calls;
+	bool is_known; /* the application has run dry before */
+};
+
 struct hfi1_queue_pair {
 	struct hfi1_rxq rxq;
 	struct hfi1_txq txq;
@@ -60,6 +66,7 @@ struct hfi1_queue_pair {
 	bool receiving;	      /* the chip may put packets in the queue */
 	uint32_t bursts_seen; /* these two tell the service whether the application still calls */
 	uint64_t moved_at;
+	struct hfi1_dry_pool dry_pool;
 	uint64_t synced_at; /* a count of events, when no sequence lacked its acknowledgement */
 	struct hfi1_chip_counter header_overflows;
 };

@@ -86,6 +86,29 @@ drain_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t no
 	return left == 0 || now >= RTE_MIN(pair->tx.progress_by, pair->tx.stop_by);
 }
 
+/* A lossless fabric would hold packets for a slow receiver past any deadline. */
+static void
+flush_until(struct hfi1_txq *txq, const struct hfi1_context *context, uint64_t deadline)
+{
+	if (rte_get_tsc_cycles() < deadline)
+		hfi1_tx_flush(txq, context);
+	else
+		HFI1_STORE(txq->waiting, hfi1_context_flush_or_drop(context));
+}
+
+bool
+hfi1_pair_empty_ring(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t deadline)
+{
+	struct hfi1_txq *txq = &pair->txq;
+
+	if (pair->tx.state != HFI1_QUEUE_STOPPED || !hfi1_recovery_can_send(process->port, pair) ||
+	    !hfi1_gate_take(&txq->common.gate, HFI1_GATE_SERVICE))
+		return true;
+	flush_until(txq, hfi1_context_of(process, pair), deadline);
+	hfi1_gate_leave(&txq->common.gate);
+	return !txq->waiting;
+}
+
 /* Counts what has not left. The application's call frees the mbufs. */
 static bool
 finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now)
@@ -99,7 +122,7 @@ finish_tx(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t n
 	pair->tx.has_drained = true;
 	/* No mbuf may be freed while the adapter reads it. The kernel ends every request. */
 	if (hfi1_tx_sdma_is_busy(txq)) {
-		hfi1_tx_flush(txq, context);
+		flush_until(txq, context, pair->tx.stop_by);
 		hfi1_tx_sdma_complete(&process->dp, txq);
 	}
 	if (hfi1_tx_sdma_is_busy(txq))

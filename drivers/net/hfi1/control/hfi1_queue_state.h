@@ -20,4 +20,8 @@ void hfi1_queue_begin_stop(struct hfi1_process *process, struct hfi1_queue_pair 
 void hfi1_pair_continue_stops(struct hfi1_process *process, struct hfi1_queue_pair *pair,
 			      uint64_t now);
 
+/* For a close. False while packets wait in a stopped queue; from the deadline they are dropped. */
+bool hfi1_pair_empty_ring(struct hfi1_process *process, struct hfi1_queue_pair *pair,
+			  uint64_t deadline);
+
 #endif /* HFI1_QUEUE_STATE_H */

@@ -15,6 +15,7 @@
 #include "hfi1_queue_state.h"
 #include "hfi1_rendezvous.h"
 #include "hfi1_reset.h"
+#include "hfi1_sequence_sync.h"
 
 static void
 pass_if_stale(struct hfi1_process *process, void *worked)
@@ -248,6 +249,36 @@ hfi1_service_announce(struct hfi1_process *process)
 	(void)hfi1_service_wait(process, HFI1_SETTLE_US, are_known, &generation);
 }
 
+static bool
+are_rings_empty(struct hfi1_process *process, void *deadline)
+{
+	bool are_empty = true;
+
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair)
+		are_empty &= hfi1_pair_empty_ring(process, pair, *(uint64_t *)deadline);
+	return are_empty;
+}
+
+static void
+empty_rings(struct hfi1_process *process)
+{
+	uint64_t deadline = rte_get_tsc_cycles() + hfi1_ticks(HFI1_TX_DRAIN_MAX_US / 2);
+
+	(void)hfi1_service_wait(process, HFI1_TX_DRAIN_MAX_US, are_rings_empty, &deadline);
+}
+
+/* What a stop left in the rings arrives, or its receivers learn that it will not. */
+static void
+settle_sequences(struct hfi1_process *process)
+{
+	empty_rings(process);
+	hfi1_port_lock(process);
+	HFI1_FOREACH_OPEN_PAIR(process->port, pair)
+		hfi1_sequence_sync_now(process, pair);
+	hfi1_port_unlock(process);
+	empty_rings(process);
+}
+
 /* Tells the peers, and lets the packets that do so leave the ring. */
 static bool
 has_left(struct hfi1_process *process, void *argument __rte_unused)
@@ -284,8 +315,10 @@ hfi1_service_stop(struct hfi1_process *process)
 	hfi1_secondaries_reap(process);
 	hfi1_secondaries_forget(process);
 	hfi1_port_unlock(process);
-	if (process->port->pairs[HFI1_CONTROL] != NULL)
+	if (process->port->pairs[HFI1_CONTROL] != NULL) {
+		settle_sequences(process);
 		(void)hfi1_service_wait(process, 2 * HFI1_TX_DRAIN_US, has_left, NULL);
+	}
 	hfi1_link_cancel_callbacks(process);
 	return ended;
 }

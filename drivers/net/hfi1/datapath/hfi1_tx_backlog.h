@@ -80,7 +80,7 @@ hfi1_backlog_waiting(const struct hfi1_tx_backlog *backlog)
 	return HFI1_ACQUIRE(backlog->submitted.tail) - gone;
 }
 
-/* These need the submit gate, and are for the application's own calls. */
+/* These need the submit gate, and are for the application's own calls, or hfi1_dry_pool.h. */
 
 /* Takes a prefix of the frames, as far as descriptors last. */
 uint16_t hfi1_backlog_submit(struct hfi1_txq *txq, uint32_t holder, struct rte_mbuf *const *frames,

@@ -111,8 +111,10 @@
 /* How long the application has to take what is queued before a reset wipes it. */
 #define HFI1_RX_DRAIN_US 50000U
 /* At a stop, frames go on leaving until none has for the first time, and at most for the second. */
-#define HFI1_TX_DRAIN_US 20000U
+#define HFI1_TX_DRAIN_US 100000U
 #define HFI1_TX_DRAIN_MAX_US 500000U
+/* An application that has no mbuf and has not asked for any for this long never will. */
+#define HFI1_DRY_POOL_US 1000000U
 /* Longer than a packet waits at the head of a line. */
 #define HFI1_PROBE_US 400000U
 /* A freeze is over by then: Linux chip.c handle_freeze waits FREEZE_STATUS_TIMEOUT twice. */
