@@ -240,8 +240,8 @@ stop_queues(struct rte_eth_dev *dev, uint64_t rx, uint64_t tx)
 		hfi1_pair_free_mbufs(process, pair);
 	if (stop.is_stuck)
 		HFI1_LOG(WARNING, process->port->name,
-			 STUCK "; the queue takes no new burst, and "
-			       "finishes stopping once that is over");
+			 STUCK
+			 "; the queue takes no new burst, and finishes stopping once that is over");
 }
 
 void

@@ -149,7 +149,6 @@ survey_siblings(struct model_file *file, const struct model_view *peer, uint64_t
 
 	for (unsigned int slot = 0; slot < HFI1_MODEL_MAX_CONTEXTS; slot++) {
 		struct model_view *sibling;
-
 		bool is_busy;
 
 		if (slot == peer->slot || HFI1_ACQUIRE(adapter->contexts[slot]) == 0)
@@ -191,8 +190,7 @@ is_stalled(struct model_file *file, struct model_view *peer, uint64_t now)
 	observe(peer, true, now);
 	if (now - HFI1_LOAD(progress->surveyed_at) >= period) {
 		HFI1_STORE(progress->surveyed_at, now);
-		/* It was empty while a sibling stalled, and has filled up since with no sign of
-		 * life. */
+		/* It was empty while a sibling stalled, and has filled up since, unread. */
 		if (survey_siblings(file, peer, now) &&
 		    time_since(&progress->busy_since, now) >= period)
 			HFI1_STORE(progress->busy_since, HFI1_LOAD(progress->still_since));

@@ -13,8 +13,7 @@
 
 #include "hfi1_port.h"
 
-/* Frees the queue's sent mbufs for such an application, where that is safe. Needs the port's lock.
- */
+/* Frees the queue's sent mbufs for such an application, if that is safe. Needs the port's lock. */
 void hfi1_dry_pool_refill(struct hfi1_process *process, struct hfi1_queue_pair *pair, uint64_t now);
 
 #endif /* HFI1_DRY_POOL_H */

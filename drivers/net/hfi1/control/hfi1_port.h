@@ -46,13 +46,13 @@ struct hfi1_queue_control {
 	uint64_t progress_by; /* Tx: it stops early unless a frame has left by then */
 };
 
-/* One context with its two queues: a pair of ethdev's, or the port's control queues. */
 struct hfi1_dry_pool {
 	uint64_t quiet_since; /* there has been no Tx burst since, and no look at the pool */
 	uint32_t calls;
 	bool is_known; /* the application has run dry before */
 };
 
+/* One context with its two queues: a pair of ethdev's, or the port's control queues. */
 struct hfi1_queue_pair {
 	struct hfi1_rxq rxq;
 	struct hfi1_txq txq;
