@@ -47,12 +47,17 @@ def ping(host, address, size):
     host.run("ping", "-c3", "-i0.01", "-w20", "-Mdo", f"-s{size - 28}", address)
 
 
-def iperf(spawn, client, server, address):
-    """Returns the client's report."""
+def iperf_report(spawn, client, server, address, *options):
+    """The client's report, once the server has ended and freed its TCP port."""
     listener = spawn(*server.wrapper, "iperf3", "--server", "--one-off", "--bind", address)
     listener.expect("Server listening")
-    command = ("iperf3", "--client", address, "--bytes", TRANSFER, "--reverse", "--json")
-    report = json.loads(client.run(*command).stdout)
+    report = json.loads(client.run("iperf3", "--client", address, "--json", *options).stdout)
+    listener.wait()
+    return report
+
+
+def iperf(spawn, client, server, address):
+    report = iperf_report(spawn, client, server, address, "--bytes", TRANSFER, "--reverse")
     assert report["end"]["sum_received"]["bytes"] >= TRANSFER
     return report
 

@@ -3,13 +3,12 @@
 
 """Debian's Open vSwitch, with a port on each of two segments and testpmd at the far ends."""
 
-import json
 import os
 import re
 
 import pytest
 from harness import run, wait_until
-from test_bridge import kernel_counter, tap_host
+from test_bridge import iperf_report, kernel_counter, tap_host
 from testpmd import PLUGIN_ARGUMENTS, PLUGIN_ENVIRONMENT
 
 VSWITCHD = "/usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
@@ -124,9 +123,8 @@ def test_a_tcp_stream_through_ovs_is_hardly_ever_refused(fabric, switch, namespa
     switch.host.run("ping", "-c1", "-w20", "192.0.2.2")
     refused_before = switch.counter("opa0", "ovs_tx_failure_drops")
 
-    spawn(*far.wrapper, "iperf3", "--server", "--one-off").expect("Server listening")
-    command = ("iperf3", "--client", "192.0.2.2", "--bytes", TRANSFER, "--json")
-    assert json.loads(switch.host.run(*command).stdout)["end"]["sum_sent"]["bytes"] >= TRANSFER
+    report = iperf_report(spawn, switch.host, far, "192.0.2.2", "--bytes", TRANSFER)
+    assert report["end"]["sum_sent"]["bytes"] >= TRANSFER
     sent = switch.counter("opa0", "tx_q0_packets") + switch.counter("opa0", "tx_q1_packets")
     refused = switch.counter("opa0", "ovs_tx_failure_drops") - refused_before
     assert sent > TRANSFER / 2 / 1500
@@ -159,9 +157,8 @@ def test_tcp_passes_with_userspace_tso(fabric, namespace, testpmd, spawn, runtim
     switch.host.run("ping", "-c1", "-w20", "192.0.2.2")
 
     for direction in ((), ("--reverse",)):
-        spawn(*far.wrapper, "iperf3", "--server", "--one-off").expect("Server listening")
-        command = ("iperf3", "--client", "192.0.2.2", "--bytes", TRANSFER // 8, "--json")
-        report = json.loads(switch.host.run(*command, *direction).stdout)
+        options = ("--bytes", TRANSFER // 8, *direction)
+        report = iperf_report(spawn, switch.host, far, "192.0.2.2", *options)
         assert report["end"]["sum_received"]["bytes"] > TRANSFER / 64
     assert (relay.xstats()["rx_lro_frames"] > 0) == lro
     assert (relay.xstats(1)["tx_tso_segments"] > 0) == lro
