@@ -37,6 +37,7 @@ suites = {
             'tags',
             'tso',
             'tunnels',
+            'tx_free',
             'tx_queue',
             'wire',
     ],
@@ -71,6 +72,7 @@ suites = {
 # Code that suites share.
 suite_helpers = files(
         'common/hfi1_test.c',
+        'common/hfi1_test_backlog.c',
         'common/hfi1_test_fault.c',
         'common/hfi1_test_frame.c',
         'common/hfi1_test_incast.c',

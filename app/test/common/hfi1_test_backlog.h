@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause
+ * Copyright(c) 2026 The dpdk-hfi1 contributors
+ */
+
+/* A sender whose frames can be made to wait in its Tx queue. */
+
+#ifndef HFI1_TEST_BACKLOG_H
+#define HFI1_TEST_BACKLOG_H
+
+#include "hfi1_test_port.h"
+
+#define TEST_BACKLOG_LENGTH 1500U
+#define TEST_BACKLOG_POOL_SIZE 1400U
+#define TEST_BACKLOG_STILL_MS 100U
+/* A receiver that is not polled holds some 50 frames, and then blocks the PIO ring for good. */
+#define TEST_BACKLOG_BLOCKING                                                                      \
+	"credits=116 header_entries=64 eager_buffers=4 eager_buffer_size=16384 hol_timeout=600000"
+
+struct test_backlog {
+	uint16_t sender;
+	uint16_t receiver;
+	uint16_t other;
+	struct test_flow flow;
+	struct rte_mempool *pool; /* of the sender's frames alone */
+};
+
+/* A fabric with these settings, two or three ports on it, and a flow to the receiver. */
+void test_backlog_make(struct test_backlog *backlog, const char *settings, unsigned int ports,
+		       uint16_t descriptors, uint16_t free_thresh);
+
+struct rte_mbuf *test_backlog_frame(const struct test_backlog *backlog, const struct test_flow *of,
+				    uint64_t number);
+
+/* As test_offer(), from the sender's own pool. */
+unsigned int test_backlog_offer(struct test_backlog *backlog, unsigned int count);
+
+bool test_backlog_push(struct test_backlog *backlog, unsigned int count);
+
+/* The first burst that takes anything. One that meets the service inside the queue may not. */
+unsigned int test_backlog_burst(struct test_backlog *backlog, unsigned int count);
+
+/* Frames that were accepted, and are neither sent nor counted as errors. */
+uint64_t test_backlog_waiting(const struct test_backlog *backlog);
+
+/* Returns once no more frames leave. */
+void test_backlog_settle(const struct test_backlog *backlog);
+
+/* Blocks the PIO ring, and leaves just so many frames waiting and no other mbuf in the queue. */
+int test_backlog_block(struct test_backlog *backlog, unsigned int count);
+
+/* True if the port gets the whole flow. Makes no call on the sender. */
+bool test_all_arrive(uint16_t port, struct test_flow *of);
+
+#endif /* HFI1_TEST_BACKLOG_H */
