@@ -49,7 +49,7 @@ drain_on_trial(const struct model_file *file, const struct model_packet *packet,
 	if (!streaming) {
 		choice->cached_cycles = cycles;
 		choice->cached_blocks = packet->blocks;
-	} else if (cycles * MODEL_STREAMING_HANDICAP * choice->cached_blocks <
+	} else if (model_streaming_cost(cycles, packet->blocks - 1) * choice->cached_blocks <
 		   choice->cached_cycles * packet->blocks) {
 		choice->votes += choice->votes < MOST_VOTES;
 	} else {

@@ -64,7 +64,7 @@ gather_on_trial(const struct model_file *file, const struct model_payload *paylo
 	gather(file, payload, to, kind);
 	cycles = model_fenced_tsc() - start;
 	if (kind == STORE_STREAMING)
-		cycles *= MODEL_STREAMING_HANDICAP;
+		cycles = model_streaming_cost(cycles, HFI1_BLOCKS(payload->length));
 	if (!is_rival) {
 		choice->best_cycles = cycles;
 		choice->best_bytes = payload->length;
