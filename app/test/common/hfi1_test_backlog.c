@@ -22,36 +22,7 @@ test_backlog_make(struct test_backlog *backlog, const char *settings, unsigned i
 		backlog->other = test_port_up("", 1, NULL);
 	RTE_VERIFY(test_wait_peers(backlog->sender, ports - 1));
 	backlog->flow = test_flow(backlog->sender, backlog->receiver, TEST_BACKLOG_LENGTH);
-	backlog->pool = test_pool_make(TEST_BACKLOG_POOL_SIZE, RTE_MBUF_DEFAULT_DATAROOM);
-}
-
-struct rte_mbuf *
-test_backlog_frame(const struct test_backlog *backlog, const struct test_flow *of, uint64_t number)
-{
-	uint8_t bytes[TEST_MAX_FRAME];
-
-	return test_mbuf(backlog->pool, bytes, test_frame_write(of, number, bytes), UINT16_MAX);
-}
-
-unsigned int
-test_backlog_offer(struct test_backlog *backlog, unsigned int count)
-{
-	struct rte_mbuf *mbufs[TEST_MAX_BURST];
-	unsigned int accepted;
-
-	for (unsigned int index = 0; index < count; index++)
-		mbufs[index] =
-			test_backlog_frame(backlog, &backlog->flow, backlog->flow.sent + index);
-	accepted = rte_eth_tx_burst(backlog->sender, 0, mbufs, count);
-	rte_pktmbuf_free_bulk(mbufs + accepted, count - accepted);
-	backlog->flow.sent += accepted;
-	return accepted;
-}
-
-bool
-test_backlog_push(struct test_backlog *backlog, unsigned int count)
-{
-	return TEST_EVENTUALLY((count -= test_backlog_offer(backlog, count)) == 0);
+	backlog->flow.pool = test_pool_make(TEST_BACKLOG_POOL_SIZE, RTE_MBUF_DEFAULT_DATAROOM);
 }
 
 unsigned int
@@ -59,7 +30,8 @@ test_backlog_burst(struct test_backlog *backlog, unsigned int count)
 {
 	unsigned int accepted;
 
-	(void)TEST_EVENTUALLY((accepted = test_backlog_offer(backlog, count)) != 0);
+	(void)TEST_EVENTUALLY((accepted = test_offer(backlog->sender, 0, &backlog->flow, count)) !=
+			      0);
 	return accepted;
 }
 
@@ -85,26 +57,16 @@ int
 test_backlog_block(struct test_backlog *backlog, unsigned int count)
 {
 	do {
-		EXPECT(test_backlog_push(backlog, 1));
+		EXPECT(test_push(backlog->sender, 0, &backlog->flow, 1));
 		if (test_backlog_waiting(backlog) != 0)
 			test_backlog_settle(backlog);
 	} while (test_backlog_waiting(backlog) == 0);
 	EXPECT(TEST_EVENTUALLY(rte_eth_tx_done_cleanup(backlog->sender, 0, 0) >= 0 &&
-			       rte_mempool_in_use_count(backlog->pool) ==
+			       rte_mempool_in_use_count(backlog->flow.pool) ==
 				       test_backlog_waiting(backlog)));
 	while (test_backlog_waiting(backlog) < count)
-		EXPECT(test_backlog_push(
-			backlog, RTE_MIN(count - test_backlog_waiting(backlog), UINT64_C(32))));
-	EXPECT_EQ(rte_mempool_in_use_count(backlog->pool), count);
+		EXPECT(test_push(backlog->sender, 0, &backlog->flow,
+				 RTE_MIN(count - test_backlog_waiting(backlog), UINT64_C(32))));
+	EXPECT_EQ(rte_mempool_in_use_count(backlog->flow.pool), count);
 	return TEST_SUCCESS;
-}
-
-bool
-test_all_arrive(uint16_t port, struct test_flow *of)
-{
-	int taken = 0;
-
-	return TEST_EVENTUALLY((taken = test_take(port, 0, of, TEST_MAX_BURST)) < 0 ||
-			       of->received == of->sent) &&
-	       taken >= 0;
 }

@@ -20,21 +20,12 @@ struct test_backlog {
 	uint16_t sender;
 	uint16_t receiver;
 	uint16_t other;
-	struct test_flow flow;
-	struct rte_mempool *pool; /* of the sender's frames alone */
+	struct test_flow flow; /* with a pool of its own */
 };
 
 /* A fabric with these settings, two or three ports on it, and a flow to the receiver. */
 void test_backlog_make(struct test_backlog *backlog, const char *settings, unsigned int ports,
 		       uint16_t descriptors, uint16_t free_thresh);
-
-struct rte_mbuf *test_backlog_frame(const struct test_backlog *backlog, const struct test_flow *of,
-				    uint64_t number);
-
-/* As test_offer(), from the sender's own pool. */
-unsigned int test_backlog_offer(struct test_backlog *backlog, unsigned int count);
-
-bool test_backlog_push(struct test_backlog *backlog, unsigned int count);
 
 /* The first burst that takes anything. One that meets the service inside the queue may not. */
 unsigned int test_backlog_burst(struct test_backlog *backlog, unsigned int count);
@@ -47,8 +38,5 @@ void test_backlog_settle(const struct test_backlog *backlog);
 
 /* Blocks the PIO ring, and leaves just so many frames waiting and no other mbuf in the queue. */
 int test_backlog_block(struct test_backlog *backlog, unsigned int count);
-
-/* True if the port gets the whole flow. Makes no call on the sender. */
-bool test_all_arrive(uint16_t port, struct test_flow *of);
 
 #endif /* HFI1_TEST_BACKLOG_H */

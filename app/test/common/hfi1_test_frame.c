@@ -99,7 +99,8 @@ test_frame(const struct test_flow *flow, uint64_t number)
 {
 	uint8_t bytes[TEST_MAX_FRAME];
 
-	return test_mbuf(test_pool, bytes, test_frame_write(flow, number, bytes), UINT16_MAX);
+	return test_mbuf(flow->pool ?: test_pool, bytes, test_frame_write(flow, number, bytes),
+			 UINT16_MAX);
 }
 
 bool
@@ -186,6 +187,16 @@ test_take(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int co
 		       flow->received, mbufs[good]->pkt_len, test_frame_number(mbufs[good]));
 	rte_pktmbuf_free_bulk(mbufs, taken);
 	return good == taken ? (int)taken : -1;
+}
+
+bool
+test_all_arrive(uint16_t port, struct test_flow *flow)
+{
+	int taken = 0;
+
+	return TEST_EVENTUALLY((taken = test_take(port, 0, flow, TEST_MAX_BURST)) < 0 ||
+			       flow->received == flow->sent) &&
+	       taken >= 0;
 }
 
 unsigned int

@@ -123,6 +123,7 @@ struct test_flow {
 	uint32_t lengths; /* 0 counts as 1 */
 	uint64_t sent;
 	uint64_t received;
+	struct rte_mempool *pool; /* NULL for test_pool */
 };
 
 struct test_flow test_flow(uint16_t from, uint16_t to, uint32_t length);
@@ -130,7 +131,7 @@ struct test_flow test_flow(uint16_t from, uint16_t to, uint32_t length);
 /* Writes a frame whose every byte follows from the flow and the number. Returns its length. */
 uint32_t test_frame_write(const struct test_flow *flow, uint64_t number, uint8_t *bytes);
 
-/* That frame in test_pool, chained if need be. */
+/* That frame in the flow's pool, chained if need be. */
 struct rte_mbuf *test_frame(const struct test_flow *flow, uint64_t number);
 
 /* Any bytes, in segments of at most that size. */
@@ -155,6 +156,9 @@ bool test_push(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned i
 
 /* One burst. Returns the count, or -1 if a frame is not the flow's next. Frees the frames. */
 int test_take(uint16_t port, uint16_t queue, struct test_flow *flow, unsigned int count);
+
+/* Takes the rest of the flow from queue 0, with no call on the sender. True if all came. */
+bool test_all_arrive(uint16_t port, struct test_flow *flow);
 
 /* These try until all are through or patience ends, and return the count. Unsent ones are freed. */
 unsigned int test_send(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, unsigned int count);

@@ -18,14 +18,6 @@ fill_the_path(uint16_t from, struct test_flow *flow)
 		continue;
 }
 
-static bool
-all_arrive(uint16_t to, struct test_flow *flow)
-{
-	return TEST_EVENTUALLY(test_take(to, 0, flow, TEST_MAX_BURST) < 0 ||
-			       flow->received == flow->sent) &&
-	       flow->received == flow->sent;
-}
-
 static int
 test_accepted_frames_arrive_with_no_further_call(void)
 {
@@ -38,7 +30,7 @@ test_accepted_frames_arrive_with_no_further_call(void)
 	fill_the_path(a, &flow);
 	/* The rest waits in the sender's ring. */
 	EXPECT((uint64_t)rte_eth_rx_queue_count(b, 0) < flow.sent);
-	EXPECT(all_arrive(b, &flow));
+	EXPECT(test_all_arrive(b, &flow));
 	return TEST_SUCCESS;
 }
 
@@ -83,7 +75,7 @@ test_empty_pool_loses_nothing(void)
 		EXPECT(test_frame_is(held[flow.received], &flow, flow.received));
 		rte_pktmbuf_free(held[flow.received++]);
 	}
-	EXPECT(all_arrive(b, &flow));
+	EXPECT(test_all_arrive(b, &flow));
 	EXPECT_EQ(test_stats(b).imissed + test_stats(b).ierrors, 0);
 	return TEST_SUCCESS;
 }

@@ -12,8 +12,8 @@ static int
 test_a_frame_that_need_not_wait_is_freed_at_once(void)
 {
 	test_backlog_make(&backlog, "", 2, 0, 0);
-	EXPECT(test_backlog_push(&backlog, 8));
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(test_push(backlog.sender, 0, &backlog.flow, 8));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 	EXPECT_EQ(test_xstat(backlog.sender, "tx_queued"), 0);
 	EXPECT_EQ(rte_eth_tx_done_cleanup(backlog.sender, 0, 0), 0);
 	return TEST_SUCCESS;
@@ -28,17 +28,17 @@ test_mbufs_come_back_only_in_the_applications_calls(void)
 	EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	EXPECT(!TEST_WITHIN(3 * TEST_BACKLOG_STILL_MS,
 			    ((void)test_drain(backlog.sender, 0),
-			     rte_mempool_in_use_count(backlog.pool) != 100)));
+			     rte_mempool_in_use_count(backlog.flow.pool) != 100)));
 
 	EXPECT_EQ(rte_eth_tx_done_cleanup(backlog.sender, 0, 7), 7);
-	EXPECT_EQ(rte_mempool_in_use_count(backlog.pool), 93);
+	EXPECT_EQ(rte_mempool_in_use_count(backlog.flow.pool), 93);
 	EXPECT_EQ(rte_eth_tx_done_cleanup(backlog.sender, 0, 0), 93);
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 
 	EXPECT_OK(test_backlog_block(&backlog, 3));
 	EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	EXPECT(TEST_EVENTUALLY(rte_eth_tx_burst(backlog.sender, 0, NULL, 0) == 0 &&
-			       rte_mempool_full(backlog.pool)));
+			       rte_mempool_full(backlog.flow.pool)));
 	return TEST_SUCCESS;
 }
 
@@ -64,10 +64,10 @@ test_bursts_free_by_the_threshold(void)
 	EXPECT_EQ(info.conf.tx_free_thresh, 200);
 	EXPECT_OK(test_backlog_block(&backlog, 500));
 	EXPECT_OK(let_through(20));
-	EXPECT_EQ(rte_mempool_in_use_count(backlog.pool), 500);
+	EXPECT_EQ(rte_mempool_in_use_count(backlog.flow.pool), 500);
 	EXPECT_OK(let_through(200));
 	EXPECT(test_backlog_waiting(&backlog) != 0 &&
-	       rte_mempool_in_use_count(backlog.pool) <= 300);
+	       rte_mempool_in_use_count(backlog.flow.pool) <= 300);
 	return TEST_SUCCESS;
 }
 
@@ -75,13 +75,13 @@ static int
 test_a_pool_smaller_than_the_queue_starves_nobody(void)
 {
 	test_backlog_make(&backlog, "rate=1000 credits=116", 2, 0, 256);
-	backlog.pool = test_pool_make(20, RTE_MBUF_DEFAULT_DATAROOM);
+	backlog.flow.pool = test_pool_make(20, RTE_MBUF_DEFAULT_DATAROOM);
 	for (unsigned int round = 0; round < 40; round++) {
 		EXPECT_EQ(test_backlog_burst(&backlog, 20), 20);
 		EXPECT(TEST_EVENTUALLY(
 			(round % 2 == 0 ? rte_eth_tx_burst(backlog.sender, 0, NULL, 0)
 					: rte_eth_tx_done_cleanup(backlog.sender, 0, 0)) >= 0 &&
-			rte_mempool_full(backlog.pool)));
+			rte_mempool_full(backlog.flow.pool)));
 		EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	}
 	return TEST_SUCCESS;
@@ -91,7 +91,7 @@ test_a_pool_smaller_than_the_queue_starves_nobody(void)
 static int
 run_dry(void)
 {
-	EXPECT_OK(test_backlog_block(&backlog, backlog.pool->size));
+	EXPECT_OK(test_backlog_block(&backlog, backlog.flow.pool->size));
 	EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	return TEST_SUCCESS;
 }
@@ -100,23 +100,23 @@ static int
 test_the_service_refills_a_dry_pool_if_any_thread_may(void)
 {
 	test_backlog_make(&backlog, TEST_BACKLOG_BLOCKING, 2, 0, 0);
-	backlog.pool = test_pool_make(100, RTE_MBUF_DEFAULT_DATAROOM);
+	backlog.flow.pool = test_pool_make(100, RTE_MBUF_DEFAULT_DATAROOM);
 	EXPECT_OK(run_dry());
-	EXPECT(TEST_EVENTUALLY(rte_mempool_full(backlog.pool) && test_logged("ran dry") == 1));
+	EXPECT(TEST_EVENTUALLY(rte_mempool_full(backlog.flow.pool) && test_logged("ran dry") == 1));
 
-	backlog.pool = test_pool_make(200, RTE_MBUF_DEFAULT_DATAROOM);
+	backlog.flow.pool = test_pool_make(200, RTE_MBUF_DEFAULT_DATAROOM);
 	EXPECT_OK(test_backlog_block(&backlog, 100));
 	EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	EXPECT(!TEST_WITHIN(3 * TEST_BACKLOG_STILL_MS,
-			    rte_mempool_in_use_count(backlog.pool) != 100));
+			    rte_mempool_in_use_count(backlog.flow.pool) != 100));
 
-	backlog.pool = rte_pktmbuf_pool_create_by_ops(
+	backlog.flow.pool = rte_pktmbuf_pool_create_by_ops(
 		"single", 100, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY, "ring_sp_sc");
 	EXPECT_OK(run_dry());
-	EXPECT(!TEST_WITHIN(3 * TEST_BACKLOG_STILL_MS, !rte_mempool_empty(backlog.pool)));
+	EXPECT(!TEST_WITHIN(3 * TEST_BACKLOG_STILL_MS, !rte_mempool_empty(backlog.flow.pool)));
 	EXPECT_OK(rte_eth_dev_stop(backlog.sender));
-	EXPECT(rte_mempool_full(backlog.pool));
-	rte_mempool_free(backlog.pool);
+	EXPECT(rte_mempool_full(backlog.flow.pool));
+	rte_mempool_free(backlog.flow.pool);
 	return TEST_SUCCESS;
 }
 
@@ -132,13 +132,13 @@ test_shared_mbufs_wait_unchanged_and_are_freed_once(void)
 	first = backlog.flow.sent;
 	for (unsigned int index = 0; index < RTE_DIM(originals); index++) {
 		struct rte_mbuf *mbuf =
-			test_mbuf(backlog.pool, bytes,
+			test_mbuf(backlog.flow.pool, bytes,
 				  test_frame_write(&backlog.flow, backlog.flow.sent++, bytes),
 				  index % 3 == 0 ? 333 : UINT16_MAX);
 
 		originals[index] = mbuf;
 		if (index % 2 == 0)
-			mbuf = rte_pktmbuf_clone(mbuf, backlog.pool);
+			mbuf = rte_pktmbuf_clone(mbuf, backlog.flow.pool);
 		else
 			rte_pktmbuf_refcnt_update(mbuf, 1);
 		EXPECT_EQ(test_send(backlog.sender, 0, &mbuf, 1), 1);
@@ -152,7 +152,7 @@ test_shared_mbufs_wait_unchanged_and_are_freed_once(void)
 			EXPECT_EQ(rte_mbuf_refcnt_read(part), 1);
 	}
 	rte_pktmbuf_free_bulk(originals, RTE_DIM(originals));
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 	return TEST_SUCCESS;
 }
 

@@ -21,16 +21,18 @@ test_a_queue_of_jumbo_frames_leaves_with_no_further_call(void)
 {
 	const struct rte_eth_conf conf = {.rxmode.mtu = JUMBO - RTE_ETHER_HDR_LEN};
 	uint16_t *const ports[] = {&backlog.sender, &backlog.receiver};
+	struct rte_mempool *pool;
 
 	test_fabric_make("rate=10000");
-	backlog.pool = test_pool_make(TEST_BACKLOG_POOL_SIZE, JUMBO + 2 * RTE_VLAN_HLEN);
+	pool = test_pool_make(TEST_BACKLOG_POOL_SIZE, JUMBO + 2 * RTE_VLAN_HLEN);
 	for (unsigned int index = 0; index < RTE_DIM(ports); index++) {
 		*ports[index] = test_port_add("");
-		EXPECT_OK(test_port_configure(*ports[index], 1, 1, &conf, backlog.pool));
+		EXPECT_OK(test_port_configure(*ports[index], 1, 1, &conf, pool));
 		EXPECT_OK(rte_eth_dev_start(*ports[index]));
 	}
 	EXPECT(test_wait_peers(backlog.sender, 1));
 	backlog.flow = test_flow(backlog.sender, backlog.receiver, JUMBO);
+	backlog.flow.pool = pool;
 	EXPECT_EQ(test_backlog_burst(&backlog, DEFAULT_DESCRIPTORS), DEFAULT_DESCRIPTORS);
 	EXPECT(test_all_arrive(backlog.receiver, &backlog.flow));
 	EXPECT(TEST_EVENTUALLY(test_stats(backlog.sender).opackets == DEFAULT_DESCRIPTORS));
@@ -69,9 +71,9 @@ test_a_queue_holds_its_descriptors_worth(void)
 		EXPECT(queued >= 10);
 
 		while (test_backlog_waiting(&backlog) < descriptors - 5)
-			EXPECT(test_backlog_push(&backlog, 1));
+			EXPECT(test_push(backlog.sender, 0, &backlog.flow, 1));
 		EXPECT_EQ(test_backlog_burst(&backlog, 32), 5);
-		EXPECT_EQ(test_backlog_offer(&backlog, 1), 0);
+		EXPECT_EQ(test_offer(backlog.sender, 0, &backlog.flow, 1), 0);
 		EXPECT_OK(expect_statuses(descriptors, descriptors));
 		EXPECT_EQ(test_xstat(backlog.sender, "tx_queued") - queued, descriptors - 10);
 
@@ -133,14 +135,14 @@ test_a_stop_returns_every_mbuf_and_counts_the_rest(void)
 	test_backlog_make(&backlog, TEST_BACKLOG_BLOCKING, 2, 0, 0);
 	EXPECT_OK(test_backlog_block(&backlog, 100));
 	EXPECT_OK(rte_eth_dev_tx_queue_stop(backlog.sender, 0));
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 	EXPECT_EQ(test_xstat(backlog.sender, "tx_stopped_dropped"), 100);
 	EXPECT_OK(rte_eth_dev_tx_queue_start(backlog.sender, 0));
 	EXPECT_OK(expect_balanced_books(&last));
 
 	EXPECT_OK(test_backlog_block(&backlog, 50));
 	EXPECT_OK(rte_eth_dev_stop(backlog.sender));
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 	EXPECT_EQ(test_xstat(backlog.sender, "tx_stopped_dropped"), 150);
 	EXPECT_EQ(test_stats(backlog.sender).oerrors, 150);
 	EXPECT_OK(rte_eth_dev_start(backlog.sender));
@@ -148,7 +150,7 @@ test_a_stop_returns_every_mbuf_and_counts_the_rest(void)
 
 	EXPECT_OK(test_backlog_block(&backlog, 50));
 	test_port_remove(backlog.sender);
-	EXPECT(rte_mempool_full(backlog.pool));
+	EXPECT(rte_mempool_full(backlog.flow.pool));
 	return TEST_SUCCESS;
 }
 
@@ -186,7 +188,7 @@ test_waiting_frames_outlast_faults(void)
 		TEST_INJECT(backlog.sender, faults[index]);
 		if (faults[index] == HFI1_MODEL_LINK_DOWN) {
 			EXPECT(TEST_EVENTUALLY(!test_link_is_up(backlog.sender)));
-			EXPECT_EQ(test_backlog_offer(&backlog, 1), 0);
+			EXPECT_EQ(test_offer(backlog.sender, 0, &backlog.flow, 1), 0);
 			TEST_INJECT(backlog.sender, HFI1_MODEL_LINK_UP);
 		}
 		EXPECT(TEST_EVENTUALLY(test_xstat(backlog.sender, is_reset ? "context_resets"
@@ -206,7 +208,8 @@ pace_the_receiver(void)
 	test_backlog_make(&backlog, PACING, 3, 0, 0);
 	TEST_INJECT(backlog.receiver, HFI1_MODEL_FECN, .context = test_context(backlog.receiver, 0),
 		    .count = 1);
-	EXPECT(test_backlog_push(&backlog, 1) && test_all_arrive(backlog.receiver, &backlog.flow));
+	EXPECT(test_push(backlog.sender, 0, &backlog.flow, 1) &&
+	       test_all_arrive(backlog.receiver, &backlog.flow));
 	EXPECT(TEST_EVENTUALLY(test_xstat(backlog.sender, "cc_notifications_received") == 1));
 	return TEST_SUCCESS;
 }
@@ -219,20 +222,19 @@ test_frames_pass_those_of_a_paced_peer(void)
 
 	EXPECT_OK(pace_the_receiver());
 	passing = test_flow(backlog.sender, backlog.other, RTE_ETHER_MIN_LEN);
+	passing.pool = backlog.flow.pool;
 	for (unsigned int index = 0; index < RTE_DIM(mbufs); index++)
-		mbufs[index] =
-			index % 8 != 7
-				? test_backlog_frame(&backlog, &backlog.flow, backlog.flow.sent++)
-				: test_backlog_frame(&backlog, &passing, passing.sent++);
+		mbufs[index] = index % 8 != 7 ? test_frame(&backlog.flow, backlog.flow.sent++)
+					      : test_frame(&passing, passing.sent++);
 	EXPECT_EQ(test_send(backlog.sender, 0, mbufs, RTE_DIM(mbufs)), RTE_DIM(mbufs));
 	EXPECT(test_all_arrive(backlog.other, &passing));
 	EXPECT(test_take(backlog.receiver, 0, &backlog.flow, TEST_MAX_BURST) >= 0);
 	EXPECT(backlog.flow.received < backlog.flow.sent / 2);
 
 	/* No descriptor is left, and these need none. */
-	EXPECT(TEST_EVENTUALLY(test_backlog_offer(&backlog, 64) == 0));
+	EXPECT(TEST_EVENTUALLY(test_offer(backlog.sender, 0, &backlog.flow, 64) == 0));
 	for (unsigned int round = 0; round < 200; round++) {
-		(void)test_backlog_offer(&backlog, 8);
+		(void)test_offer(backlog.sender, 0, &backlog.flow, 8);
 		EXPECT(test_transfer(backlog.sender, backlog.other, &passing, 8, 8));
 	}
 	EXPECT(test_take(backlog.receiver, 0, &backlog.flow, TEST_MAX_BURST) >= 0);
@@ -244,13 +246,14 @@ static int
 test_frames_for_a_peer_that_has_gone_are_counted(void)
 {
 	EXPECT_OK(pace_the_receiver());
-	EXPECT(test_backlog_push(&backlog, 500));
+	EXPECT(test_push(backlog.sender, 0, &backlog.flow, 500));
 	test_port_remove(backlog.receiver);
 	EXPECT(TEST_EVENTUALLY(test_backlog_waiting(&backlog) == 0));
 	EXPECT(test_stats(backlog.sender).oerrors != 0);
 	EXPECT_EQ(test_xstat(backlog.sender, "tx_peer_gone_dropped"),
 		  test_stats(backlog.sender).oerrors);
-	EXPECT(rte_eth_tx_done_cleanup(backlog.sender, 0, 0) > 0 && rte_mempool_full(backlog.pool));
+	EXPECT(rte_eth_tx_done_cleanup(backlog.sender, 0, 0) > 0 &&
+	       rte_mempool_full(backlog.flow.pool));
 	EXPECT(test_reaches(backlog.sender, backlog.other));
 	return TEST_SUCCESS;
 }
@@ -278,12 +281,12 @@ test_a_flood_takes_one_descriptor_and_loses_no_copy(void)
 
 	test_backlog_make(&backlog, TEST_BACKLOG_BLOCKING, 3, 256, 0);
 	backlog.flow.to = TEST_BROADCAST;
-	EXPECT(test_backlog_push(&backlog, 256));
+	EXPECT(test_push(backlog.sender, 0, &backlog.flow, 256));
 	test_backlog_settle(&backlog);
 	EXPECT(rte_eth_tx_done_cleanup(backlog.sender, 0, 0) >= 0);
-	while (rte_mempool_in_use_count(backlog.pool) < 256)
-		EXPECT(test_backlog_push(&backlog, 1));
-	EXPECT_EQ(test_backlog_offer(&backlog, 1), 0);
+	while (rte_mempool_in_use_count(backlog.flow.pool) < 256)
+		EXPECT(test_push(backlog.sender, 0, &backlog.flow, 1));
+	EXPECT_EQ(test_offer(backlog.sender, 0, &backlog.flow, 1), 0);
 
 	copies = backlog.flow;
 	EXPECT(TEST_EVENTUALLY(test_take(backlog.receiver, 0, &backlog.flow, 32) < 0 ||
@@ -320,8 +323,7 @@ test_any_mix_of_unicast_and_floods_keeps_its_order(void)
 		for (unsigned int index = 0; index < count; index++) {
 			choices[index] = rte_rand_max(RTE_DIM(ends));
 			backlog.flow.to = ends[choices[index]];
-			mbufs[index] = test_backlog_frame(&backlog, &backlog.flow,
-							  backlog.flow.sent + index);
+			mbufs[index] = test_frame(&backlog.flow, backlog.flow.sent + index);
 		}
 		accepted = rte_eth_tx_burst(backlog.sender, 0, mbufs, count);
 		rte_pktmbuf_free_bulk(mbufs + accepted, count - accepted);
