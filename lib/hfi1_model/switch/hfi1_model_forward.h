@@ -176,6 +176,14 @@ model_pass_end(struct model_pass *pass)
 	HFI1_RELEASE(pass->file->passes, pass->file->passes + 1);
 }
 
+/* Spoils the payload of a packet that has error flags. A second call restores it. */
+static inline void
+model_toggle_damage(const struct model_packet *packet, const struct model_room *room)
+{
+	if (unlikely(packet->errors != 0) && room->eager)
+		model_eager_address(room->peer, room)[packet->payload >> 1] ^= UINT8_MAX;
+}
+
 /* Shows the receiver a packet whose payload is in place. False if its lock has been lost. */
 static inline bool
 model_announce(struct model_pass *pass, const struct model_packet *packet,
@@ -184,18 +192,14 @@ model_announce(struct model_pass *pass, const struct model_packet *packet,
 	const struct model_guard *guard = &pass->file->guard;
 	struct model_view *peer = room->peer;
 	struct model_receive *receive = &peer->context->receive;
-	uint8_t *middle = model_eager_address(peer, room) + (packet->payload >> 1);
-	const bool is_damaged = unlikely(packet->errors != 0) && room->eager;
 
-	if (is_damaged)
-		*middle ^= UINT8_MAX;
+	model_toggle_damage(packet, room);
 	if (room->eager)
 		(void)MODEL_GUARDED_STORE(guard, receive->lock, receive->eager_tail,
 					  HFI1_PUT(MODEL_TAIL_BUFFER, room->buffer) |
 						  (room->block + HFI1_BLOCKS(packet->payload)));
 	if (unlikely(!model_write_entry(guard, peer, packet, room))) {
-		if (is_damaged)
-			*middle ^= UINT8_MAX;
+		model_toggle_damage(packet, room);
 		return false;
 	}
 	model_count_arrival(receive, packet);

@@ -59,7 +59,7 @@ hfi1_rx_is_ours(const struct hfi1_tables *tables, const struct hfi1_packet *pack
 }
 
 /* Counts why hfi1_rx_is_ours said no. */
-void hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
-		    enum hfi1_opcode opcode);
+__rte_cold void hfi1_rx_reject(struct hfi1_rxq *rxq, const struct hfi1_packet *packet,
+			       enum hfi1_opcode opcode);
 
 #endif /* HFI1_RX_CHECK_H */

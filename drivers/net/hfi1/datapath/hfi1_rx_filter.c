@@ -35,7 +35,7 @@ hfi1_rx_passes_mac_filter(const struct hfi1_filter *filter, const struct rte_mbu
 static bool
 passes_vlan_filter(const struct hfi1_filter *filter, const struct rte_mbuf *frame)
 {
-	const uint32_t vlan = hfi1_rx_vlan(frame);
+	const uint32_t vlan = hfi1_rx_vlan(rte_pktmbuf_mtod(frame, const uint8_t *), frame->data_len);
 
 	return vlan == 0 || (HFI1_LOAD(filter->vlans[vlan / 64]) >> (vlan % 64) & 1) != 0;
 }

@@ -6,18 +6,17 @@
 
 #include "hfi1_control_rx.h"
 
-void
-hfi1_rx_learn_new(struct hfi1_rxq *rxq, const struct rte_mbuf *frame)
+static __rte_noinline void
+learn(struct hfi1_rxq *rxq, const uint8_t *frame, uint64_t source)
 {
 	struct hfi1_tables *tables = rxq->common.tables;
 	const uint32_t slot = rxq->cursor.slot;
-	const uint64_t source = source_of(frame);
 	const uint32_t before = hfi1_mac_table_lookup(&tables->macs, source);
 	unsigned int flags = 0;
 
 	if (slot == HFI1_NO_SLOT)
 		return;
-	if (hfi1_mac(rte_pktmbuf_mtod(frame, const void *)) == HFI1_BROADCAST)
+	if (hfi1_mac(frame) == HFI1_BROADCAST)
 		flags |= HFI1_LEARN_KNOWN_TO_ALL;
 	if (HFI1_LOAD(tables->peers.slots[slot].may_be_gone))
 		flags |= HFI1_LEARN_MAY_BE_GONE;
@@ -34,10 +33,11 @@ hfi1_rx_learn_each(struct hfi1_rxq *rxq, struct rte_mbuf *const *mbufs, uint32_t
 	uint64_t last = 0;
 
 	for (uint32_t index = 0; index < count; index++) {
-		const uint64_t source = source_of(mbufs[index]);
+		const uint8_t *frame = rte_pktmbuf_mtod(mbufs[index], const uint8_t *);
+		const uint64_t source = source_of(frame, mbufs[index]->data_len);
 
-		if (source != last)
-			learn(rxq, mbufs[index]);
+		if (source != last && unlikely(!is_learnt(rxq, source)))
+			learn(rxq, frame, source);
 		last = source;
 	}
 }

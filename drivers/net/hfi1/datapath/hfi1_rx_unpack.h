@@ -17,30 +17,26 @@ hfi1_unpack_t hfi1_rx_unpack_baseline, hfi1_rx_unpack_avx2, hfi1_rx_unpack_avx51
 uint16_t hfi1_rx_unpack_one(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs);
 void hfi1_rx_learn_each(struct hfi1_rxq *rxq, struct rte_mbuf *const *mbufs, uint32_t count);
 
+/* Frames that are too short to hold a tag are on no VLAN. */
 static inline uint16_t
-hfi1_rx_vlan(const struct rte_mbuf *frame)
+hfi1_rx_vlan(const uint8_t *frame, uint32_t length)
 {
-	return likely(frame->data_len >= RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN)
-		       ? hfi1_outer_vlan(rte_pktmbuf_mtod(frame, const uint8_t *))
-		       : 0;
+	return likely(length >= RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN) ? hfi1_outer_vlan(frame) : 0;
 }
 
 /* A frame's source, as a key of the address table. */
 static inline uint64_t
-source_of(const struct rte_mbuf *frame)
+source_of(const uint8_t *frame, uint32_t length)
 {
-	return hfi1_mac(rte_pktmbuf_mtod_offset(frame, const void *, RTE_ETHER_ADDR_LEN)) |
-	       HFI1_PUT(HFI1_MAC_VLAN, hfi1_rx_vlan(frame));
+	return hfi1_mac(frame + RTE_ETHER_ADDR_LEN) |
+	       HFI1_PUT(HFI1_MAC_VLAN, hfi1_rx_vlan(frame, length));
 }
 
-void hfi1_rx_learn_new(struct hfi1_rxq *rxq, const struct rte_mbuf *frame);
-
-static inline void
-learn(struct hfi1_rxq *rxq, const struct rte_mbuf *frame)
+/* Whether the address table already has that source behind the sender of the cursor's packet. */
+static inline bool
+is_learnt(const struct hfi1_rxq *rxq, uint64_t source)
 {
-	if (unlikely(!hfi1_mac_table_knows(&rxq->common.tables->macs, source_of(frame),
-					   rxq->cursor.slot)))
-		hfi1_rx_learn_new(rxq, frame);
+	return hfi1_mac_table_knows(&rxq->common.tables->macs, source, rxq->cursor.slot);
 }
 
 static inline uint16_t

@@ -119,10 +119,10 @@ unpack_simple(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbuf
 	}
 	if (cursor->hashes != 0)
 		set_hashes(cursor, eager, mbufs, count);
-	if (sources_differ(first, differing))
+	/* The source is read from the packet. Reading the mbuf would wait for the stores above. */
+	if (sources_differ(first, differing) ||
+	    unlikely(!is_learnt(rxq, source_of(start, lengths != NULL ? lengths[0] : same_length))))
 		hfi1_rx_learn_each(rxq, mbufs, count);
-	else
-		learn(rxq, mbufs[0]);
 	rxq->same = what_is_same(differing, has_short);
 	rxq->bytes += bytes;
 	advance(cursor, count, from - start);

@@ -277,7 +277,7 @@ hfi1_plan_frames(struct hfi1_plan *plan, struct hfi1_tx_peer *peer, struct rte_m
 	packet->uneven |= length != packet->sges[1].length;
 
 	hfi1_plan_charge(plan, packet, 1, HFI1_BLOCKS(length), length);
-	if (!plain || !RTE_MBUF_DIRECT(frame))
+	if (count == 1 || !plain || !RTE_MBUF_DIRECT(frame))
 		return 1;
 	return 1 + hfi1_plan_run(plan, packet, frames, count, mac_mask);
 }
