@@ -9,6 +9,7 @@
 
 #include "hfi1_port.h"
 #include "hfi1_rules.h"
+#include "hfi1_service.h"
 #include "hfi1_test.h"
 #include "hfi1_test_fault.h"
 
@@ -119,6 +120,48 @@ test_a_destroyed_rule_steers_no_frame_of_a_sender_that_missed_it(void)
 	return TEST_SUCCESS;
 }
 
+/*
+ * Does what a call of rte_flow does when the sender never answers, without the seconds of waiting.
+ * True if the receiver would now check the steering of the sender's frames.
+ */
+static bool
+is_checked_after_a_missed_change(void)
+{
+	struct hfi1_process *process = hfi1_processes[receiver];
+	struct hfi1_rule_transfer *rules = &hfi1_control_of(process)->protocol.rules;
+	const struct hfi1_peers *of_sender =
+		&hfi1_control_of(hfi1_processes[sender])->protocol.peers;
+	bool is_checked;
+
+	hfi1_port_lock(process);
+	rules->version.epoch++;
+	(void)hfi1_rule_transfer_send(rules, hfi1_peer_in(rules->peers, 0), rte_get_tsc_cycles());
+	hfi1_rule_transfer_end(rules);
+	is_checked = process->port->tables.peers.slots[0].rules_stamp !=
+		     hfi1_peer_in(of_sender, 0)->info.rules_stamp;
+	hfi1_port_unlock(process);
+	return is_checked;
+}
+
+/* A stamp has three bits, so new ones soon come round to the one that the sender still has. */
+static int
+test_a_sender_is_checked_however_many_changes_it_misses(void)
+{
+	struct test_flow steered;
+
+	test_port_pair("", 2, NULL, &sender, &receiver);
+	steered = flow_from(1);
+	for (unsigned int absence = 0; absence < 3; absence++) {
+		/* This returns once the sender has caught up. */
+		EXPECT(steer(steered.from, 1) != NULL && TEST_EVENTUALLY(comes_to(&steered, 1)));
+		test_hold_service(sender);
+		for (unsigned int change = 0; change < 20; change++)
+			EXPECT(is_checked_after_a_missed_change());
+		test_release_services();
+	}
+	return TEST_SUCCESS;
+}
+
 static void *
 hog_heap(void)
 {
@@ -172,6 +215,7 @@ static struct unit_test_suite suite = {
 			TEST_PORT_CASE(test_a_new_port_takes_a_peers_old_lid),
 			TEST_FAULT_CASE(
 				test_a_destroyed_rule_steers_no_frame_of_a_sender_that_missed_it),
+			TEST_FAULT_CASE(test_a_sender_is_checked_however_many_changes_it_misses),
 			TEST_PORT_CASE(test_a_rule_that_a_peer_has_no_memory_for_is_refused),
 			TEST_CASES_END(),
 		},

@@ -36,6 +36,19 @@ hfi1_rule_transfer_is_owed(const struct hfi1_rule_transfer *rules, const struct 
 		out->stamp != *stamp_of(rules, hfi1_peer_slot(peer)));
 }
 
+/*
+ * There are only seven stamps, so they are used in a circle. It leaves out 0, which a peer has
+ * before its first part, and the one that the peer last acknowledged, which it may still be using.
+ */
+static uint8_t
+next_stamp(uint8_t stamp, uint8_t acknowledged)
+{
+	do
+		stamp = stamp % HFI1_GET(HFI1_WIRE_RULES_STAMP, UINT8_MAX) + 1;
+	while (stamp == acknowledged);
+	return stamp;
+}
+
 void
 hfi1_rule_transfer_end(struct hfi1_rule_transfer *rules)
 {
@@ -46,8 +59,7 @@ hfi1_rule_transfer_end(struct hfi1_rule_transfer *rules)
 		if (is_same(rules->out[slot].installed, rules->version) ||
 		    (rules->stamp_is_unsent[slot] && *stamp != 0))
 			continue;
-		/* Never 0 again, which is the stamp of a peer that has had no part yet. */
-		HFI1_STORE(*stamp, *stamp % HFI1_GET(HFI1_WIRE_RULES_STAMP, UINT8_MAX) + 1);
+		HFI1_STORE(*stamp, next_stamp(*stamp, rules->out[slot].stamp));
 		rules->stamp_is_unsent[slot] = true;
 	}
 }
@@ -237,7 +249,8 @@ hfi1_rule_transfer_forget(struct hfi1_rule_transfer *rules, const struct hfi1_pe
 	hfi1_rules_retire(&rules->retired,
 			  hfi1_peer_set_rules(rules->peers, peer, NULL, peer->info.rules_stamp));
 	rules->in[slot] = (struct hfi1_rules_in){0};
-	rules->out[slot] = (struct hfi1_rules_out){0};
+	/* A peer that was only suspended comes back with the stamp that it had. */
+	rules->out[slot] = (struct hfi1_rules_out){.stamp = rules->out[slot].stamp};
 	if (rules->buffers[slot] != NULL)
 		HFI1_STORE(rules->has_work, true);
 }
