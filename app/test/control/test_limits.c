@@ -12,6 +12,7 @@
 #define PEERS 1024U
 #define QUEUES 64U
 #define ADDRESSES 16384U
+#define LINES_OF_A_KIND 32U
 
 #define PEERS_PER_STRANGER 256U
 #define BURST 64U
@@ -151,6 +152,22 @@ test_peers(void)
 }
 
 static int
+test_many_silent_peers_leave_room_in_the_log_for_other_warnings(void)
+{
+	const uint16_t port = test_port_up("", 1, NULL);
+
+	for (unsigned int index = 0; index < RTE_DIM(crowd); index++)
+		crowd[index] = test_stranger_add();
+	EXPECT(crowd_joins(port, 1));
+	EXPECT(TEST_EVENTUALLY(test_xstat(port, "peers_expired") == PEERS));
+	EXPECT(TEST_EVENTUALLY(
+		(write_as_peer(port, 0, 1, HFI1_WIRE_REFUSAL), test_logged("no room at port"))));
+	EXPECT_EQ(test_logged("has fallen silent"), LINES_OF_A_KIND);
+	EXPECT_EQ(test_logged("no more such warnings"), 1);
+	return TEST_SUCCESS;
+}
+
+static int
 test_queues(void)
 {
 	struct test_flow flow;
@@ -237,6 +254,8 @@ static struct unit_test_suite suite = {
 	.unit_test_cases =
 		{
 			TEST_STRANGER_CASE(test_peers),
+			TEST_STRANGER_CASE(
+				test_many_silent_peers_leave_room_in_the_log_for_other_warnings),
 			TEST_PORT_CASE(test_queues),
 			TEST_PORT_CASE(test_learnt_addresses),
 			TEST_PORT_CASE(test_ports_of_a_process),

@@ -15,6 +15,8 @@
 #include "hfi1_port.h"
 
 #define LINE_SIZE 1200U
+/* This leaves room in a line for the device's name and a remark. */
+#define LIMITED_LINE_SIZE 1024U
 #define QUEUED_LINES 256U
 
 RTE_LOG_REGISTER_DEFAULT(hfi1_logtype, NOTICE);
@@ -135,28 +137,38 @@ hfi1_log_forget(void)
 }
 
 void
-hfi1_log_limited(struct hfi1_port *port, const char *format, ...)
+hfi1_vlog_limited(struct hfi1_port *port, const char *format, va_list arguments)
 {
 	struct hfi1_log_limit *limit = &port->log_limit;
-	char line[HFI1_LIMITED_LINE_SIZE] = "";
-	va_list arguments;
+	char line[LIMITED_LINE_SIZE] = "";
+	unsigned int of_its_kind = 1;
 	uint32_t hash;
 
 	if (hfi1_is_due(&limit->forget_at, rte_get_tsc_cycles(), HFI1_LOG_PERIOD_US))
 		limit->count = 0;
-	if (limit->count == RTE_DIM(limit->hashes))
+	if (limit->count == RTE_DIM(limit->lines))
 		return;
-	va_start(arguments, format);
 	/* rte_jhash reads whole words, and so up to three bytes past the text. */
 	(void)vsnprintf(line, sizeof(line) - sizeof(hash), format, arguments);
-	va_end(arguments);
-
 	hash = rte_jhash(line, strlen(line), 0);
 	for (unsigned int index = 0; index < limit->count; index++) {
-		if (limit->hashes[index] == hash)
+		of_its_kind += limit->lines[index].format == format;
+		if (limit->lines[index].hash == hash || of_its_kind > HFI1_LOG_LINES_OF_A_KIND)
 			return;
 	}
-	limit->hashes[limit->count++] = hash;
+	limit->lines[limit->count++] = (struct hfi1_logged_line){format, hash};
 	HFI1_LOG(WARNING, port->name, "%s%s", line,
-		 limit->count == RTE_DIM(limit->hashes) ? " (no more warnings for a while)" : "");
+		 limit->count == RTE_DIM(limit->lines)	   ? " (no more warnings for a while)"
+		 : of_its_kind == HFI1_LOG_LINES_OF_A_KIND ? " (no more such warnings for a while)"
+							   : "");
+}
+
+void
+hfi1_log_limited(struct hfi1_port *port, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	hfi1_vlog_limited(port, format, arguments);
+	va_end(arguments);
 }

@@ -10,11 +10,13 @@
 #ifndef HFI1_LOG_H
 #define HFI1_LOG_H
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include <rte_log.h>
 
 #include "hfi1_compat.h"
+#include "hfi1_tuning.h"
 
 /* One line, led by the device's name. */
 #define HFI1_LOG(level, name, format, ...)                                                         \
@@ -39,11 +41,12 @@ bool hfi1_log_flush(void);
 /* For a forked child, which has neither the writing thread nor any business with its lines. */
 void hfi1_log_forget(void);
 
-#define HFI1_LIMITED_LINE_SIZE 1024U
-
 /* The lines that a port has logged lately. */
 struct hfi1_log_limit {
-	uint32_t hashes[128];
+	struct hfi1_logged_line {
+		const char *format; /* only compared: lines with one format are of one kind */
+		uint32_t hash;
+	} lines[HFI1_LOG_LINES];
 	unsigned int count;
 	uint64_t forget_at;
 };
@@ -52,9 +55,12 @@ struct hfi1_port;
 
 /*
  * Warns of something that may recur without end. The same line is not repeated within
- * HFI1_LOG_PERIOD_US, and only so many lines are logged in that time. Needs the port's lock.
+ * HFI1_LOG_PERIOD_US, and only so many lines of each kind are logged in that time. Needs the port's
+ * lock.
  */
 __rte_format_printf(2, 3) void hfi1_log_limited(struct hfi1_port *port, const char *format, ...);
+__rte_format_printf(2, 0) void hfi1_vlog_limited(struct hfi1_port *port, const char *format,
+						 va_list arguments);
 
 /* A record and a packet can both show these. The words are the same, so they are logged once. */
 #define HFI1_OTHER_WIRE                                                                            \

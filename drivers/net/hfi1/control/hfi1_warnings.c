@@ -44,14 +44,16 @@ void
 hfi1_warn(struct hfi1_port *port, enum hfi1_warning_kind kind, uint32_t lid, const char *format,
 	  ...)
 {
-	char text[HFI1_LIMITED_LINE_SIZE];
+	char text[HFI1_WARNING_SIZE];
 	va_list arguments;
 
 	va_start(arguments, format);
 	(void)vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
 	hfi1_warning_raise(port, kind, lid, text);
-	hfi1_log_limited(port, "%s", text);
+	va_start(arguments, format);
+	hfi1_vlog_limited(port, format, arguments);
+	va_end(arguments);
 }
 
 void

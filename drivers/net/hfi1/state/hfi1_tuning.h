@@ -24,6 +24,9 @@
 /* Linux allows 64 bytes: utsname.h __NEW_UTS_LEN */
 #define HFI1_HOST_NAME_SIZE 65U
 #define HFI1_MAX_SECONDARIES 256U
+/* Warnings logged in HFI1_LOG_PERIOD_US. A fault of hundreds of peers must not hide other kinds. */
+#define HFI1_LOG_LINES 256U
+#define HFI1_LOG_LINES_OF_A_KIND 32U
 #define HFI1_RSS_KEY_SIZE 40U
 #define HFI1_RETA_SIZE 128U
 #define HFI1_MAX_RULES 1024U
