@@ -9,7 +9,7 @@
 
 #include "hfi1_context.h"
 
-/* One of them, as it was last read from sysfs. */
+/* A counter as it was last read from sysfs, and where it stood at the last reset of statistics. */
 struct hfi1_chip_counter {
 	uint64_t value;
 	uint64_t at_reset;

@@ -26,4 +26,4 @@ int hfi1_kernel_has_symbol(const char *name);
 int hfi1_credit_page_check(struct hfi1_adapter *adapter, const void *page,
 			   unsigned int send_context, struct hfi1_error *error);
 
-#endif
+#endif /* HFI1_CREDIT_PAGE_H */

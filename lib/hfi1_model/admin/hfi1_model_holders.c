@@ -35,8 +35,10 @@ add_locks_of_descriptor(struct hfi1_model_holders *holders, const char *fdinfo_p
 	while (fgets(line, sizeof(line), fdinfo) != NULL) {
 		struct model_held_lock *locks;
 
-		/* After "lock:" come a number, the lock's class, kind and mode, and a pid:
-		 * proc_locks(5) */
+		/*
+		 * The fields that are skipped are a number, the lock's class, kind and mode, and a
+		 * pid: proc_locks(5)
+		 */
 		if (sscanf(line, "lock: %*s %*s %*s %*s %*s %63[^\n]", lock.text) != 1)
 			continue;
 		locks = reallocarray(holders->locks, holders->count + 1, sizeof(lock));

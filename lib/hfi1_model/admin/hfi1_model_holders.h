@@ -20,7 +20,10 @@ struct hfi1_model_holders {
 	bool is_complete;
 };
 
-/* Puts such a result in each pid of the adapter and its contexts. */
+/*
+ * Sets the pid of the adapter and of each context to the process that now holds it, or to 0 if that
+ * process cannot be seen from here.
+ */
 void hfi1_model_holders_resolve(struct hfi1_model_holders *holders,
 				const struct hfi1_model_fabric *fabric,
 				struct hfi1_model_adapter_info *info);

@@ -15,7 +15,7 @@
 
 #define MODEL_TAP_VIEW ((size_t)HFI1_MODEL_MAX_ADAPTERS * HFI1_MODEL_MAX_CONTEXTS)
 
-/* One for each process and fabric. It keeps a fabric that was made on first use in being. */
+/* A process's handle on a fabric. A fabric made on first use lasts as long as any handle on it. */
 struct hfi1_model_fabric {
 	struct model_switch *shared;
 	struct model_view **peers; /* by unit and slot, then the tap; mapped on first use */

@@ -77,7 +77,10 @@ model_guard_end(const struct model_guard *guard)
 	*(volatile uint64_t *)guard->sequence = 0;
 }
 
-/* Runs the stores unless the lock is another's, and yields whether it did. Only the last counts. */
+/*
+ * Runs the stores if this thread still holds the lock, and yields whether it did. An interrupted
+ * thread may have made only some of them, so the last must be the one that publishes the rest.
+ */
 #define MODEL_GUARDED(guard, lock_word, stores, ...)                                               \
 	__extension__({                                                                            \
 		bool is_held_;                                                                     \

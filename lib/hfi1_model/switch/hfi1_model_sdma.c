@@ -170,8 +170,10 @@ hfi1_model_sdma_flush(struct model_file *file)
 	return send_queued(file);
 }
 
-/* Returns the number of vectors that the request took: Linux user_sdma.c
- * hfi1_user_sdma_process_request */
+/*
+ * Queues one request, and returns the number of vectors that it took: Linux user_sdma.c
+ * hfi1_user_sdma_process_request
+ */
 static int
 submit(struct model_file *file, const struct iovec *vectors, unsigned int left, bool is_running,
        uint64_t due)

@@ -17,7 +17,10 @@
 #define ROUTINE_SHIFT 8
 /* The adapter's other contexts are looked at every 1/128 of it. */
 #define SURVEY_SHIFT 7
-/* A program may have read one less than this and not said so: Linux driver.c process_rcv_update */
+/*
+ * Programs report their progress once in this many entries, so a shorter queue may really be empty:
+ * Linux driver.c process_rcv_update
+ */
 #define HEAD_BATCH 16U
 /* The most that a queue may wait its turn while its program works through others that are full */
 #define TURN_TIMEOUTS 16U

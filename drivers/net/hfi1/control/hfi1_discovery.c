@@ -72,8 +72,10 @@ hfi1_discovery_restart(struct hfi1_discovery *discovery)
 {
 	const struct hfi1_port *port = discovery->peers->port;
 
-	/* In loopback mode a port sends to itself through the switch, as PSM2 ips_proto_connect
-	 * does. */
+	/*
+	 * In loopback mode a port is its own peer, and its packets go to the switch and back. PSM2
+	 * connects to itself in the same way: ips_proto_connect
+	 */
 	if (port->loopback && port->path.lid != 0)
 		hfi1_discovery_add(discovery, hfi1_port_endpoint(port), HFI1_NEVER);
 	for (uint32_t index = 0; index < discovery->count; index++) {
@@ -94,9 +96,7 @@ explain_silence(struct hfi1_port *port, struct hfi1_pending_peer *pending, uint6
 	const bool is_first = pending->next_warning == 0;
 	char text[HFI1_WARNING_SIZE];
 
-	/*
-	 * Of sweeps, warn only about those given with peer=, not about the search for a lost peer.
-	 */
+	/* Warn only about LIDs given with peer=, not about the search for a lost peer. */
 	if (pending->endpoint.context == HFI1_ANY_CONTEXT && !is_seed)
 		return;
 	if (pending->has_refused || now - pending->since < hfi1_ticks(patience) ||

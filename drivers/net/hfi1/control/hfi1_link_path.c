@@ -204,8 +204,10 @@ hfi1_link_init(struct hfi1_link *link, struct hfi1_process *process, struct hfi1
 	result = reread(link, process, error);
 	if (result != 0 || !port->link_active || control->path_generation == port->path_generation)
 		return result;
-	/* The control queue lacks the path, so the kernel refused the P_Key. Try again to learn
-	 * why. */
+	/*
+	 * The control queue has not taken the path, so the kernel refused its P_Key. Setting that
+	 * once more gives the probe the reason to report.
+	 */
 	return hfi1_context_set_pkey(hfi1_context_of(process, control), &control->info,
 				     process->adapter, port->path.pkey, error);
 }

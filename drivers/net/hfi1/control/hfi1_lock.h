@@ -38,7 +38,10 @@ typedef void hfi1_visit_t(struct hfi1_process *process, void *argument);
 bool hfi1_processes_visit(uint16_t port_id, hfi1_visit_t *visit, void *argument);
 void hfi1_processes_visit_all(hfi1_visit_t *visit, void *argument);
 
-/* Keeps every port where it is across a fork. The child forgets the visitors that it lacks. */
+/*
+ * Between these two no port is added or removed, so that a fork copies a consistent list. The child
+ * also resets the locks, since other threads of its parent may have held them.
+ */
 void hfi1_processes_hold(void);
 void hfi1_processes_release(bool in_child);
 

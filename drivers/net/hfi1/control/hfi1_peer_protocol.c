@@ -230,7 +230,8 @@ send_due(struct hfi1_protocol *protocol, const struct hfi1_peer *peer, uint64_t 
 					  HFI1_KEEP_ALIVE_US);
 
 	/*
-	 * A peer that has lost an address must show that it lives. Greetings are answered at once.
+	 * A peer whose address another has claimed may be dead. A greeting finds that out soonest,
+	 * since a live peer answers it at once.
 	 */
 	if (contact->macs_lost != peer->macs_lost &&
 	    !hfi1_message_send_to(peers, hfi1_peer_endpoint(peer), 0, 0))
@@ -265,7 +266,8 @@ run_peer(struct hfi1_protocol *protocol, const struct hfi1_peer *peer, uint64_t 
 		return HFI1_NEVER;
 	}
 	/*
-	 * Calls that change a setting wait until the port is settled, but not for an overdue peer.
+	 * An ethdev call that changes a setting waits until every peer has it. A peer that is
+	 * overdue is probably dead, and is not waited for.
 	 */
 	protocol->settled &= is_current(protocol, peer) || hfi1_peer_is_overdue(peer, now);
 	if (!send_due(protocol, peer, now))
@@ -298,7 +300,8 @@ hfi1_protocol_run(struct hfi1_protocol *protocol, uint64_t now)
 {
 	struct hfi1_peers *peers = &protocol->peers;
 	/*
-	 * A peer's application waits for each rule that it creates, and may create many in a row.
+	 * Poll often after a peer has sent flow rules. Its application waits for our answer to each
+	 * rule that it creates, and may create many in a row.
 	 */
 	uint64_t next = hfi1_back_off(protocol->rules.last_part_at, now, HFI1_PASS_INTERVAL_US);
 

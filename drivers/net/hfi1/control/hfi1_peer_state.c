@@ -442,7 +442,8 @@ hfi1_peers_repair(struct hfi1_peers *peers)
 	recount(peers);
 	for (uint32_t slot = 0; slot < peers->used; slot++) {
 		/*
-		 * An odd count means that a write was begun, and bursts would never read the entry.
+		 * An odd count means that the parent died while writing the entry. Bursts would
+		 * never read it again unless the write is ended.
 		 */
 		if (hfi1_peer_generation(&peers->port->tables.peers, slot) % 2 != 0)
 			rte_seqcount_write_end(&peers->port->tables.peers.slots[slot].generation);

@@ -64,9 +64,7 @@ struct hfi1_peers {
 	uint64_t last_heard;		       /* from any peer */
 	uint64_t watched[HFI1_SLOT_WORDS];
 	struct hfi1_peer_log log;
-	/*
-	 * The two keys by which peers are found, in arrays of their own so that a search is quick.
-	 */
+	/* The two keys by which peers are found. Arrays of their own are quick to search. */
 	uint32_t incarnations[HFI1_PEER_SLOTS];
 	uint32_t endpoints[HFI1_PEER_SLOTS]; /* packed; 0 for a peer that is GONE */
 	struct hfi1_peer by_slot[HFI1_PEER_SLOTS];
@@ -179,6 +177,7 @@ const struct hfi1_rules *hfi1_peer_set_rules(struct hfi1_peers *peers, const str
 					     const struct hfi1_rules *table, uint8_t stamp);
 /* Whether this port or a live peer has the address as its own. */
 bool hfi1_peers_is_announced(const struct hfi1_peers *peers, uint64_t mac);
+/* Counts a notice of addresses that this port has made for the peer; see hfi1_address_moves.h. */
 void hfi1_peer_count_notice(struct hfi1_peers *peers, const struct hfi1_peer *peer);
 /* A peer that must have ended, since this one has its context on the same adapter; or NULL. */
 const struct hfi1_peer *hfi1_peer_predecessor(const struct hfi1_peers *peers,

@@ -29,10 +29,10 @@ struct hfi1_rendezvous {
 	struct hfi1_record written; /* its lid is 0 while there is no file */
 	int file;		    /* the record, kept open; -1 while there is none */
 	uint64_t listed_at;
-	bool has_visited;
+	bool has_scanned;
 
-	/* The outcome of the first visit, for the probe */
-	sem_t visited;
+	/* The outcome of the first scan, for the probe */
+	sem_t scanned;
 	int result;
 	struct hfi1_error error;
 };
@@ -57,8 +57,8 @@ leave_port(struct hfi1_rendezvous *rendezvous)
 	pthread_mutex_unlock(&rendezvous->lock);
 }
 
-/* One visit to the directory. */
-struct visit {
+/* One scan of the directory, which renews this port's record and reads the others. */
+struct scan {
 	struct hfi1_rendezvous *rendezvous;
 	const char *path;
 	int directory;
@@ -100,27 +100,27 @@ describe_port(struct hfi1_rendezvous *rendezvous)
 
 /* Returns the open file, or a negative errno. */
 static int
-write_record(const struct visit *visit)
+write_record(const struct scan *scan)
 {
 	char text[HFI1_RECORD_MAX_SIZE];
-	ssize_t length = hfi1_record_format(&visit->own, text);
+	ssize_t length = hfi1_record_format(&scan->own, text);
 	char draft[NAME_SIZE];
 	int result;
 	int file;
 
-	name_record(&visit->own, DRAFT_ENDING, draft);
-	(void)unlinkat(visit->directory, draft, 0);
+	name_record(&scan->own, DRAFT_ENDING, draft);
+	(void)unlinkat(scan->directory, draft, 0);
 	/* Readable by other users, whose ports can then report that the job keys differ. */
-	file = openat(visit->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	file = openat(scan->directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 	if (file < 0)
 		return -errno;
 	errno = ENOSPC; /* what a short write means */
 	if (write(file, text, length) == length && fdatasync(file) == 0 &&
-	    renameat(visit->directory, draft, visit->directory, visit->own_name) == 0)
+	    renameat(scan->directory, draft, scan->directory, scan->own_name) == 0)
 		return file;
 	result = -errno;
 	close(file);
-	(void)unlinkat(visit->directory, draft, 0);
+	(void)unlinkat(scan->directory, draft, 0);
 	return result;
 }
 
@@ -163,10 +163,10 @@ withdraw_record(void *argument)
 }
 
 static int
-read_record(const struct visit *visit, const char *name, struct hfi1_record *record,
-	    time_t *renewed, struct hfi1_error *error)
+read_record(const struct scan *scan, const char *name, struct hfi1_record *record, time_t *renewed,
+	    struct hfi1_error *error)
 {
-	int file = openat(visit->directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int file = openat(scan->directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char bytes[HFI1_RECORD_MAX_SIZE];
 	struct stat status;
 	ssize_t size = -1;
@@ -188,76 +188,77 @@ read_record(const struct visit *visit, const char *name, struct hfi1_record *rec
 
 /* Renewing a record that someone has cut or replaced would hide the port for good. */
 static bool
-is_intact(const struct visit *visit)
+is_intact(const struct scan *scan)
 {
 	struct hfi1_record record;
 	struct hfi1_error error;
 	time_t renewed;
 
-	return read_record(visit, visit->own_name, &record, &renewed, &error) == 0 &&
-	       memcmp(&record, &visit->own, sizeof(record)) == 0;
+	return read_record(scan, scan->own_name, &record, &renewed, &error) == 0 &&
+	       memcmp(&record, &scan->own, sizeof(record)) == 0;
 }
 
 /*
- * The port that had this LID may be unable to make a record anew, and so keeps its old one under
- * another name. Only at a start is the record likely to be that of a predecessor which has died.
+ * Renames the record that has this port's name, if it is another port's. When LIDs change hands,
+ * that port may have dropped its privilege and be unable to make a new file. It can still rewrite
+ * the one that it has open, so that file must stay in the directory. A record found when this port
+ * starts is probably a dead predecessor's, and is simply replaced.
  */
 static void
-move_aside(const struct visit *visit)
+move_aside(const struct scan *scan)
 {
-	const uint32_t earlier_lid = visit->rendezvous->written.lid;
+	const uint32_t earlier_lid = scan->rendezvous->written.lid;
 	struct hfi1_record record = {0};
 	struct hfi1_error error;
 	char name[NAME_SIZE];
 	time_t renewed;
 
-	if (read_record(visit, visit->own_name, &record, &renewed, &error) != 0 ||
-	    (record.lid == visit->own.lid && (earlier_lid == 0 || earlier_lid == visit->own.lid)))
+	if (read_record(scan, scan->own_name, &record, &renewed, &error) != 0 ||
+	    (record.lid == scan->own.lid && (earlier_lid == 0 || earlier_lid == scan->own.lid)))
 		return;
 	(void)snprintf(name, sizeof(name), "moved-%" PRIx64 HFI1_RECORD_SUFFIX,
 		       rte_get_tsc_cycles());
-	(void)renameat(visit->directory, visit->own_name, visit->directory, name);
+	(void)renameat(scan->directory, scan->own_name, scan->directory, name);
 }
 
 static int
-renew_lease(struct hfi1_rendezvous *rendezvous, struct visit *visit)
+renew_lease(struct hfi1_rendezvous *rendezvous, struct scan *scan)
 {
 	struct stat status;
 
-	if (visit->own.lid == 0) {
+	if (scan->own.lid == 0) {
 		withdraw_record(rendezvous);
-		return faccessat(visit->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
+		return faccessat(scan->directory, ".", W_OK, AT_EACCESS) == 0 ? 0 : -errno;
 	}
-	if (memcmp(&rendezvous->written, &visit->own, sizeof(visit->own)) != 0 ||
-	    !is_intact(visit) ||
-	    utimensat(visit->directory, visit->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
+	if (memcmp(&rendezvous->written, &scan->own, sizeof(scan->own)) != 0 || !is_intact(scan) ||
+	    utimensat(scan->directory, scan->own_name, NULL, AT_SYMLINK_NOFOLLOW) != 0) {
 		int file;
 
-		move_aside(visit);
-		file = write_record(visit);
+		move_aside(scan);
+		file = write_record(scan);
 		if (file < 0)
 			return file;
 		withdraw_record(rendezvous);
 		rendezvous->file = file;
-		rendezvous->written = visit->own;
+		rendezvous->written = scan->own;
 	}
-	if (fstatat(visit->directory, visit->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+	if (fstatat(scan->directory, scan->own_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return -errno;
-	visit->now = status.st_mtime;
+	scan->now = status.st_mtime;
 	return 0;
 }
 
 /* None of these mismatches would be seen on the wire. Needs the lock. */
 static void
-consider(const struct visit *visit, struct hfi1_process *process, const struct hfi1_record *other)
+consider(const struct scan *scan, struct hfi1_process *process, const struct hfi1_record *other)
 {
-	struct hfi1_discovery *discovery = visit->rendezvous->discovery;
-	const struct hfi1_record *own = &visit->own;
+	struct hfi1_discovery *discovery = scan->rendezvous->discovery;
+	const struct hfi1_record *own = &scan->own;
 	uint64_t now = rte_get_tsc_cycles();
 
 	if (other->segment != own->segment) {
 		if (discovery->peers->live == 0 &&
-		    now - visit->rendezvous->started > hfi1_ticks(HFI1_GREET_WARNING_US))
+		    now - scan->rendezvous->started > hfi1_ticks(HFI1_GREET_WARNING_US))
 			hfi1_warn(process->port, HFI1_WARNING_SEGMENT, other->lid,
 				  "this port is alone on segment %u, and others are on segment "
 				  "%u; give ports that should talk the same segment=",
@@ -311,17 +312,17 @@ ends_in(const char *name, const char *ending)
 
 /* A port that is killed while it writes leaves its draft. */
 static void
-remove_if_abandoned(const struct visit *visit, const char *name)
+remove_if_abandoned(const struct scan *scan, const char *name)
 {
 	struct stat status;
 
-	if (fstatat(visit->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    visit->now - status.st_mtime > HFI1_LEASE_SECONDS)
-		(void)unlinkat(visit->directory, name, 0);
+	if (fstatat(scan->directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    scan->now - status.st_mtime > HFI1_LEASE_SECONDS)
+		(void)unlinkat(scan->directory, name, 0);
 }
 
 static void
-look_at(const struct visit *visit, const char *name)
+look_at(const struct scan *scan, const char *name)
 {
 	struct hfi1_record record = {0};
 	struct hfi1_process *process;
@@ -331,31 +332,31 @@ look_at(const struct visit *visit, const char *name)
 	int result;
 
 	if (ends_in(name, HFI1_RECORD_SUFFIX DRAFT_ENDING))
-		remove_if_abandoned(visit, name);
-	if (!ends_in(name, HFI1_RECORD_SUFFIX) || strcmp(name, visit->own_name) == 0 ||
-	    names_a_peer(visit->rendezvous, name))
+		remove_if_abandoned(scan, name);
+	if (!ends_in(name, HFI1_RECORD_SUFFIX) || strcmp(name, scan->own_name) == 0 ||
+	    names_a_peer(scan->rendezvous, name))
 		return;
-	result = read_record(visit, name, &record, &renewed, &error);
+	result = read_record(scan, name, &record, &renewed, &error);
 	if (result == -ENOENT)
 		return;
 	/* By now its context may be someone's MPI job. */
-	is_stale = result == 0 && visit->now - renewed > HFI1_LEASE_SECONDS;
+	is_stale = result == 0 && scan->now - renewed > HFI1_LEASE_SECONDS;
 	if (is_stale)
-		(void)unlinkat(visit->directory, name, 0);
+		(void)unlinkat(scan->directory, name, 0);
 
-	process = enter_port(visit->rendezvous);
+	process = enter_port(scan->rendezvous);
 	if (process == NULL)
 		return;
 	if (result != 0)
-		hfi1_log_limited(process->port, "%s/%s %s", visit->path, name, error.text);
+		hfi1_log_limited(process->port, "%s/%s %s", scan->path, name, error.text);
 	else if (is_stale)
 		hfi1_log_limited(
 			process->port,
 			"%s/%s is stale, since its port has stopped renewing it; it is not greeted",
-			visit->path, name);
+			scan->path, name);
 	else
-		consider(visit, process, &record);
-	leave_port(visit->rendezvous);
+		consider(scan, process, &record);
+	leave_port(scan->rendezvous);
 }
 
 /* Newcomers greet this port, and peers tell of them, so a crowd's records are read seldom. */
@@ -379,37 +380,37 @@ is_listing_due(struct hfi1_rendezvous *rendezvous)
 
 /* Writing comes first, so of two ports that start together at least one sees the other. */
 static int
-visit_directory(struct hfi1_rendezvous *rendezvous, struct hfi1_error *error)
+scan_directory(struct hfi1_rendezvous *rendezvous, struct hfi1_error *error)
 {
-	struct visit visit = {.rendezvous = rendezvous,
-			      .path = rendezvous->directory,
-			      .own = describe_port(rendezvous)};
-	DIR *listing = opendir(visit.path);
+	struct scan scan = {.rendezvous = rendezvous,
+			    .path = rendezvous->directory,
+			    .own = describe_port(rendezvous)};
+	DIR *listing = opendir(scan.path);
 	int result = -errno;
 
 	if (listing == NULL)
 		return HFI1_FAIL(error, -result,
 				 "cannot open the rendezvous directory %.400s: %s; make it, or "
 				 "name another with rendezvous=",
-				 visit.path, rte_strerror(-result));
-	visit.directory = dirfd(listing);
-	name_record(&visit.own, "", visit.own_name);
-	result = renew_lease(rendezvous, &visit);
-	if (result == 0 && visit.own.lid != 0 && is_listing_due(rendezvous)) {
+				 scan.path, rte_strerror(-result));
+	scan.directory = dirfd(listing);
+	name_record(&scan.own, "", scan.own_name);
+	result = renew_lease(rendezvous, &scan);
+	if (result == 0 && scan.own.lid != 0 && is_listing_due(rendezvous)) {
 		for (const struct dirent *entry; (entry = readdir(listing)) != NULL;)
-			look_at(&visit, entry->d_name);
+			look_at(&scan, entry->d_name);
 	}
 	closedir(listing);
 	if (result != 0)
 		return HFI1_FAIL(error, -result,
 				 "cannot write to the rendezvous directory %.400s: %s; give this "
 				 "user room and write access there",
-				 visit.path, rte_strerror(-result));
+				 scan.path, rte_strerror(-result));
 	return 0;
 }
 
 static void
-visit_first(struct hfi1_rendezvous *rendezvous)
+scan_first(struct hfi1_rendezvous *rendezvous)
 {
 	/* The application may change its working directory. */
 	char *whole = realpath(rendezvous->directory, NULL);
@@ -417,9 +418,9 @@ visit_first(struct hfi1_rendezvous *rendezvous)
 	if (whole != NULL)
 		(void)rte_strscpy(rendezvous->directory, whole, sizeof(rendezvous->directory));
 	free(whole);
-	rendezvous->result = visit_directory(rendezvous, &rendezvous->error);
-	HFI1_RELEASE(rendezvous->has_visited, true);
-	sem_post(&rendezvous->visited);
+	rendezvous->result = scan_directory(rendezvous, &rendezvous->error);
+	HFI1_RELEASE(rendezvous->has_scanned, true);
+	sem_post(&rendezvous->scanned);
 }
 
 static uint64_t
@@ -430,11 +431,11 @@ rendezvous_round(void *argument)
 	bool is_findable;
 	int result;
 
-	if (!rendezvous->has_visited) {
-		visit_first(rendezvous);
+	if (!rendezvous->has_scanned) {
+		scan_first(rendezvous);
 		return rte_get_tsc_cycles() + hfi1_ticks(HFI1_RENDEZVOUS_PERIOD_US);
 	}
-	result = visit_directory(rendezvous, &error);
+	result = scan_directory(rendezvous, &error);
 	is_findable = result != 0 && renew_open_record(rendezvous) &&
 		      (result == -EACCES || result == -EPERM);
 	if (result != 0 && enter_port(rendezvous) != NULL) {
@@ -459,7 +460,7 @@ hfi1_rendezvous_start(struct hfi1_process *process, struct hfi1_discovery *disco
 	if (rendezvous == NULL)
 		return HFI1_FAIL(error, ENOMEM, "no memory for the rendezvous");
 	pthread_mutex_init(&rendezvous->lock, NULL);
-	sem_init(&rendezvous->visited, 0, 0);
+	sem_init(&rendezvous->scanned, 0, 0);
 	rendezvous->process = process;
 	rendezvous->discovery = discovery;
 	rendezvous->file = -1;
@@ -473,8 +474,8 @@ hfi1_rendezvous_start(struct hfi1_process *process, struct hfi1_discovery *disco
 				   process->port_id, error);
 	if (result != 0)
 		return result;
-	(void)hfi1_semaphore_wait(&rendezvous->visited, HFI1_DIRECTORY_OPEN_US);
-	if (!HFI1_ACQUIRE(rendezvous->has_visited))
+	(void)hfi1_semaphore_wait(&rendezvous->scanned, HFI1_DIRECTORY_OPEN_US);
+	if (!HFI1_ACQUIRE(rendezvous->has_scanned))
 		return HFI1_FAIL(error, ETIMEDOUT,
 				 "the rendezvous directory %.400s does not answer; check its file "
 				 "system, or name another with rendezvous=",

@@ -99,8 +99,10 @@ hfi1_rule_transfer_is_over(const struct hfi1_rule_transfer *rules)
 	if (!rules->peers->port->link_active)
 		return true;
 	HFI1_FOREACH_PEER(rules->peers, peer) {
-		/* A joining peer may be sending frames already, but gets rules only once it has
-		 * joined. */
+		/*
+		 * A joining peer may be sending frames already, but gets the rules only once it has
+		 * joined. So it is waited for too.
+		 */
 		if (hfi1_rule_transfer_is_owed(rules, peer) ||
 		    (peer->state == HFI1_PEER_JOINING && !hfi1_peer_is_overdue(peer, now)))
 			return false;

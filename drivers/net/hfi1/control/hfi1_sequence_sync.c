@@ -88,9 +88,7 @@ sync_peers(struct hfi1_peers *peers, struct hfi1_queue_pair *pair, unsigned int 
 		is_awaited |=
 			sent != timer->confirmed_sent &&
 			!hfi1_peer_is_overdue(hfi1_peer_in(peers, slot), rte_get_tsc_cycles());
-		/*
-		 * We send it frames and get no acknowledgement, so find out now whether it lives.
-		 */
+		/* The peer gets frames and acknowledges none, so check that it lives. */
 		if ((routes & HFI1_SYNC_TO_CONTROL) != 0 && timer->unconfirmed_ticks != 0)
 			hfi1_peer_watch(peers, hfi1_peer_in(peers, slot), rte_get_tsc_cycles());
 	}

@@ -60,7 +60,8 @@ find(struct hfi1_rxq *rxq)
 }
 
 /*
- * Gets the mbufs that a fragment needs beyond the room in the last. False if the pool lacks them.
+ * Gets the mbufs for the part of a fragment that does not fit the room left in the frame's last
+ * mbuf. False if the pool has too few.
  */
 static bool
 get_mbufs(struct hfi1_rxq *rxq, uint32_t room, struct rte_mbuf **mbufs)
@@ -221,7 +222,8 @@ continues(const struct hfi1_rxq *rxq, const struct hfi1_unfinished *frame)
 }
 
 /*
- * A later fragment whose frame is unknown counts for nothing: the sequence has counted that frame.
+ * A fragment of a frame whose first fragment was lost is dropped without being counted. The gap in
+ * the sequence has already counted that frame as missed.
  */
 uint16_t
 hfi1_rx_lro_take_fragment(struct hfi1_rxq *rxq, const uint8_t *eager, struct rte_mbuf **mbufs)

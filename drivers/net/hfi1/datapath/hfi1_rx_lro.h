@@ -12,7 +12,10 @@
 
 #include "hfi1_datapath.h"
 
-/* It lies in the headroom of the frame's first mbuf, so only the pool limits how many there are. */
+/*
+ * A large frame that still lacks fragments. This record lies in the headroom of the frame's first
+ * mbuf, so only the pool limits how many there can be.
+ */
 struct hfi1_unfinished {
 	struct hfi1_unfinished *next; /* in its bucket */
 	struct rte_mbuf *first;

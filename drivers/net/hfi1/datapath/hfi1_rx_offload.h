@@ -41,7 +41,8 @@ uint16_t hfi1_rx_drop_misdirected(const struct hfi1_datapath *dp, struct hfi1_rx
 /* hfi1_rx_checksum.c */
 struct hfi1_headers;
 /*
- * Returns the mbuf's flags. With an outer offload, the usual ones speak of what a tunnel carries.
+ * Returns the mbuf's checksum flags. If an outer checksum offload is on, the IP and L4 flags of a
+ * tunnel's frame describe the packet inside the tunnel.
  */
 uint64_t hfi1_rx_check_checksums(const struct rte_mbuf *frame, const struct hfi1_headers *headers,
 				 uint32_t offloads);

@@ -38,8 +38,9 @@ hfi1_gate_take(struct hfi1_gate *gate, uint32_t holder)
 }
 
 /*
- * For the service, which rather than close the gate tries it for some microseconds. An application
- * that polls a queue is inside its gate about half of the time, so one try would often fail.
+ * Takes the gate for the service without closing it, by trying for some microseconds. An
+ * application that polls a queue is inside its gate about half of the time, so a single try would
+ * often fail.
  */
 static inline bool
 hfi1_gate_take_soon(struct hfi1_gate *gate)

@@ -285,7 +285,11 @@ struct hfi1_wire_digest {
 #define HFI1_WIRE_KEY_IS_ANNOUNCED RTE_BIT64(63)
 
 struct hfi1_wire_addresses {
-	uint32_t notices; /* In a notice as in a digest, with this one; in a report, those taken */
+	/*
+	 * In a notice: how many the sender has made for the destination, this one included.
+	 * In a report: how many the sender has had from the destination.
+	 */
+	uint32_t notices;
 	uint32_t count;
 	uint64_t keys[HFI1_WIRE_ADDRESSES]; /* each an address, and in the next 12 bits its VLAN */
 };
