@@ -389,13 +389,11 @@ hfi1_peer_set_rules(struct hfi1_peers *peers, const struct hfi1_peer *peer,
 bool
 hfi1_peers_is_announced(const struct hfi1_peers *peers, uint64_t mac)
 {
-	const struct hfi1_filter *own = &peers->port->tables.filter;
-
 	HFI1_FOREACH_PEER(peers, peer) {
-		if (hfi1_mac_is_among(peer->addresses, peer->address_count, mac))
+		if (hfi1_peer_has_address(peer, mac))
 			return true;
 	}
-	return hfi1_mac_is_among(own->unicast, own->unicast_end, mac);
+	return hfi1_port_has_address(peers->port, mac);
 }
 
 void

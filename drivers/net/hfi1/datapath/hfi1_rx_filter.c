@@ -9,33 +9,25 @@
 #include "hfi1_rx_unpack.h"
 #include "hfi1_tx_steer.h"
 
-static bool
-is_listed(const uint64_t *list, uint32_t count, uint64_t mac)
-{
-	for (uint32_t index = 0; index < count; index++) {
-		if (HFI1_LOAD(list[index]) == mac)
-			return mac != 0;
-	}
-	return false;
-}
-
 bool
 hfi1_rx_passes_mac_filter(const struct hfi1_filter *filter, const struct rte_mbuf *frame)
 {
 	uint64_t mac = hfi1_mac(rte_pktmbuf_mtod(frame, const void *));
 
-	if (is_listed(filter->unicast, HFI1_LOAD(filter->unicast_end), mac))
+	/* 0 marks an empty place in the list. */
+	if (mac != 0 && hfi1_mac_is_among(filter->unicast, HFI1_LOAD(filter->unicast_end), mac))
 		return true;
 	return (mac & HFI1_MAC_GROUP) != 0 &&
 	       (mac == HFI1_BROADCAST || HFI1_LOAD(filter->all_multicast) ||
-		is_listed(filter->multicast, HFI1_LOAD(filter->multicast_end), mac));
+		hfi1_mac_is_among(filter->multicast, HFI1_LOAD(filter->multicast_end), mac));
 }
 
 /* Untagged frames always pass, and so do those whose tag only gives a priority. */
 static bool
 passes_vlan_filter(const struct hfi1_filter *filter, const struct rte_mbuf *frame)
 {
-	const uint32_t vlan = hfi1_rx_vlan(rte_pktmbuf_mtod(frame, const uint8_t *), frame->data_len);
+	const uint32_t vlan =
+		hfi1_rx_vlan(rte_pktmbuf_mtod(frame, const uint8_t *), frame->data_len);
 
 	return vlan == 0 || (HFI1_LOAD(filter->vlans[vlan / 64]) >> (vlan % 64) & 1) != 0;
 }
