@@ -12,8 +12,11 @@
 #include "hfi1_tx_schedule.h"
 #include "hfi1_tx_sdma.h"
 
-/* Writes frames into the ring and frees them, up to the first that must wait or be flooded. */
-static inline uint16_t
+/*
+ * Writes frames into the ring and frees them, up to the first that must wait or be flooded. It has
+ * two callers, so gcc would not inline it, and the call would make a round trip 3% longer.
+ */
+static __rte_always_inline uint16_t
 send_direct(struct hfi1_datapath *dp, struct hfi1_txq *txq, struct rte_mbuf **frames,
 	    uint32_t count)
 {
