@@ -6,6 +6,7 @@
 import os
 import secrets
 import shlex
+import signal
 import tempfile
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def unique_name():
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the endurance tests at full length")
     parser.addoption("--seed", type=int, default=1, help="the first seed of the chaos runs")
+
+
+def pytest_configure():
+    """Programs inherit an ignored signal, as under nohup, but not a handler that does nothing."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.hookimpl(hookwrapper=True)
