@@ -124,8 +124,11 @@ def rendezvous():
 
 
 @pytest.fixture
-def programs():
-    """Ends the programs that are added to it, and shows what they printed."""
+def programs(rendezvous):
+    """Ends the programs that are added to it, and shows what they printed.
+
+    It asks for rendezvous so that no port is still writing there when that is removed.
+    """
 
     def show(program):
         print((program.log() if isinstance(program, Frames) else program.output)[-SHOWN_OUTPUT:])
