@@ -160,6 +160,9 @@ start_both(void)
 	};
 
 	port = test_port_add("segment=0x0201,mac=02:00:00:00:00:01");
+	/* The bytes below count on a first announcement from before the start. */
+	RTE_VERIFY(
+		TEST_EVENTUALLY(HFI1_ACQUIRE(hfi1_processes[port]->port->known_generation) != 0));
 	hfi1_port_lock(hfi1_processes[port]);
 	hfi1_processes[port]->port->tables.self.from = 0xa1a2a3a4;
 	hfi1_processes[port]->port->identity.guid = 1;
