@@ -120,27 +120,32 @@ test_a_destroyed_rule_steers_no_frame_of_a_sender_that_missed_it(void)
 	return TEST_SUCCESS;
 }
 
-/*
- * Does what a call of rte_flow does when the sender never answers, without the seconds of waiting.
- * True if the receiver would now check the steering of the sender's frames.
- */
+/* Whether the receiver would check the steering of the sender's frames. */
+static bool
+is_checked(void)
+{
+	const struct hfi1_peers *of_sender =
+		&hfi1_control_of(hfi1_processes[sender])->protocol.peers;
+
+	return HFI1_LOAD(hfi1_processes[receiver]->port->tables.peers.slots[0].rules_stamp) !=
+	       hfi1_peer_in(of_sender, 0)->info.rules_stamp;
+}
+
+/* Does what a call of rte_flow does when the sender never answers, but without the long wait. */
 static bool
 is_checked_after_a_missed_change(void)
 {
 	struct hfi1_process *process = hfi1_processes[receiver];
 	struct hfi1_rule_transfer *rules = &hfi1_control_of(process)->protocol.rules;
-	const struct hfi1_peers *of_sender =
-		&hfi1_control_of(hfi1_processes[sender])->protocol.peers;
-	bool is_checked;
+	bool result;
 
 	hfi1_port_lock(process);
 	rules->version.epoch++;
 	(void)hfi1_rule_transfer_send(rules, hfi1_peer_in(rules->peers, 0), rte_get_tsc_cycles());
 	hfi1_rule_transfer_end(rules);
-	is_checked = process->port->tables.peers.slots[0].rules_stamp !=
-		     hfi1_peer_in(of_sender, 0)->info.rules_stamp;
+	result = is_checked();
 	hfi1_port_unlock(process);
-	return is_checked;
+	return result;
 }
 
 /* A stamp has three bits, so new ones soon come round to the one that the sender still has. */
@@ -159,6 +164,39 @@ test_a_sender_is_checked_however_many_changes_it_misses(void)
 			EXPECT(is_checked_after_a_missed_change());
 		test_release_services();
 	}
+	return TEST_SUCCESS;
+}
+
+/* Leaves the receiver believing that the sender has no rules and no stamp. */
+static void
+lose_the_acknowledgement(void)
+{
+	struct hfi1_process *process = hfi1_processes[receiver];
+	struct hfi1_rule_transfer *rules = &hfi1_control_of(process)->protocol.rules;
+
+	hfi1_port_lock(process);
+	hfi1_rule_transfer_take_ack(rules, hfi1_peer_in(rules->peers, 0),
+				    &(struct hfi1_wire_rules_ack){0}, rte_get_tsc_cycles());
+	hfi1_port_unlock(process);
+}
+
+static int
+test_a_sender_is_checked_whose_acknowledgement_was_lost(void)
+{
+	struct test_flow steered;
+
+	test_port_pair("", 2, NULL, &sender, &receiver);
+	steered = flow_from(1);
+	test_hold_service(sender);
+	EXPECT(is_checked_after_a_missed_change());
+	test_release_services();
+	EXPECT(steer(steered.from, 1) != NULL && TEST_EVENTUALLY(comes_to(&steered, 1)));
+	EXPECT(TEST_EVENTUALLY(!is_checked()));
+
+	test_hold_service(sender);
+	lose_the_acknowledgement();
+	for (unsigned int change = 0; change < 20; change++)
+		EXPECT(is_checked_after_a_missed_change());
 	return TEST_SUCCESS;
 }
 
@@ -216,6 +254,7 @@ static struct unit_test_suite suite = {
 			TEST_FAULT_CASE(
 				test_a_destroyed_rule_steers_no_frame_of_a_sender_that_missed_it),
 			TEST_FAULT_CASE(test_a_sender_is_checked_however_many_changes_it_misses),
+			TEST_FAULT_CASE(test_a_sender_is_checked_whose_acknowledgement_was_lost),
 			TEST_PORT_CASE(test_a_rule_that_a_peer_has_no_memory_for_is_refused),
 			TEST_CASES_END(),
 		},

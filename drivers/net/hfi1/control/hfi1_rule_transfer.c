@@ -13,6 +13,8 @@
 #define WINDOW (16 * PART_SIZE)
 /* A suspended burst keeps retired tables from being freed. Past this many, new ones must wait. */
 #define MOST_RETIRED 64U
+/* Marks a stamp in the peer table until the peer acknowledges it. No packet can match that. */
+#define UNACKNOWLEDGED 0x80U
 
 static bool
 is_same(struct hfi1_rules_version one, struct hfi1_rules_version other)
@@ -21,19 +23,28 @@ is_same(struct hfi1_rules_version one, struct hfi1_rules_version other)
 }
 
 static uint8_t *
-stamp_of(const struct hfi1_rule_transfer *rules, uint32_t slot)
+trusted_stamp(const struct hfi1_rule_transfer *rules, uint32_t slot)
 {
 	return &rules->peers->port->tables.peers.slots[slot].rules_stamp;
+}
+
+static uint8_t
+stamp_of(const struct hfi1_rule_transfer *rules, uint32_t slot)
+{
+	return *trusted_stamp(rules, slot) & ~UNACKNOWLEDGED;
+}
+
+static bool
+is_current(const struct hfi1_rule_transfer *rules, uint32_t slot)
+{
+	return is_same(rules->out[slot].installed, rules->version) &&
+	       rules->out[slot].stamp == stamp_of(rules, slot);
 }
 
 bool
 hfi1_rule_transfer_is_owed(const struct hfi1_rule_transfer *rules, const struct hfi1_peer *peer)
 {
-	const struct hfi1_rules_out *out = &rules->out[hfi1_peer_slot(peer)];
-
-	return peer->state > HFI1_PEER_JOINING &&
-	       (!is_same(out->installed, rules->version) ||
-		out->stamp != *stamp_of(rules, hfi1_peer_slot(peer)));
+	return peer->state > HFI1_PEER_JOINING && !is_current(rules, hfi1_peer_slot(peer));
 }
 
 /*
@@ -54,12 +65,13 @@ hfi1_rule_transfer_end(struct hfi1_rule_transfer *rules)
 {
 	/* Peers that are GONE count too: one that was only suspended goes on with its old table. */
 	for (uint32_t slot = 0; slot < rules->peers->used; slot++) {
-		uint8_t *stamp = stamp_of(rules, slot);
+		const uint8_t stamp = stamp_of(rules, slot);
 
 		if (is_same(rules->out[slot].installed, rules->version) ||
-		    (rules->stamp_is_unsent[slot] && *stamp != 0))
+		    (rules->stamp_is_unsent[slot] && stamp != 0))
 			continue;
-		HFI1_STORE(*stamp, next_stamp(*stamp, rules->out[slot].stamp));
+		HFI1_STORE(*trusted_stamp(rules, slot),
+			   next_stamp(stamp, rules->out[slot].stamp) | UNACKNOWLEDGED);
 		rules->stamp_is_unsent[slot] = true;
 	}
 }
@@ -147,7 +159,7 @@ send_part(struct hfi1_rule_transfer *rules, const struct hfi1_peer *peer)
 	struct hfi1_rules_out *out = &rules->out[hfi1_peer_slot(peer)];
 	const uint32_t length = RTE_MIN(rules->version.size - out->sent, PART_SIZE);
 	union hfi1_wire_payload payload = {.rules = {rules->version, out->sent, length,
-						     *stamp_of(rules, hfi1_peer_slot(peer))}};
+						     stamp_of(rules, hfi1_peer_slot(peer))}};
 
 	if (length != 0)
 		memcpy(payload.rules.bytes, table->bytes + out->sent, length);
@@ -200,6 +212,8 @@ hfi1_rule_transfer_take_ack(struct hfi1_rule_transfer *rules, const struct hfi1_
 				    : 0;
 	if (ack->has_gap || out->sent < out->acknowledged)
 		out->sent = out->acknowledged;
+	if (is_current(rules, hfi1_peer_slot(peer)))
+		HFI1_STORE(*trusted_stamp(rules, hfi1_peer_slot(peer)), ack->stamp);
 	if (hfi1_rule_transfer_is_owed(rules, peer))
 		hfi1_peer_watch(rules->peers, peer, now);
 }

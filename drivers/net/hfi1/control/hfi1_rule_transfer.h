@@ -13,8 +13,9 @@
  * A table's version is its epoch and size. Adding or removing a rule usually appends bytes, so the
  * epoch stays and only the new bytes are sent. Any other change starts a new epoch.
  *
- * A peer that cannot be told in time, as during an outage, gets a new stamp. Until its packets bear
- * that, Rx bursts check each of its frames against the rules, and drop those that are misdirected.
+ * A peer that cannot be told in time, as during an outage, gets a new stamp. Until it acknowledges
+ * that and its packets bear it, Rx bursts check each of its frames against the rules, and drop
+ * those that are misdirected.
  */
 
 #include "hfi1_peer_state.h"

@@ -42,7 +42,7 @@ struct hfi1_peer_entry {
 	uint32_t earlier_lid; /* packets from before a LID change may still be queued */
 	uint16_t handle;      /* as in info, for notifications */
 	bool may_be_gone;     /* its queued frames must not take back an address */
-	uint8_t rules_stamp;  /* that its packets bear unless it has outdated flow rules */
+	uint8_t rules_stamp;  /* packets with another may be steered by outdated flow rules */
 	uint64_t identity;    /* see hfi1_peer_identity */
 	uint64_t congestion;  /* see hfi1_cc_index */
 	uint64_t missed;      /* frames from this peer */
