@@ -98,26 +98,24 @@ write_packet(FILE *file, const struct hfi1_model_packet *packet, uint64_t lost)
 static int
 copy_packets(struct hfi1_model_tap *tap, FILE *file, const struct limits *limits)
 {
-	uint64_t written = 0, missed = 0, last_ns = UINT64_MAX;
+	uint64_t written = 0, missed = 0;
 	double deadline = monotonic_seconds() + limits->seconds;
 	struct hfi1_model_packet packet;
 	int code;
 
 	while (written < limits->packets && !ferror(file)) {
-		struct timespec now;
+		const bool is_ending = interrupted || monotonic_seconds() >= deadline;
 
 		/* What the tap holds at the end belongs in the file; what follows does not. */
-		if (last_ns == UINT64_MAX && (interrupted || monotonic_seconds() >= deadline)) {
-			clock_gettime(CLOCK_REALTIME, &now);
-			last_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-		}
-		if (hfi1_model_tap_read(tap, &packet) && packet.time_ns <= last_ns) {
+		if (is_ending)
+			hfi1_model_tap_stop(tap);
+		if (hfi1_model_tap_read(tap, &packet)) {
 			uint64_t lost = hfi1_model_tap_missed(tap) - missed;
 
 			write_packet(file, &packet, lost);
 			missed += lost;
 			written++;
-		} else if (last_ns != UINT64_MAX) {
+		} else if (is_ending) {
 			break;
 		} else if (fflush(file) == 0) {
 			pause_seconds(IDLE_SECONDS);

@@ -76,6 +76,7 @@ suites = {
             'model_settings',
             'model_stalls',
             'model_switch',
+            'model_tap',
     ],
 }
 

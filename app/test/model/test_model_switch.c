@@ -2,7 +2,7 @@
  * Copyright(c) 2026 The dpdk-hfi1 contributors
  */
 
-/* The software switch: routing, full receivers, congestion marks, slow links and the tap. */
+/* The software switch: routing, full receivers, congestion marks and slow links. */
 
 #include <endian.h>
 #include <errno.h>
@@ -262,42 +262,6 @@ test_slow_links(void)
 	return TEST_SUCCESS;
 }
 
-static int
-test_tap(void)
-{
-	static struct hfi1_model_packet seen;
-	struct hfi1_model_tap *tap, *second;
-	unsigned int read = 0;
-
-	rig_pair("chip = cn5000", &sender, &receiver);
-	RIG_ASSERT_IS(hfi1_model_tap_open(rig_fabric, &tap, &rig_error), 0);
-	RIG_ASSERT_IS(hfi1_model_tap_open(rig_fabric, &second, &rig_error), -EBUSY);
-	for (uint32_t i = 0; i < 2000; i++) {
-		uint32_t payload = i * 8 % 10240;
-
-		sender->use_16b = i & 1;
-		RIG_ASSERT(rig_send(sender, receiver, payload, i) && rig_drain(receiver) == 1);
-		RIG_ASSERT(hfi1_model_tap_read(tap, &seen));
-		RIG_ASSERT(seen.is_16b == sender->use_16b && seen.unit == 0 && seen.drop == 0);
-		RIG_ASSERT_IS(seen.length, payload + (seen.is_16b ? 72 : 60));
-		TEST_ASSERT_BUFFERS_ARE_EQUAL(seen.bytes,
-					      rig_build(sender, receiver, payload, i)->bytes,
-					      payload + (seen.is_16b ? 64 : 56), "packet %u", i);
-	}
-	rig_close(receiver);
-	for (unsigned int i = 0; i < 1000; i++)
-		RIG_ASSERT(rig_send(sender, receiver, 10240, i));
-	for (; hfi1_model_tap_read(tap, &seen); read++)
-		RIG_ASSERT_IS(seen.drop, HFI1_MODEL_DROP_NO_CONTEXT);
-	RIG_ASSERT(read < 1000 && read + hfi1_model_tap_missed(tap) == 1000);
-	hfi1_model_tap_close(tap);
-
-	RIG_ASSERT_IS(hfi1_model_tap_open(rig_fabric, &tap, &rig_error), 0);
-	RIG_ASSERT(rig_passes(sender, sender) && hfi1_model_tap_read(tap, &seen));
-	hfi1_model_tap_close(tap);
-	return TEST_SUCCESS;
-}
-
 static struct unit_test_suite suite = {
 	.suite_name = "hfi1 software switch",
 	.unit_test_cases =
@@ -312,7 +276,6 @@ static struct unit_test_suite suite = {
 			RIG_CASE(test_control_context_is_lossy),
 			RIG_CASE(test_marks_need_contention),
 			RIG_CASE(test_slow_links),
-			RIG_CASE(test_tap),
 			TEST_CASES_END(),
 		},
 };

@@ -15,6 +15,8 @@
 struct hfi1_model_tap {
 	struct hfi1_model_fabric *fabric;
 	struct model_view view;
+	uint64_t next; /* the position to read */
+	uint64_t end;  /* UINT64_MAX until the tap is stopped */
 };
 
 /* Needs the directory's lock. */
@@ -59,6 +61,7 @@ hfi1_model_tap_open(struct hfi1_model_fabric *fabric, struct hfi1_model_tap **ta
 		result = HFI1_FAIL(error, ENOMEM, "fabric %s: no memory for a tap", fabric->name);
 	} else {
 		made->fabric = fabric;
+		made->end = UINT64_MAX;
 		result = install(made, error);
 	}
 	hfi1_model_directory_unlock(lock_fd);
@@ -71,25 +74,65 @@ hfi1_model_tap_open(struct hfi1_model_fabric *fabric, struct hfi1_model_tap **ta
 	return 0;
 }
 
+static bool
+copy_record(const struct hfi1_model_packet *record, struct hfi1_model_packet *packet)
+{
+	const uint32_t length = HFI1_LOAD(record->length);
+
+	if (length > HFI1_MODEL_MAX_PACKET)
+		return false;
+	memcpy(packet, record, MODEL_RECORD_HEAD + length);
+	packet->length = length;
+	return true;
+}
+
+static void
+free_lines(struct model_tap_ring *ring, uint64_t first, uint64_t lines)
+{
+	for (uint64_t position = first; position < first + lines; position++)
+		HFI1_STORE(*model_claim_at(ring, position),
+			   model_free_claim(position + MODEL_TAP_LINES));
+	HFI1_RELEASE(ring->freed, first + lines);
+}
+
 bool
 hfi1_model_tap_read(struct hfi1_model_tap *tap, struct hfi1_model_packet *packet)
 {
 	struct model_tap_ring *ring = tap->view.base;
-	uint64_t read = ring->read, written = HFI1_ACQUIRE(ring->written);
-	const struct hfi1_model_packet *record = model_record_at(ring, read);
-	uint32_t length;
+	const bool is_stopped = tap->end != UINT64_MAX;
 
-	if (read == written)
-		return false;
-	length = record->length;
-	if (length > HFI1_MODEL_MAX_PACKET || model_record_size(length) > written - read) {
-		HFI1_RELEASE(ring->read, written);
-		return false;
+	while (tap->next < tap->end) {
+		const uint64_t *word = model_claim_at(ring, tap->next);
+		const uint64_t claim = HFI1_ACQUIRE(*word);
+		const uint64_t lines = HFI1_GET(MODEL_CLAIM_LINES, claim);
+		bool is_copied;
+
+		if (lines == 0)
+			return false;
+		if ((claim & MODEL_CLAIM_WRITTEN) == 0 && !is_stopped &&
+		    hfi1_model_user_lives(tap->fabric, HFI1_GET(MODEL_CLAIM_SENDER, claim)))
+			return false;
+		/* Read again, since the sender may have finished just before it died. */
+		is_copied = (HFI1_ACQUIRE(*word) & MODEL_CLAIM_WRITTEN) != 0 &&
+			    copy_record(model_record_at(ring, tap->next), packet);
+		model_pass_claim(ring, tap->next, claim);
+		/* A stopped tap passes over live senders, whose room must stay theirs. */
+		if (!is_stopped)
+			free_lines(ring, tap->next, lines);
+		tap->next += lines;
+		if (is_copied)
+			return true;
+		HFI1_ADD(ring->missed, 1);
 	}
-	memcpy(packet, record, MODEL_RECORD_HEAD + length);
-	packet->length = length;
-	HFI1_RELEASE(ring->read, read + model_record_size(length));
-	return true;
+	return false;
+}
+
+void
+hfi1_model_tap_stop(struct hfi1_model_tap *tap)
+{
+	HFI1_RELEASE(tap->fabric->shared->tap, 0);
+	tap->end =
+		RTE_MIN(tap->end, HFI1_ACQUIRE(((struct model_tap_ring *)tap->view.base)->claimed));
 }
 
 uint64_t
@@ -103,7 +146,7 @@ hfi1_model_tap_close(struct hfi1_model_tap *tap)
 {
 	struct hfi1_model_fabric *fabric = tap->fabric;
 
-	HFI1_RELEASE(fabric->shared->tap, 0);
+	hfi1_model_tap_stop(tap);
 	hfi1_model_link_remove(fabric, MODEL_TAP_FILE);
 	HFI1_RELEASE(fabric->shared->tap_owner, 0);
 	hfi1_model_memory_unmap(&tap->view);

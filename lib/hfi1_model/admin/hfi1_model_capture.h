@@ -15,10 +15,13 @@ struct hfi1_model_tap;
 int hfi1_model_tap_open(struct hfi1_model_fabric *fabric, struct hfi1_model_tap **tap,
 			struct hfi1_error *error);
 
-/* Returns false at once if no packet waits. */
+/* Returns false at once if no packet waits, or if the oldest is still being written. */
 bool hfi1_model_tap_read(struct hfi1_model_tap *tap, struct hfi1_model_packet *packet);
 
-/* Packets that found the tap's ring full. */
+/* Takes no more packets. Those in the tap can be read, and any still being written are missed. */
+void hfi1_model_tap_stop(struct hfi1_model_tap *tap);
+
+/* Packets that found the tap's ring full, or that their sender never finished writing. */
 uint64_t hfi1_model_tap_missed(const struct hfi1_model_tap *tap);
 
 void hfi1_model_tap_close(struct hfi1_model_tap *tap);

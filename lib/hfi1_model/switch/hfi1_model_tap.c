@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "hfi1_model_links.h"
-#include "hfi1_model_lock.h"
 #include "hfi1_model_peers.h"
 #include "hfi1_model_send.h"
 #include "hfi1_model_tap.h"
 
-#define LOCK_SPINS 1024
+/* A try fails only because another sender has just claimed room. */
+#define CLAIM_TRIES 1024
 /* The last byte of a 16B packet: Linux common.h SIZE_OF_LT. Its value on the wire is assumed. */
 #define TAIL_FLIT 0x40
 
@@ -53,27 +53,42 @@ write_record(const struct model_file *file, const struct model_packet *packet,
 		record->bytes[packet->length - 1] = TAIL_FLIT;
 }
 
+/* False if the ring is full. */
+static bool
+claim_room(struct model_tap_ring *ring, uint32_t sender, uint64_t lines, uint64_t *position)
+{
+	for (int tries = 0; tries < CLAIM_TRIES; tries++) {
+		const uint64_t next = HFI1_ACQUIRE(ring->claimed);
+		uint64_t found = model_free_claim(next);
+		const uint64_t own = found | HFI1_PUT(MODEL_CLAIM_SENDER, sender) |
+				     HFI1_PUT(MODEL_CLAIM_LINES, lines);
+
+		if (next + lines > HFI1_ACQUIRE(ring->freed) + MODEL_TAP_LINES)
+			return false;
+		if (HFI1_CAS(*model_claim_at(ring, next), found, own)) {
+			model_pass_claim(ring, next, own);
+			*position = next;
+			return true;
+		}
+		model_pass_claim(ring, next, found);
+	}
+	return false;
+}
+
 void
 hfi1_model_tap_record(struct model_file *file, const struct model_packet *packet,
 		      const struct model_payload *payload, int verdict)
 {
 	struct model_tap_ring *ring = find_ring(file->fabric);
-	size_t size = model_record_size(packet->length);
-	uint64_t written;
+	const size_t size = RTE_ALIGN_CEIL(MODEL_RECORD_HEAD + packet->length, MODEL_LINE);
+	uint64_t position;
 
 	if (ring == NULL)
 		return;
-	if (!hfi1_model_lock_try(&ring->lock, file->fabric->locker, LOCK_SPINS) &&
-	    !hfi1_model_lock_recover(file->fabric, &ring->lock, file->fabric->locker)) {
+	if (!claim_room(ring, file->fabric->locker, size / MODEL_LINE, &position)) {
 		HFI1_ADD(ring->missed, 1);
 		return;
 	}
-	written = ring->written;
-	if (written + size - HFI1_ACQUIRE(ring->read) > MODEL_TAP_BYTES) {
-		HFI1_ADD(ring->missed, 1);
-	} else {
-		write_record(file, packet, payload, verdict, model_record_at(ring, written));
-		HFI1_RELEASE(ring->written, written + size);
-	}
-	HFI1_RELEASE(ring->lock, 0);
+	write_record(file, packet, payload, verdict, model_record_at(ring, position));
+	HFI1_SET_BITS(*model_claim_at(ring, position), MODEL_CLAIM_WRITTEN);
 }

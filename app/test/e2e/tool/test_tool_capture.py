@@ -31,8 +31,7 @@ def test_tshark_reads_every_field(fabric, spawn, capture, tmp_path):
     fabric.inject("fecn", "--unit=1", "--count=40")
     exchange.start()
     assert capturing.wait() == 0
-    # A packet is missed if the other sender loses its CPU while it writes to the capture.
-    missed = int(capturing.expect(r"\b300 packets captured, (\d+) missed")[1])
+    assert "300 packets captured" in capturing.output
 
     packets = decode(tmp_path / "a file.pcap")
     assert len(packets) == 300
@@ -45,9 +44,7 @@ def test_tshark_reads_every_field(fabric, spawn, capture, tmp_path):
     lengths = {packet["length"] - HEADER_AND_ICRC for packet in packets}
     assert {0, 64, 1000} < lengths
     assert max(lengths) == 4096
-    marked = [packet["destination"] for packet in packets if packet["fecn"]]
-    assert set(marked) == {2}
-    assert 40 - missed <= len(marked) <= 40
+    assert [packet["destination"] for packet in packets if packet["fecn"]] == [2] * 40
     assert {packet["destination"] for packet in packets if packet["becn"]} == {1}
 
 
