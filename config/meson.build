@@ -24,6 +24,9 @@ driver_args = ['-DALLOW_INTERNAL_API', '-DALLOW_EXPERIMENTAL_API']
 driver_args += '-DRTE_LOG_DEFAULT_LOGTYPE=pmd.net.hfi1'
 # Tuned for the old CPU that packaged DPDKs name, gcc would split each AVX2 store in two.
 tuning_args = ['-mtune=generic']
+# Otherwise a change anywhere shifts the burst code within its cache lines, and on AMD EPYC that
+# alone can make a round trip a tenth longer.
+tuning_args += ['-falign-functions=64']
 # A burst's variants are one inline body with constant parameters, too large for the usual limits.
 tuning_args += cc.get_supported_arguments(
         '--param=max-inline-insns-single=20000',

@@ -43,7 +43,7 @@ write_meson_build() {
 		case $line in
 		*@SOURCES@) list "$2" '*.c' %P ;;
 		*@FOLDERS@) list "$2" '*.h' %h | sed "s,'\./,'," ;;
-		*@TUNING_ARGS@) setting config/meson.build "s/.*('(-mtune|--param)=[^']*').*/        \1,/p" ;;
+		*@TUNING_ARGS@) setting config/meson.build "s/.*('(-mtune|-falign-functions|--param)=[^']*').*/        \1,/p" ;;
 		*@SIMD_ARGS@) setting config/meson.build '/^simd_args = \{/,/^\}/ { /^ /p }' ;;
 		*@VERSION@) setting meson.build "s/^ *version: '(.*)',/        '-DHFI1_VERSION=\"\1\"',/p" ;;
 		*) printf '%s\n' "$line" ;;
